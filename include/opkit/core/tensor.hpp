@@ -1,0 +1,111 @@
+// A tensor that keeps its elements alive. Copies are cheap and share them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "opkit/core/result.hpp"
+#include "opkit/core/tensor_view.hpp"
+
+namespace opkit {
+
+/// A cache line, and the widest vector. Everything that opkit allocates for tensors starts at a multiple.
+inline constexpr std::int64_t buffer_alignment = 64;
+
+/// Uninitialised, aligned memory.
+inline Result<std::shared_ptr<std::byte>> allocate_bytes(std::int64_t count) {
+  static constexpr std::align_val_t alignment{buffer_alignment};
+  void* memory = ::operator new(to_size(count), alignment, std::nothrow);
+  if (memory == nullptr) return error(ErrorCode::limit, "out of memory: could not allocate {} bytes", count);
+  return std::shared_ptr<std::byte>(static_cast<std::byte*>(memory),
+                                    [](std::byte* bytes) { ::operator delete(bytes, alignment); });
+}
+
+/// `f32[2, 3]`.
+inline std::string to_string(const TensorView& tensor) { return format("{}{}", tensor.dtype, tensor.shape); }
+
+class Tensor : public TensorView {
+ public:
+  Tensor() = default;
+
+  /// Shares the memory of `view`, which `owner` keeps alive. With no owner, that is the caller's job.
+  explicit Tensor(TensorView view, std::shared_ptr<const void> owner = nullptr)
+      : TensorView(std::move(view)), owner_(std::move(owner)) {}
+
+  /// The elements are uninitialised: fill them through `writable`.
+  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes) { return allocate(type, sizes, 0); }
+
+  /// An aligned copy that owns everything, the characters of strings included.
+  static Result<Tensor> copy_of(const TensorView& source) {
+    if (source.dtype == DType::string) return copy_of_strings(source);
+    OPKIT_TRY_ASSIGN(Tensor copy, allocate(source.dtype, source.shape));
+    std::copy_n(source.as<std::byte>(), source.bytes(), copy.writable<std::byte>());
+    return copy;
+  }
+
+  /// For small tensors written in code: `Tensor::of<float>({2, 2}, {1, 2, 3, 4})`. There is one element per
+  /// cell.
+  template <Element T>
+  static Tensor of(Span<std::int64_t> sizes, Span<T> elements) {
+    assert(element_count(sizes) == elements.size());
+    return *copy_of(TensorView(elements.data(), sizes));
+  }
+
+  template <Element T>
+  static Tensor vector(Span<T> elements) {
+    return of<T>({elements.size()}, elements);
+  }
+
+  template <Element T>
+  static Tensor scalar(T element) {
+    return of<T>({}, {element});
+  }
+
+  /// For whoever allocated this tensor, before sharing it.
+  template <class T>
+  T* writable() {
+    return const_cast<T*>(static_cast<const T*>(data));
+  }
+
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
+  /// The same elements under another shape of the same size.
+  Tensor reshaped(Span<std::int64_t> sizes) const { return Tensor(TensorView(dtype, sizes, data), owner_); }
+
+  /// This tensor, or a copy if its elements are not aligned.
+  Result<Tensor> aligned() const { return is_aligned() ? Result<Tensor>(*this) : copy_of(*this); }
+
+ private:
+  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes, std::int64_t extra_bytes) {
+    const auto count = checked_element_count(sizes);
+    if (!count) return error(ErrorCode::limit, "a tensor cannot have the shape {}", sizes);
+    OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate_bytes(byte_size(type, *count) + extra_bytes));
+    TensorView view(type, sizes, memory.get());
+    return Tensor(std::move(view), std::move(memory));
+  }
+
+  static Result<Tensor> copy_of_strings(const TensorView& source) {
+    const auto strings = Span<std::string_view>::of(source.as<std::string_view>(), source.size());
+    std::int64_t characters = 0;
+    for (const std::string_view text : strings) characters += std::ssize(text);
+
+    OPKIT_TRY_ASSIGN(Tensor copy, allocate(DType::string, source.shape, characters));
+    auto* element = copy.writable<std::string_view>();
+    char* next = copy.writable<char>() + copy.bytes();
+    for (const std::string_view text : strings) {
+      *element++ = std::string_view(next, text.size());
+      next = std::copy(text.begin(), text.end(), next);
+    }
+    return copy;
+  }
+
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace opkit
