@@ -1,0 +1,34 @@
+// Splits a kernel's independent items among threads, when there is enough work to repay waking them.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/core/executor.hpp"
+#include "opkit/core/integer.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+using RangeTask = FunctionRef<void(std::int64_t begin, std::int64_t end, int worker)>;
+
+/// Calls `task` on ranges that together cover [0, count). An item costs about as much as streaming `item_cost`
+/// floats through the cache. The ranges depend on the number of threads, so an item's result must not.
+inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item_cost, RangeTask task) {
+  constexpr std::int64_t least_task_cost = 32768;  // a few microseconds, about the cost of a hand-over
+  constexpr std::int64_t tasks_per_worker = 2;     // so that a delayed worker holds up less
+  if (count <= 0) return;
+  const std::int64_t workers = executor.workers();
+  const std::int64_t worthwhile =
+      workers > 1 && item_cost > 0 ? count / ceil_divide(least_task_cost, item_cost) : 1;
+  if (worthwhile <= 1) {
+    task(0, count, 0);
+    return;
+  }
+  const std::int64_t most = workers * tasks_per_worker;
+  const std::int64_t size = ceil_divide(count, worthwhile < most ? worthwhile : most);
+  executor.for_each(ceil_divide(count, size), [&](std::int64_t index, int worker) {
+    const std::int64_t begin = index * size;
+    task(begin, count - begin < size ? count : begin + size, worker);
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

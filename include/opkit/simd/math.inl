@@ -1,0 +1,103 @@
+// Elementary functions on vectors. Each reduces its argument to a short interval and evaluates a minimax
+// polynomial, fitted by Lawson's iteration with the coefficients rounded to float one at a time.
+// Errors are in units in the last place (ULP) of the exact result, and hold on every target. NaN gives NaN.
+
+/// c0 + c1 x + c2 x^2..., by Horner's rule.
+template <class... Higher>
+OPKIT_ALWAYS_INLINE Floats polynomial([[maybe_unused]] Floats x, float c0, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return broadcast(c0);
+  } else {
+    return fma(polynomial(x, higher...), x, broadcast(c0));
+  }
+}
+
+// ln 2 in two parts; the first has so few bits that its product with any exponent is exact.
+inline constexpr float ln2_high = 0.693359375F;
+inline constexpr float ln2_low = -2.12194440e-4F;
+inline constexpr float log2_of_e = std::numbers::log2e_v<float>;
+
+/// exp(x) / 2^n, where n is the integer nearest to x / ln 2.
+OPKIT_ALWAYS_INLINE Floats exp_mantissa(Floats x, Floats n) {
+  const Floats r = fma(n, broadcast(-ln2_low), fma(n, broadcast(-ln2_high), x));
+  return polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.16666521F, 0.041668266F, 0.008368676F, 0.0013820743F);
+}
+
+/// Within 1.5 ULP.
+OPKIT_ALWAYS_INLINE Floats exp(Floats x) {
+  x = clamp(x, broadcast(-104.0F), broadcast(89.0F));  // far enough to round to zero and to infinity
+  const Floats n = nearest(x * log2_of_e);
+  const Floats half = nearest(n * 0.5F);  // 2^n itself may be out of range
+  return scale_by_power_of_two(scale_by_power_of_two(exp_mantissa(x, n), half), n - half);
+}
+
+/// A cheaper `exp` for x <= 0. It gives zero below -87, sparing many CPUs the slow path of subnormal numbers.
+OPKIT_ALWAYS_INLINE Floats exp_of_negative(Floats x) {
+  const Floats lowest = broadcast(-87.0F);
+  const Floats bounded = max(lowest, x);
+  const Floats n = nearest(bounded * log2_of_e);
+  return select(less(x, lowest), Floats{}, scale_by_power_of_two(exp_mantissa(bounded, n), n));
+}
+
+/// Within 1.5 ULP.
+OPKIT_ALWAYS_INLINE Floats log(Floats x) {
+  const Mask subnormal = less(x, broadcast(std::numeric_limits<float>::min()));
+  const Bits bits = as_bits(select(subnormal, x * 0x1p23F, x));
+
+  // x = 2^n (1 + f), with 1 + f in [sqrt(1/2), sqrt(2)).
+  const Ints exponent = as_ints(bits - as_bits(broadcast(std::numbers::sqrt2_v<float> / 2))) >> mantissa_bits;
+  const Floats f = as_floats(bits - (as_bits(exponent) << mantissa_bits)) - 1.0F;
+  const Floats n = to_floats(exponent) - select(subnormal, broadcast(mantissa_bits), Floats{});
+
+  const Floats curve = polynomial(f, -0.49999988F, 0.33333325F, -0.25001603F, 0.20002007F, -0.16608667F,
+                                  0.14180936F, -0.13245289F, 0.12910962F, -0.07624563F);
+  Floats result = fma(n, broadcast(ln2_high), fma(f * f, curve, n * ln2_low) + f);
+  result = select(less(x, broadcast(infinity)), result, x);
+  result = select(equal(x, Floats{}), broadcast(-infinity), result);
+  return select(less(x, Floats{}), broadcast(std::numeric_limits<float>::quiet_NaN()), result);
+}
+
+/// Within 3 ULP; zero below -87.
+OPKIT_ALWAYS_INLINE Floats sigmoid(Floats x) {
+  const Floats decay = exp_of_negative(-abs(x));
+  return select(less(x, Floats{}), decay, broadcast(1.0F)) / (1.0F + decay);
+}
+
+/// Within 2 ULP.
+OPKIT_ALWAYS_INLINE Floats tanh(Floats x) {
+  const Floats size = abs(x);
+  const Floats square = x * x;
+  const Floats curve =
+      polynomial(square, -0.33333284F, 0.13331486F, -0.053743172F, 0.020649709F, -0.005716203F);
+  const Floats near_zero = fma(square * curve, size, size);
+  const Floats decay = exp_of_negative(-2.0F * size);
+  const Floats far = 1.0F - (decay + decay) / (1.0F + decay);
+  return with_sign_of(x, select(less(size, broadcast(0.625F)), near_zero, far));
+}
+
+/// Within 2 ULP.
+OPKIT_ALWAYS_INLINE Floats erf(Floats x) {
+  const Floats size = min(broadcast(4.0F), abs(x));  // erf(4) rounds to 1
+  const Floats curve = polynomial(size * size, 0.12837917F, -0.3761263F, 0.11283618F, -0.026855126F,
+                                  0.005190734F, -0.00080307614F, 7.920368e-05F);
+  const Floats log_of_erfc = polynomial(size, -0.00035370892F, -1.12704F, -0.6382258F, -0.103037156F,
+                                        0.021805152F, -0.002939547F, 0.00018556567F);
+  const Mask is_near_zero = less(size, broadcast(1.0F));
+  return with_sign_of(x, select(is_near_zero, fma(curve, size, size), 1.0F - exp_of_negative(log_of_erfc)));
+}
+
+/// x P(X < x) for a standard normal X. Within 2e-7 max(1, |x|) of the exact value.
+OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
+  // The fit covers [0, 6]. Past that it keeps falling, and by 14 the tail is zero.
+  const Floats size = min(broadcast(14.0F), abs(x));
+  const Floats log_of_tail =
+      polynomial(size, -0.6931471F, -0.7978884F, -0.31827092F, -0.036480963F, 0.00504281F, -0.00021525797F,
+                 -7.6417215e-05F, 1.5714635e-05F, -9.627357e-07F);
+  return fma(-size, exp_of_negative(log_of_tail), max(Floats{}, x));
+}
+
+/// The approximation of GELU by tanh, with (1 + tanh(u)) / 2 as sigmoid(2u). The same bound as `gelu`.
+OPKIT_ALWAYS_INLINE Floats gelu_tanh(Floats x) {
+  constexpr float slope = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  return x * sigmoid(x * polynomial(x * x, slope, slope * 0.044715F));
+}
