@@ -304,9 +304,17 @@ class ModelReader {
   /// sparse) stays in the attribute's other fields, as a tensor without data under the same tag.
   Status read_tensor(Tag tag, std::string_view message, Graph::Attribute& attribute) {
     const bool is_sparse = tag == AttributeProto::sparse_tensor;
-    OPKIT_TRY_ASSIGN(StoredTensor stored, is_sparse ? tensors_.read_sparse(message) : tensors_.read(message));
-    attribute.content.emplace<Tensor>(std::move(stored.tensor));
-    if (!is_sparse && stored.name.empty() && stored.other_fields.empty()) return {};
+    OPKIT_TRY_ASSIGN(StoredTensor stored,
+                     is_sparse ? tensors_.read_sparse(message) : tensors_.read(message, true));
+    const Ints& shape = stored.tensor.shape;
+    const bool is_type = stored.tensor.data == nullptr;  // as Glow states the result of ConvertTo
+    if (is_type) {
+      attribute.content.emplace<DeclaredType>(stored.tensor.dtype,
+                                              std::vector<DeclaredDim>(shape.begin(), shape.end()));
+    } else {
+      attribute.content.emplace<Tensor>(std::move(stored.tensor));
+    }
+    if (!is_sparse && !is_type && stored.name.empty() && stored.other_fields.empty()) return {};
 
     WireWriter remainder;
     remainder.add_unless_empty(TensorProto::name, stored.name);

@@ -250,15 +250,28 @@ class ModelWriter {
       if (*subgraph) out.add_message(AttributeProto::g, encode_graph(**subgraph, attribute.name));
       return Type::graph;
     }
-    if (const auto* type = std::get_if<DeclaredType>(content)) {
-      out.add_message(AttributeProto::tp, encode_type(*type));
-      return Type::type;
-    }
+    if (const auto* type = std::get_if<DeclaredType>(content)) return add_type(out, attribute, *type);
     if (const auto* reference = std::get_if<Graph::Reference>(content)) {
       out.add_bytes(AttributeProto::ref_attr_name, reference->name);
       return static_cast<Type>(reference->onnx_type);
     }
     return add_tensor(out, attribute, *std::get_if<Tensor>(content));
+  }
+
+  /// A type that was read from a tensor without data is written as one.
+  static OnnxAttributeType add_type(WireWriter& out, const Graph::Attribute& attribute,
+                                    const DeclaredType& type) {
+    const auto tensor_fields = find_field(attribute.other_fields, AttributeProto::t);
+    if (!tensor_fields || !type.shape) {
+      out.add_message(AttributeProto::tp, encode_type(type));
+      return OnnxAttributeType::type;
+    }
+    Ints shape;
+    for (const DeclaredDim& dim : *type.shape) shape.push_back(dim.size);
+    WireWriter tensor = encode_tensor_header(type.dtype, shape);
+    tensor.add_encoded(*tensor_fields);
+    out.add_message(AttributeProto::t, tensor);
+    return OnnxAttributeType::tensor;
   }
 
   OnnxAttributeType add_tensor(WireWriter& out, const Graph::Attribute& attribute, const Tensor& tensor) const {

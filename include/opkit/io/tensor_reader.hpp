@@ -71,11 +71,12 @@ class TensorReader {
   TensorReader(std::shared_ptr<const void> owner, ExternalFiles files, const ReadLimits& limits)
       : owner_(std::move(owner)), files_(files), limits_(limits) {}
 
-  Result<StoredTensor> read(std::string_view message) const {
+  /// With `may_lack_data`, a message that has only a type and a shape gives a tensor whose `data` is null.
+  Result<StoredTensor> read(std::string_view message, bool may_lack_data = false) const {
     StoredTensor stored;
     Header header;
     OPKIT_TRY(read_header(message, header, stored));
-    Result<Tensor> tensor = read_elements(message, header);
+    Result<Tensor> tensor = read_elements(message, header, may_lack_data);
     if (!tensor) return in_tensor(stored.name, tensor.status());
     stored.tensor = *std::move(tensor);
     return stored;
@@ -109,6 +110,7 @@ class TensorReader {
     Ints shape;
     std::int64_t data_type = 0;
     std::optional<std::string_view> raw_data;
+    bool has_other_data = false;  ///< Which is read once the type and the size are known.
     bool is_external = false;
   };
 
@@ -126,7 +128,7 @@ class TensorReader {
         case packed(TensorProto::int64_data):
         case packed(TensorProto::uint64_data):
         case TensorProto::string_data:
-        case TensorProto::external_data: continue;  // read once the type and the size are known
+        case TensorProto::external_data: header.has_other_data = true; continue;
         default: break;
       }
       switch (field.tag()) {
@@ -143,10 +145,14 @@ class TensorReader {
     return field.status();
   }
 
-  Result<Tensor> read_elements(std::string_view message, const Header& header) const {
+  Result<Tensor> read_elements(std::string_view message, const Header& header, bool may_lack_data) const {
     OPKIT_TRY_ASSIGN(const DType dtype, read_dtype(header.data_type));
     if (dtype == DType::undefined) return invalid("it has no element type");
     OPKIT_TRY_ASSIGN(const std::int64_t count, count_elements(header.shape));
+    if (count > 0 && !header.has_other_data && !header.raw_data) {
+      if (may_lack_data) return Tensor(TensorView(dtype, header.shape, nullptr));
+      return invalid("it has no data, expected {}{}", dtype, header.shape);
+    }
     if (dtype == DType::string) return read_strings(message, header.shape);
     if (header.raw_data && !header.is_external)
       return view_as_tensor(dtype, header.shape, {*header.raw_data, owner_});
