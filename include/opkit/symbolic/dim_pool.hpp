@@ -1,0 +1,127 @@
+// Creates symbols, owns every expression made from them, and remembers what is known about them.
+//
+//   DimPool pool;
+//   const Dim height = pool.symbol("height");
+//   pool.learn(equals(modulo(height, 4), 0));
+//   4 * floor_divide(height, 4) == height;    // true
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opkit/core/tensor_view.hpp"
+#include "opkit/symbolic/condition.hpp"
+#include "opkit/symbolic/dim.hpp"
+#include "opkit/symbolic/learner.hpp"
+#include "opkit/symbolic/parse.hpp"
+#include "opkit/symbolic/print.hpp"
+
+namespace opkit {
+
+/// Arithmetic and proofs on a pool's dims change the pool, so they are for one thread at a time. Comparing,
+/// printing and evaluating only read.
+class DimPool final : private detail::Algebra {
+ public:
+  static constexpr Bounds any_size{0, max_element_count};
+
+  DimPool() = default;
+  DimPool(const DimPool&) = delete;
+  DimPool& operator=(const DimPool&) = delete;
+  ~DimPool() = default;
+
+  /// The same name gives the same symbol. Bounds that are stated for it again narrow the earlier ones.
+  Dim symbol(std::string_view name, Bounds range = any_size) {
+    const Dim dim = store_.named(name, range);
+    if (range != any_size) {
+      learn(at_least(dim, range.low));
+      learn(at_most(dim, range.high));
+    }
+    return dim;
+  }
+
+  /// A new symbol that prints as `_1`, `_2`... It gives its name up if a named symbol asks for it.
+  Dim fresh(Bounds range = any_size) { return store_.fresh(range); }
+
+  /// A new symbol from 0 to `limit`.
+  Dim fresh_at_most(Dim limit) {
+    const std::int64_t high = bounds(limit).high;
+    const Dim dim = fresh({0, std::clamp<std::int64_t>(high, 0, max_element_count)});
+    // No expression mentions the symbol yet, so this fact puts none out of date.
+    if (detail::algebra_of(limit) == this)
+      store_.add_fact(detail::Polynomial(simplify(limit)) - detail::Polynomial(dim), false);
+    return dim;
+  }
+
+  /// Takes `condition` to hold from now on. One that is provably false is ignored.
+  void learn(const Condition& condition) {
+    if (detail::algebra_of(condition.left, condition.right) != this || decide(condition).has_value()) return;
+    detail::Learner(store_, simplifier_).learn(condition);
+  }
+
+  /// `dim` as it would be built with all that is known now.
+  Dim simplify(Dim dim) { return detail::algebra_of(dim) == this ? simplifier_.simplify(dim) : dim; }
+
+  /// Reads `past + seq`, `min(seq, 512)`, `floor(height/2 + 1/2)` and the like. Other text creates no symbols.
+  std::optional<Dim> parse(std::string_view text) {
+    if (detail::is_identifier(text)) return symbol(text);
+    return DimPool().read(text) ? read(text) : std::nullopt;
+  }
+
+ private:
+  /// Models repeat their layers, and with them a few questions, so the latest answers are kept by hash.
+  struct Answer {
+    Dim a;
+    Dim b;
+    std::int64_t question = -1;
+    Dim result;
+  };
+
+  static constexpr int answer_bits = 8;
+  static constexpr std::int64_t first_relation = static_cast<std::int64_t>(detail::Operation::broadcast) + 1;
+  static constexpr std::int64_t kinds_of_question =
+      first_relation + static_cast<std::int64_t>(Relation::at_most) + 1;
+
+  template <class Compute>
+  Dim remembered(std::int64_t kind, Dim a, Dim b, const Compute& compute) {
+    if (answers_.empty()) answers_.resize(std::size_t{1} << answer_bits);
+    const std::int64_t question = store_.epoch() * kinds_of_question + kind;
+    Answer& answer =
+        answers_[detail::mix_dim(detail::mix_dim(detail::mix(0, kind), a), b) >> (64 - answer_bits)];
+    if (answer.question != question || answer.a != a || answer.b != b) answer = {a, b, question, compute()};
+    return answer.result;
+  }
+
+  Dim apply(detail::Operation operation, Dim a, Dim b) override {
+    return remembered(static_cast<std::int64_t>(operation), a, b,
+                      [&] { return simplifier_.apply(operation, a, b); });
+  }
+
+  bool proves(Dim a, Relation relation, Dim b) override {
+    const auto prove = [&] { return Dim(simplifier_.proves(a, relation, b) ? 1 : 0); };
+    return remembered(first_relation + static_cast<std::int64_t>(relation), a, b, prove) == 1;
+  }
+
+  Bounds bounds_of(Dim dim) override { return store_.range_of(simplifier_.simplify(dim)); }
+
+  std::string text_of(Dim dim) const override { return detail::Printer::print(detail::Polynomial(dim)); }
+
+  std::string text_of(Dim a, Relation relation, Dim b) const override {
+    return detail::Printer::print(Condition{a, relation, b});
+  }
+
+  std::optional<Dim> read(std::string_view text) {
+    const auto named = [this](std::string_view name) { return symbol(name); };
+    const Dim dim = detail::ExpressionParser(text, named).parse();
+    return dim.is_valid() ? std::optional(dim) : std::nullopt;
+  }
+
+  detail::Store store_{*this};
+  detail::Simplifier simplifier_{store_};
+  std::vector<Answer> answers_;
+};
+
+}  // namespace opkit

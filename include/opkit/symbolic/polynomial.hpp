@@ -1,0 +1,204 @@
+// Polynomials over atoms, as plain values: the form in which the simplifier works, before a result is stored.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+
+#include "opkit/core/small_vector.hpp"
+#include "opkit/symbolic/expression.hpp"
+#include "opkit/symbolic/interval.hpp"
+
+namespace opkit::detail {
+
+/// Terms are in descending order, so the constant is last. No coefficient is 0, and only the constant may be
+/// INT64_MIN. A polynomial that overflows or grows too large turns invalid, and so does all that is made from
+/// it.
+class Polynomial {
+ public:
+  static constexpr std::int64_t max_terms = 128;
+
+  Polynomial() = default;
+  Polynomial(std::int64_t constant) { add({constant, {}}); }
+  explicit Polynomial(const Term& term) { add(term); }
+  explicit Polynomial(Atom* atom) { add({1, Monomial(atom)}); }
+  explicit Polynomial(Dim dim) : terms_(terms_of(dim)), valid_(dim.is_valid()) { add({dim.offset(), {}}); }
+
+  bool is_valid() const { return valid_; }
+  bool is_zero() const { return valid_ && terms_.empty(); }
+  bool is_constant() const { return valid_ && variable_terms().empty(); }
+  Span<Term> terms() const { return terms_; }
+  Span<Term> variable_terms() const { return terms_.first(terms_.size() - (has_constant() ? 1 : 0)); }
+  std::int64_t constant() const { return has_constant() ? terms_.back().coefficient : 0; }
+
+  std::int64_t coefficient_of(const Monomial& monomial) const {
+    for (const Term& term : terms_) {
+      if (term.monomial == monomial) return term.coefficient;
+    }
+    return 0;
+  }
+
+  OPKIT_NOINLINE void add(const Term& term) {
+    if (term.coefficient == 0 || !valid_) return;
+    std::int64_t place = terms_.size();
+    while (place > 0 && std::is_lteq(terms_[place - 1].monomial <=> term.monomial)) --place;
+    if (place == terms_.size() || terms_[place].monomial != term.monomial)
+      terms_.insert(place, {0, term.monomial});
+
+    const auto sum = checked_add(terms_[place].coefficient, term.coefficient);
+    if (!sum || (*sum == INT64_MIN && term.monomial.degree() > 0) || terms_.size() > max_terms) {
+      invalidate();
+    } else if (*sum == 0) {
+      terms_.erase(place);
+    } else {
+      terms_[place].coefficient = *sum;
+    }
+  }
+
+  /// Adds `factor * other`, where `other` is not this polynomial.
+  OPKIT_NOINLINE void add(const Term& factor, const Polynomial& other) {
+    if (!other.valid_) invalidate();
+    for (const Term& term : other.terms_) {
+      const auto coefficient = checked_multiply(factor.coefficient, term.coefficient);
+      const auto monomial = factor.monomial.times(term.monomial);
+      if (!coefficient || !monomial) return invalidate();
+      add({*coefficient, *monomial});
+    }
+  }
+
+  friend Polynomial operator+(Polynomial a, const Polynomial& b) {
+    a.add({1, {}}, b);
+    return a;
+  }
+
+  friend Polynomial operator-(Polynomial a, const Polynomial& b) {
+    a.add({-1, {}}, b);
+    return a;
+  }
+
+  friend Polynomial operator-(const Polynomial& a) { return Polynomial() - a; }
+
+  friend Polynomial operator*(const Polynomial& a, const Polynomial& b) {
+    Polynomial result;
+    if (!a.valid_ || !b.valid_) result.invalidate();
+    for (const Term& term : a.terms_) result.add(term, b);
+    return result;
+  }
+
+ private:
+  bool has_constant() const { return !terms_.empty() && terms_.back().monomial.degree() == 0; }
+
+  void invalidate() {
+    terms_.clear();
+    valid_ = false;
+  }
+
+  SmallVector<Term, 6> terms_;
+  bool valid_ = true;
+};
+
+/// The greatest common divisor of `start` and the coefficients. If `start` is 0, the first term is not a
+/// constant.
+inline std::int64_t common_divisor(Span<Term> terms, std::int64_t start = 0) {
+  for (const Term& term : terms)
+    start = std::gcd(start, start == 0 ? term.coefficient : term.coefficient % start);
+  return start;
+}
+
+/// The largest part of `start` that divides all of `terms`.
+inline Term common_factor(Span<Term> terms, Term start) {
+  for (const Term& term : terms) start.monomial = start.monomial.shared_with(term.monomial);
+  return {common_divisor(terms, start.coefficient), start.monomial};
+}
+
+/// The largest term that divides `p`, which is not constant. It has the sign of the first term.
+inline Term common_factor(const Polynomial& p) {
+  Term factor = common_factor(p.terms(), p.terms().front());
+  if (p.terms().front().coefficient < 0) factor.coefficient = -factor.coefficient;
+  return factor;
+}
+
+struct Division {
+  Polynomial quotient;
+  Polynomial remainder;
+};
+
+/// Splits `p` into the multiples of `divisor` and the other terms.
+inline Division divide_terms(const Polynomial& p, const Term& divisor) {
+  if (!p.is_valid()) return {p, p};
+  Division result;
+  for (const Term& term : p.terms()) {
+    const auto monomial = term.monomial.over(divisor.monomial);
+    if (monomial && can_divide(term.coefficient, divisor.coefficient) &&
+        term.coefficient % divisor.coefficient == 0) {
+      result.quotient.add({term.coefficient / divisor.coefficient, *monomial});
+    } else {
+      result.remainder.add(term);
+    }
+  }
+  return result;
+}
+
+/// `p / divisor`, if `divisor` divides each term.
+inline Polynomial without_factor(const Polynomial& p, const Term& divisor) {
+  const Division division = divide_terms(p, divisor);
+  return division.remainder.is_zero() ? division.quotient : Polynomial(Dim::invalid());
+}
+
+/// Long division by a polynomial that is not constant: `p == quotient * divisor + remainder`.
+inline Division long_divide(const Polynomial& p, const Polynomial& divisor) {
+  Division result{{}, p};
+  for (std::int64_t step = 0; step < Polynomial::max_terms; ++step) {
+    const Polynomial multiples = divide_terms(result.remainder, divisor.terms().front()).quotient;
+    if (multiples.terms().empty()) break;
+    const Polynomial next(multiples.terms().front());
+    result = {result.quotient + next, result.remainder - next * divisor};
+  }
+  return result;
+}
+
+inline std::optional<Polynomial> divide_exactly(const Polynomial& p, const Polynomial& divisor) {
+  const Division division = long_divide(p, divisor);
+  if (!division.remainder.is_zero() || !division.quotient.is_valid()) return std::nullopt;
+  return division.quotient;
+}
+
+/// `p` as `quotient * atom + remainder`.
+inline Division isolate(const Polynomial& p, Atom* atom) { return divide_terms(p, {1, Monomial(atom)}); }
+
+/// `p` with each factor of each term replaced by `image(atom)`, a polynomial.
+template <class Image>
+Polynomial map_atoms(const Polynomial& p, const Image& image) {
+  if (!p.is_valid()) return p;
+  Polynomial result;
+  for (const Term& term : p.terms()) {
+    Polynomial factors = 1;
+    for (Atom* atom : term.monomial) factors = factors * image(atom);
+    result.add({term.coefficient, {}}, factors);
+  }
+  return result;
+}
+
+/// Bounds by interval arithmetic, which takes no account of how the terms depend on each other.
+inline Bounds rough_range(const Polynomial& p) {
+  if (!p.is_valid()) return {};
+  Bounds sum{0, 0};
+  for (const Term& term : p.terms()) {
+    Bounds range{term.coefficient, term.coefficient};
+    for (const Atom* atom : term.monomial) range = multiply_ranges(range, atom->range);
+    sum = add_ranges(sum, range);
+  }
+  return sum;
+}
+
+/// Requires that `p` is not constant.
+inline Atom* newest_atom(const Polynomial& p) {
+  Atom* newest = *p.terms().front().monomial.begin();
+  for (const Term& term : p.variable_terms()) {
+    if (Atom* atom = *term.monomial.begin(); atom->id > newest->id) newest = atom;
+  }
+  return newest;
+}
+
+}  // namespace opkit::detail

@@ -1,0 +1,89 @@
+// Rewrites a condition into the simplest one that holds for the same values: `(seq + 1) // 2 >= 3` is `seq >=
+// 5`.
+//
+// It uses no ranges and nothing learned, so a condition keeps its meaning after it has itself been learned.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+
+#include "opkit/symbolic/condition.hpp"
+#include "opkit/symbolic/polynomial.hpp"
+
+namespace opkit::detail {
+
+/// `p == 0`, `p != 0` or `p <= 0`.
+struct Constraint {
+  Polynomial p;
+  Relation relation = Relation::equal;
+};
+
+inline Constraint constraint_of(const Condition& condition) {
+  return {Polynomial(condition.left) - Polynomial(condition.right), condition.relation};
+}
+
+inline std::optional<Constraint> without_common_divisor(const Constraint& c) {
+  const std::int64_t divisor = common_divisor(c.p.variable_terms());
+  const std::int64_t constant = c.p.constant();
+  if (divisor == 1 || (c.relation != Relation::at_most && constant % divisor != 0)) return std::nullopt;
+  return Constraint{without_factor(c.p - constant, {divisor, {}}) + ceil_divide(Dim(constant), divisor).value(),
+                    c.relation};
+}
+
+inline std::optional<Constraint> without_quotient(const Constraint& c) {
+  const Term& term = c.p.terms().front();
+  const Atom* atom = term.monomial.sole();
+  if (c.relation != Relation::at_most || c.p.variable_terms().size() != 1 || atom == nullptr ||
+      !atom->is_quotient_by_constant()) {
+    return std::nullopt;
+  }
+  const Polynomial dividend(atom->operands[0]);
+  const Polynomial divisor(atom->operands[1]);
+  return Constraint{(term.coefficient > 0 ? dividend + 1 - divisor : -dividend) + divisor * c.p.constant(),
+                    c.relation};
+}
+
+/// Solves `max(constant, other)`, or the `min`, in relation to 0.
+inline std::optional<Constraint> solve_extremum(bool is_max, std::int64_t constant, const Polynomial& other,
+                                                Relation relation) {
+  if (relation == Relation::at_most) {
+    return is_max == (constant <= 0) ? std::optional(Constraint{other, relation}) : std::nullopt;
+  }
+  if (constant != 0)
+    return is_max == (constant < 0) ? std::optional(Constraint{other, relation}) : std::nullopt;
+  const Polynomial excess = is_max ? other : -other;
+  return Constraint{relation == Relation::equal ? excess : 1 - excess, Relation::at_most};
+}
+
+/// Removes a min or max of two if one of its cases is decided, as in `min(seq, 512) == seq`.
+inline std::optional<Constraint> without_extremum(const Constraint& c) {
+  for (const Term& term : c.p.variable_terms()) {
+    const Atom* atom = term.monomial.sole();
+    if (atom == nullptr || !atom->is_extremum() || atom->operands.size() != 2) continue;
+    const auto with_operand = [&](std::int64_t k) {
+      return c.p - Polynomial(term) + Polynomial(atom->operands[k]) * term.coefficient;
+    };
+    const bool is_max = (atom->kind == AtomKind::max) == (term.coefficient > 0);
+    for (const std::int64_t k : {0, 1}) {
+      const Polynomial decided = with_operand(k);
+      if (!decided.is_constant()) continue;
+      if (auto solved = solve_extremum(is_max, decided.constant(), with_operand(1 - k), c.relation))
+        return solved;
+    }
+  }
+  return std::nullopt;
+}
+
+inline Constraint solve(Constraint c) {
+  while (!c.p.variable_terms().empty()) {
+    std::optional<Constraint> simpler = without_common_divisor(c);
+    if (!simpler) simpler = without_quotient(c);
+    if (!simpler) simpler = without_extremum(c);
+    if (!simpler || !simpler->p.is_valid()) break;
+    c = *simpler;
+  }
+  return c;
+}
+
+}  // namespace opkit::detail
