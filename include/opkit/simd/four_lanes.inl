@@ -20,10 +20,11 @@ OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return as_floats((mask & as_ints(if_true)) | (~mask & as_ints(if_false)));
 }
 
-/// Touches only `count` floats. The other lanes are zero.
+/// Touches only `count` floats, at any alignment. The other lanes are zero.
 inline Floats load_first(const float* source, std::int64_t count) {
   if (count == lanes) return load(source);
-  return Floats{count > 0 ? source[0] : 0, count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
+  return Floats{count > 0 ? load_one(source) : 0, count > 1 ? load_one(source + 1) : 0,
+                count > 2 ? load_one(source + 2) : 0, 0};
 }
 
 inline void store_first(float* destination, Floats x, std::int64_t count) {

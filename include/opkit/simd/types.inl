@@ -28,6 +28,13 @@ OPKIT_ALWAYS_INLINE void store(float* destination, Floats x) {
   reinterpret_cast<Unaligned*>(destination)->floats = x;
 }
 
+/// One float at any address.
+OPKIT_ALWAYS_INLINE float load_one(const void* source) {
+  float value = 0;
+  __builtin_memcpy(&value, source, sizeof value);
+  return value;
+}
+
 // Subtracting zero, unlike adding it, keeps the sign of -0, so the compiler drops the subtraction.
 OPKIT_ALWAYS_INLINE Floats broadcast(float value) { return value - Floats{}; }
 OPKIT_ALWAYS_INLINE Ints broadcast_int(std::int32_t value) { return value - Ints{}; }

@@ -1,0 +1,234 @@
+// Cache blocking and threading around the register tile, for matrix products and convolutions alike.
+//
+// A block of rows of A stays in the level-2 cache while B streams past it once, a chunk of a panel at a time.
+// Every element of C is summed in the same order however the work is split.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "opkit/kernels/gemm_tile.hpp"
+#include "opkit/kernels/parallel.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// The arrays of C = activation(A B + bias + residual). The bias has an element for each column.
+struct GemmOperands {
+  const float* a = nullptr;
+  const float* packed_b = nullptr;  ///< from `pack_matrix`
+  const float* bias = nullptr;      ///< optional
+  const float* residual = nullptr;  ///< optional; may be `c`, if it has the same strides
+  float* c = nullptr;
+};
+
+/// Floats from one row of a matrix to the next, when its rows are the pixels of images.
+struct PixelSteps {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t image = 0;
+};
+
+/// A row of A is a grid of runs of consecutive floats: one run for a matrix, one per tap for a convolution.
+struct RowPattern {
+  std::int64_t run = 0;
+  std::int64_t runs_across = 1;
+  std::int64_t step_across = 0;
+  std::int64_t runs_down = 1;
+  std::int64_t step_down = 0;
+
+  constexpr std::int64_t depth() const { return run * runs_across * runs_down; }
+};
+
+/// A product whose rows are the pixels of `images` images. A plain matrix is one image, one pixel high.
+struct PixelProduct {
+  simd::Target target = simd::Target::portable;
+  std::int64_t images = 1;
+  std::int64_t height = 1;
+  std::int64_t width = 0;
+  PixelSteps a_steps{};
+  PixelSteps c_steps{};
+  PixelSteps residual_steps{};
+  RowPattern pattern{};
+  /// Group g has its own packed B, reads A `g * pattern.run` floats further on, and yields the next `columns`.
+  std::int64_t groups = 1;
+  std::int64_t columns = 0;
+  simd::Activation activation{};
+};
+
+/// About as many multiply-adds as cost the same as streaming a float, the unit of `for_ranges`.
+inline constexpr std::int64_t multiply_adds_per_float = 8;
+
+/// The clamp that a kernel applies in registers, or null.
+constexpr const simd::Activation* clamp_of(const simd::Activation& activation) {
+  return activation.kind == simd::Activation::Kind::clamp ? &activation : nullptr;
+}
+
+/// Applies any activation but a clamp to rows that have just been written.
+inline void finish_activation(simd::Target target, const simd::Activation& activation, float* data,
+                              std::int64_t rows, std::int64_t columns, std::int64_t stride) {
+  if (activation.kind == simd::Activation::Kind::none || clamp_of(activation) != nullptr) return;
+  using namespace simd;
+  const auto activate = OPKIT_DISPATCH(target, activate_rows);
+  if (stride == columns) {
+    activate(activation, data, 1, rows * columns, 0);
+  } else {
+    activate(activation, data, rows, columns, stride);
+  }
+}
+
+/// The rows of A and C that are multiplied by all of B in one go.
+class RowBlock {
+ public:
+  /// Enough rows that B may come from main memory, and few enough that they stay in the level-2 cache.
+  static constexpr std::int64_t max_rows = 6 * tile_rows_multiple;
+
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the tables are filled as far as they are used
+  RowBlock(const PixelProduct& product, const GemmOperands& operands, std::int64_t first, std::int64_t rows)
+      : product_(product),
+        operands_(operands),
+        panels_(product.target, product.columns),
+        first_(first),
+        rows_(rows) {
+    for_each_line([&](std::int64_t row, std::int64_t count, const Pixel& pixel) {
+      fill(&a_rows_[to_size(row)], count, operands.a, pixel, product.a_steps);
+      fill(&c_rows_[to_size(row)], count, operands.c, pixel, product.c_steps);
+      if (operands.residual != nullptr) {
+        fill(&residual_rows_[to_size(row)], count, operands.residual, pixel, product.residual_steps);
+      }
+    });
+  }
+
+  /// Panels are numbered through all groups.
+  void multiply(std::int64_t begin_panel, std::int64_t end_panel) const {
+    std::int64_t group = begin_panel / panels_.count();
+    std::int64_t index = begin_panel % panels_.count();
+    const std::int64_t first_column = group * product_.columns + panels_[index].first_column;
+    std::int64_t columns = 0;
+    for (std::int64_t left = end_panel - begin_panel; left > 0; --left) {
+      const Panel panel = panels_[index];
+      multiply(group, panel);
+      columns += panel.columns;
+      if (++index == panels_.count()) {
+        index = 0;
+        ++group;
+      }
+    }
+    for_each_line([&](std::int64_t row, std::int64_t count, const Pixel& /*pixel*/) {
+      finish_activation(product_.target, product_.activation, c_rows_[to_size(row)] + first_column, count,
+                        columns, product_.c_steps.x);
+    });
+  }
+
+ private:
+  struct Pixel {
+    std::int64_t image;
+    std::int64_t y;
+    std::int64_t x;
+  };
+
+  /// A chunk of the widest panel, and the next that is being fetched, take a third of a 1 MiB cache.
+  static constexpr std::int64_t max_chunk_depth = 640;
+  static constexpr std::int64_t max_segments = 16;
+  using Segments = std::array<Segment, max_segments>;
+
+  /// Visits the block's rows in stretches that lie on one line of an image.
+  template <class Visitor>
+  void for_each_line(const Visitor& visit) const {
+    const std::int64_t line = first_ / product_.width;
+    Pixel pixel{line / product_.height, line % product_.height, first_ % product_.width};
+    for (std::int64_t row = 0; row < rows_;) {
+      const std::int64_t count = std::min(rows_ - row, product_.width - pixel.x);
+      visit(row, count, pixel);
+      row += count;
+      pixel = pixel.y + 1 < product_.height ? Pixel{pixel.image, pixel.y + 1, 0} : Pixel{pixel.image + 1, 0, 0};
+    }
+  }
+
+  template <class Pointer>
+  static void fill(Pointer* rows, std::int64_t count, Pointer base, const Pixel& pixel, PixelSteps steps) {
+    const Pointer first = base + pixel.image * steps.image + pixel.y * steps.y + pixel.x * steps.x;
+    for (std::int64_t i = 0; i < count; ++i) rows[i] = first + i * steps.x;
+  }
+
+  /// Lists where the depths [begin, end) of a group lie in a row of A, and returns the end of the list.
+  Segment* list_segments(std::int64_t group, std::int64_t begin, std::int64_t end, Segment* segment) const {
+    const RowPattern& pattern = product_.pattern;
+    while (begin < end) {
+      const std::int64_t run = begin / pattern.run;
+      const std::int64_t skipped = begin % pattern.run;
+      const std::int64_t length = std::min(pattern.run - skipped, end - begin);
+      const std::int64_t offset = run / pattern.runs_across * pattern.step_down +
+                                  run % pattern.runs_across * pattern.step_across + group * pattern.run +
+                                  skipped;
+      *segment++ = {offset, offset + length};
+      begin += length;
+    }
+    return segment;
+  }
+
+  std::int64_t chunk_depth() const {
+    const std::int64_t depth = product_.pattern.depth();
+    const std::int64_t limit = std::min(max_chunk_depth, (max_segments - 1) * product_.pattern.run);
+    return depth <= limit ? depth : ceil_divide(depth, ceil_divide(depth, limit));
+  }
+
+  void multiply(std::int64_t group, const Panel& panel) const {
+    const std::int64_t depth = product_.pattern.depth();
+    const std::int64_t chunk = chunk_depth();
+    const std::int64_t padded_column = group * panels_.padded_columns() + panel.first_column;
+    const float* b = operands_.packed_b + padded_column * depth;
+    const float* b_end = operands_.packed_b + product_.groups * panels_.padded_columns() * depth;
+    Segments segments;
+    PanelProduct work{.a_rows = a_rows_.data(),
+                      .segments = segments.data(),
+                      .c_rows = c_rows_.data(),
+                      .residual_rows = operands_.residual != nullptr ? residual_rows_.data() : nullptr,
+                      .bias = operands_.bias,
+                      .first_column = group * product_.columns + panel.first_column,
+                      .columns = panel.columns};
+    std::int64_t begin = 0;
+    do {  // once even at depth 0, which still has an epilogue
+      const std::int64_t end = std::min(begin + chunk, depth);
+      work.segments_end = list_segments(group, begin, end, segments.data());
+      work.b = b + begin * panel.padded_columns;
+      work.clamp = end == depth ? clamp_of(product_.activation) : nullptr;
+      multiply_panel(product_.target, work, panel.vectors, rows_, end - begin, b_end);
+      work.bias = nullptr;
+      work.residual_rows = c_rows_.data();
+      begin = end;
+    } while (begin < depth);
+  }
+
+  const PixelProduct& product_;
+  const GemmOperands& operands_;
+  Panels panels_;
+  std::int64_t first_;
+  std::int64_t rows_;
+  std::array<const float*, max_rows> a_rows_;
+  std::array<float*, max_rows> c_rows_;
+  std::array<const float*, max_rows> residual_rows_;
+};
+
+inline void multiply_pixels(const PixelProduct& product, const GemmOperands& operands, Executor& executor) {
+  const std::int64_t rows = product.images * product.height * product.width;
+  const std::int64_t group_panels = Panels(product.target, product.columns).count();
+  const std::int64_t panels = product.groups * group_panels;
+  if (rows == 0 || panels == 0) return;
+  const std::int64_t block_rows =
+      round_up(ceil_divide(rows, ceil_divide(rows, RowBlock::max_rows)), tile_rows_multiple);
+  const std::int64_t panel_floats = product.pattern.depth() * (product.columns / group_panels);
+  const std::int64_t panel_cost =
+      panel_floats * ceil_divide(std::min(rows, block_rows), multiply_adds_per_float);
+  for_ranges(executor, ceil_divide(rows, block_rows) * panels, panel_cost,
+             [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+               for (std::int64_t block = begin / panels; block * panels < end; ++block) {
+                 const std::int64_t first = block * block_rows;
+                 RowBlock(product, operands, first, std::min(block_rows, rows - first))
+                     .multiply(std::max<std::int64_t>(begin - block * panels, 0),
+                               std::min(end - block * panels, panels));
+               }
+             });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -1,0 +1,126 @@
+// The register tile of gemm_tile.hpp, in every size up to the target's largest.
+
+/// The sums of a tile. Every loop over them is unrolled, so that they stay in registers.
+template <std::size_t Rows, std::size_t Width>
+using Sums = Floats[Rows][Width];  // NOLINT(modernize-avoid-c-arrays): std::array compiles twice as slowly here
+
+template <std::size_t Rows, std::size_t Width>
+OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t tail, Sums<Rows, Width>& sums) {
+#pragma GCC unroll 4
+  for (std::size_t v = 0; v < Width; ++v) {
+    Floats bias{};
+    if (product.bias != nullptr) {
+      const float* source = product.bias + product.first_column + v * lanes;
+      bias = v + 1 < Width ? load(source) : load_first(source, tail);
+    }
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < Rows; ++r) sums[r][v] = bias;
+  }
+}
+
+template <std::size_t Rows, std::size_t Width>
+OPKIT_ALWAYS_INLINE void accumulate(const PanelProduct& product, const float* const* a_rows,
+                                    const std::byte*& ahead, Sums<Rows, Width>& sums) {
+  // Smaller tiles have no load slot to spare, and read B too fast to get ahead of the hardware.
+  constexpr bool fetches_ahead = Rows > 2 && Width > 1;
+  const std::int64_t ahead_step = product.ahead_step;
+  const float* b = product.b;
+  for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+    std::int64_t k = segment->begin;
+    const std::int64_t end = segment->end;
+    do {
+      if constexpr (fetches_ahead) {
+        prefetch_to_l2(ahead);
+        ahead += ahead_step;
+      }
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < Rows; ++r) {
+        const Floats a = broadcast(a_rows[r][k]);
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Width; ++v) sums[r][v] = fma(a, load(b + v * lanes), sums[r][v]);
+      }
+      b += Width * lanes;
+    } while (++k != end);
+  }
+}
+
+template <std::size_t Rows, std::size_t Width>
+OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t first_row, std::int64_t tail,
+                                     Sums<Rows, Width>& sums) {
+  constexpr std::size_t last = Width - 1;
+  const std::int64_t column = product.first_column;
+  if (product.residual_rows != nullptr) {
+    const float* const* residual_rows = product.residual_rows + first_row;
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < Rows; ++r) {
+      const float* residual = residual_rows[r] + column;
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < last; ++v) sums[r][v] += load(residual + v * lanes);
+      sums[r][last] += load_first(residual + last * lanes, tail);
+    }
+  }
+  if (product.clamp != nullptr) {
+    const Floats low = broadcast(product.clamp->alpha);
+    const Floats high = broadcast(product.clamp->beta);
+#pragma GCC unroll 8
+    for (std::size_t r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Width; ++v) sums[r][v] = clamp(sums[r][v], low, high);
+    }
+  }
+  float* const* c_rows = product.c_rows + first_row;
+#pragma GCC unroll 8
+  for (std::size_t r = 0; r < Rows; ++r) {
+    float* c = c_rows[r] + column;
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < last; ++v) store(c + v * lanes, sums[r][v]);
+    store_up_to(c + last * lanes, sums[r][last], tail);
+  }
+}
+
+/// Computes the rows in [begin, end), `Rows` at a time.
+template <std::size_t Rows, std::size_t Width>
+void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end) {
+  const std::int64_t tail = product.columns - std::int64_t{(Width - 1) * lanes};
+  const std::byte* ahead = product.ahead;
+  for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+    Sums<Rows, Width> sums;
+    start_sums(product, tail, sums);
+    accumulate(product, product.a_rows + row, ahead, sums);
+    finish_sums(product, row, tail, sums);
+  }
+  product.ahead = ahead;
+}
+
+using TileFunction = void (*)(PanelProduct& product, std::int64_t begin, std::int64_t end);
+using TilesByHeight = std::array<TileFunction, tallest_tile(this_target, 1)>;
+
+template <std::size_t Width, std::size_t... Row>
+constexpr TilesByHeight tiles_of_width(std::index_sequence<Row...> /*heights*/) {
+  return {multiply_tiles<Row + 1, Width>...};
+}
+
+template <std::size_t... Vector>
+constexpr auto tiles_by_width(std::index_sequence<Vector...> /*widths*/) {
+  return std::array{
+      tiles_of_width<Vector + 1>(std::make_index_sequence<tallest_tile(this_target, Vector + 1)>{})...};
+}
+
+inline void multiply_panel(PanelProduct& product, int vectors, std::int64_t rows, std::int64_t depth,
+                           const float* b_end) {
+  static constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});
+  const TilesByHeight& tiles = all_tiles[to_size(vectors - 1)];
+  const std::int64_t count = ceil_divide(rows, tallest_tile(this_target, vectors));
+
+  const std::int64_t floats = depth * vectors * lanes;
+  const float* next = product.b + floats;
+  const std::int64_t ahead_bytes = std::min<std::int64_t>(floats, b_end - next) * std::int64_t{sizeof(float)};
+  product.ahead = reinterpret_cast<const std::byte*>(next);
+  product.ahead_step = ahead_bytes > 0 ? ahead_bytes / (count * depth) : 0;
+
+  // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
+  const std::int64_t height = rows / count;
+  const std::int64_t in_taller_tiles = rows % count * (height + 1);
+  if (in_taller_tiles > 0) tiles[to_size(height)](product, 0, in_taller_tiles);
+  tiles[to_size(height - 1)](product, in_taller_tiles, rows);
+}

@@ -1,0 +1,99 @@
+// What the tests of products, convolutions and pooling share.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <random>
+#include <vector>
+
+#include "opkit/core/executor.hpp"
+#include "opkit/core/integer.hpp"
+#include "opkit/simd/activation.hpp"
+#include "support/targets.hpp"
+
+namespace opkit::test {
+
+/// Seeded sizes and data.
+class Dice {
+ public:
+  std::int64_t between(std::int64_t low, std::int64_t high) {
+    return low + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+  }
+
+  bool flip() { return between(0, 1) == 1; }
+
+  /// In [-1, 1].
+  std::vector<float> floats(std::int64_t count) {
+    std::vector<float> values(to_size(count));
+    for (float& value : values) value = static_cast<float>(between(-1000, 1000)) / 1000;
+    return values;
+  }
+
+  /// None, one that kernels apply in registers, or one that they apply afterwards.
+  simd::Activation activation() {
+    switch (between(0, 2)) {
+      case 0: return {};
+      case 1: return simd::Activation::clamp(-0.5F, 2);
+      default: return {.kind = simd::Activation::Kind::leaky_relu, .alpha = 0.25F};
+    }
+  }
+
+ private:
+  std::minstd_rand engine_{1};
+};
+
+/// For the kinds that `Dice` gives.
+inline double activated(const simd::Activation& activation, double x) {
+  if (activation.kind == simd::Activation::Kind::clamp)
+    return std::clamp<double>(x, activation.alpha, activation.beta);
+  if (activation.kind == simd::Activation::Kind::leaky_relu) return x < 0 ? activation.alpha * x : x;
+  return x;
+}
+
+/// Claims three workers and runs tasks backwards, to show results that depend on how work is split.
+class BackwardExecutor final : public Executor {
+ public:
+  int workers() const override { return 3; }
+
+  void for_each(std::int64_t count, Task task) override {
+    while (count-- > 0) task(count, static_cast<int>(count % workers()));
+  }
+};
+
+/// A copy of floats at an odd address, as in a mapped file.
+class Misaligned {
+ public:
+  explicit Misaligned(const std::vector<float>& values) : bytes_(values.size() * sizeof(float) + 1) {
+    if (!values.empty()) std::memcpy(&bytes_[1], values.data(), values.size() * sizeof(float));
+  }
+
+  const void* data() const { return bytes_.data() + 1; }
+
+ private:
+  std::vector<char> bytes_;
+};
+
+inline float at(const std::vector<float>& values, std::int64_t index) { return values[to_size(index)]; }
+
+/// `run(executor)` must come close to `expected`, and give the same bits on any number of threads.
+template <class Run>
+void check_runs(const std::vector<float>& expected, double tolerance, const Run& run) {
+  SerialExecutor serial;
+  BackwardExecutor backward;
+  const std::vector<float> actual = run(serial);
+  REQUIRE(actual.size() == expected.size());
+  std::int64_t wrong = 0;
+  for (std::size_t i = 0; i < actual.size(); ++i)
+    wrong += std::abs(actual[i] - expected[i]) <= tolerance ? 0 : 1;
+  CHECK(wrong == 0);
+  CHECK((run(backward) == actual));
+}
+
+/// Rounding errors in a sum of `depth` products of numbers in [-1, 1] stay well below this.
+inline double sum_tolerance(std::int64_t depth) { return 2e-7 * static_cast<double>(depth + 4); }
+
+}  // namespace opkit::test
