@@ -12,6 +12,7 @@
 
 #include "opkit/core/executor.hpp"
 #include "opkit/core/integer.hpp"
+#include "opkit/kernels/image_window.hpp"
 #include "opkit/simd/activation.hpp"
 #include "support/targets.hpp"
 
@@ -40,6 +41,24 @@ class Dice {
       case 1: return simd::Activation::clamp(-0.5F, 2);
       default: return {.kind = simd::Activation::Kind::leaky_relu, .alpha = 0.25F};
     }
+  }
+
+  /// An axis with that window, a drawn size and padding, and at least one output.
+  kernels::ImageAxis axis(std::int64_t kernel, std::int64_t stride, std::int64_t dilation,
+                          std::int64_t most_inputs) {
+    kernels::ImageAxis axis{between(1, most_inputs), 0, kernel, stride, dilation, between(0, kernel),
+                            between(0, kernel)};
+    const std::int64_t padding = axis.pad_before + axis.pad_after;
+    const std::int64_t span = (kernel - 1) * dilation + 1;
+    axis.input = std::max(axis.input, span - padding);
+    axis.output = (axis.input + padding - span) / stride + 1;
+    return axis;
+  }
+
+  kernels::ImageAxis any_axis(std::int64_t most_inputs) {
+    const std::int64_t kernel = between(1, 4);
+    const std::int64_t stride = between(1, 3);
+    return axis(kernel, stride, between(1, 3), most_inputs);
   }
 
  private:

@@ -210,6 +210,20 @@ class RowBlock {
   std::array<const float*, max_rows> residual_rows_;
 };
 
+using BlockTask =
+    FunctionRef<void(std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker)>;
+
+/// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
+inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
+                       BlockTask task) {
+  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
+    for (std::int64_t block = begin / panels; block * panels < end; ++block) {
+      const std::int64_t first = block * panels;
+      task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
+    }
+  });
+}
+
 inline void multiply_pixels(const PixelProduct& product, const GemmOperands& operands, Executor& executor) {
   const std::int64_t rows = product.images * product.height * product.width;
   const std::int64_t group_panels = Panels(product.target, product.columns).count();
@@ -220,15 +234,12 @@ inline void multiply_pixels(const PixelProduct& product, const GemmOperands& ope
   const std::int64_t panel_floats = product.pattern.depth() * (product.columns / group_panels);
   const std::int64_t panel_cost =
       panel_floats * ceil_divide(std::min(rows, block_rows), multiply_adds_per_float);
-  for_ranges(executor, ceil_divide(rows, block_rows) * panels, panel_cost,
-             [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
-               for (std::int64_t block = begin / panels; block * panels < end; ++block) {
-                 const std::int64_t first = block * block_rows;
-                 RowBlock(product, operands, first, std::min(block_rows, rows - first))
-                     .multiply(std::max<std::int64_t>(begin - block * panels, 0),
-                               std::min(end - block * panels, panels));
-               }
-             });
+  for_blocks(
+      executor, ceil_divide(rows, block_rows), panels, panel_cost,
+      [&](std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int /*worker*/) {
+        const std::int64_t first = block * block_rows;
+        RowBlock(product, operands, first, std::min(block_rows, rows - first)).multiply(begin_panel, end_panel);
+      });
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -1,0 +1,94 @@
+// Convolution in float32 on channels-last images, with fused bias, residual and activation.
+//
+//   params.algorithm = choose_conv_algorithm(params);
+//   pack_conv_weights(params, weights, packed);  // once; the packed weights serve images of any size
+//   conv(params, {.input = x, .packed_weights = packed, .output = y, .scratch = scratch}, executor);
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "opkit/kernels/conv_depthwise.hpp"
+#include "opkit/kernels/conv_direct.hpp"
+#include "opkit/kernels/conv_transposed.hpp"
+#include "opkit/kernels/conv_winograd.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// Calls `action` with the struct that implements an algorithm.
+template <class Action>
+constexpr auto with_conv_algorithm(ConvAlgorithm algorithm, const Action& action) {
+  switch (algorithm) {
+    case ConvAlgorithm::direct: break;
+    case ConvAlgorithm::depthwise: return action(DepthwiseConv{});
+    case ConvAlgorithm::winograd_2:
+    case ConvAlgorithm::winograd_4: return action(WinogradConv{});
+    case ConvAlgorithm::transposed: return action(TransposedConv{});
+  }
+  return action(DirectConv{});
+}
+
+/// In floats.
+constexpr std::int64_t packed_conv_weights_size(const ConvParams& params) {
+  return with_conv_algorithm(params.algorithm, [&](auto algorithm) { return algorithm.packed_size(params); });
+}
+
+/// `weights` holds floats in ONNX's order, at any alignment.
+inline void pack_conv_weights(const ConvParams& params, const void* weights, float* packed) {
+  with_conv_algorithm(params.algorithm, [&](auto algorithm) {
+    algorithm.pack(params, static_cast<const float*>(weights), packed);
+  });
+}
+
+/// In floats, for an executor with that many workers.
+constexpr std::int64_t conv_scratch_size(const ConvParams& params, int workers) {
+  return with_conv_algorithm(params.algorithm,
+                             [&](auto algorithm) { return algorithm.scratch_size(params, workers); });
+}
+
+inline void conv(const ConvParams& params, const ConvOperands& operands, Executor& executor) {
+  if (params.output_pixels() == 0 || params.output_channels == 0) return;
+  with_conv_algorithm(params.algorithm, [&](auto algorithm) { algorithm.run(params, operands, executor); });
+}
+
+/// Roughly the cycles that a convolution takes on a core that does two vector FMAs a cycle.
+constexpr double estimated_cycles(ConvParams params, ConvAlgorithm algorithm) {
+  constexpr double weights_per_cycle = 2.5;  // from main memory, fetched while the core computes
+  constexpr double transform_cycles = 3;     // for each vector at each point, on the way in and on the way out
+  constexpr double tile_cycles = 2;          // to start and store a vector of sums
+  params.algorithm = algorithm;
+  const auto real = [](std::int64_t count) { return static_cast<double>(count); };
+  const auto vectors = [&](std::int64_t channels) {
+    return real(ceil_divide(channels, simd::lanes_of(params.target)));
+  };
+  const double inputs = real(params.input_channels);
+  const double outputs = vectors(params.output_channels);
+  double multiplying =
+      real(params.output_pixels()) * outputs * (real(params.taps()) * inputs / 2 + tile_cycles);
+  double transforming = 0;
+  if (algorithm != ConvAlgorithm::direct) {
+    const WinogradPlan plan(params);
+    const double points = real(plan.patches) * real(plan.points);
+    multiplying = points * outputs * (inputs / 2 + tile_cycles);
+    transforming = points * (vectors(params.input_channels) + outputs) * transform_cycles;
+  }
+  return transforming + std::max(multiplying, real(packed_conv_weights_size(params)) / weights_per_cycle);
+}
+
+/// The fastest algorithm for a convolution that is not transposed.
+constexpr ConvAlgorithm choose_conv_algorithm(const ConvParams& params) {
+  if (params.groups == params.input_channels && params.groups == params.output_channels) {
+    return ConvAlgorithm::depthwise;
+  }
+  const auto has_three_neighbours = [](const ImageAxis& axis) {
+    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  ConvAlgorithm best = ConvAlgorithm::direct;
+  if (params.groups != 1 || !has_three_neighbours(params.y) || !has_three_neighbours(params.x)) return best;
+  for (const ConvAlgorithm candidate : {ConvAlgorithm::winograd_2, ConvAlgorithm::winograd_4}) {
+    if (estimated_cycles(params, candidate) < estimated_cycles(params, best)) best = candidate;
+  }
+  return best;
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

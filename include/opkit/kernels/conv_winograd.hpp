@@ -1,0 +1,165 @@
+// 3x3 convolution by Winograd's minimal filtering, F(m x m, 3 x 3) with m = 2 or 4.
+//
+// A patch of n x n inputs (n = m + 2) gives m x m outputs for n^2 multiplications per pair of channels, in
+// place of 9 m^2. A block of patches is transformed, multiplied at each of the n^2 points by one panel of the
+// transformed weights, and transformed back, all within the level-2 cache.
+//
+// Errors are a few times (m = 2) to about thirty times (m = 4) those of a direct sum. An infinity or a NaN in
+// the input spoils every output of the patches that contain it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "opkit/kernels/conv_epilogue.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// The top left output of a patch.
+struct PatchOrigin {
+  std::int64_t image;
+  std::int64_t y;
+  std::int64_t x;
+};
+
+/// A target's transforms for one size of patch. The points of a patch are `plane` floats apart.
+struct WinogradFunctions {
+  void (*pack)(const ConvParams&, const float* weights, float* packed);
+  void (*input)(const ConvParams&, const float* input, const PatchOrigin&, float* points, std::int64_t plane);
+  void (*output)(const ConvParams&, const ConvOperands&, const PatchOrigin&, const Panel&, const float* points,
+                 std::int64_t plane);
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/conv_winograd.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/conv_winograd.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/conv_winograd.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/conv_winograd.inl"
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// How a convolution is cut into blocks of patches, and where a worker keeps a block.
+struct WinogradPlan {
+  /// Enough patches that the weights may come from main memory, and few enough to stay in the cache.
+  static constexpr std::int64_t max_block = 32;
+
+  std::int64_t side;  ///< m
+  std::int64_t points;
+  std::int64_t patches_down;
+  std::int64_t patches_across;
+  std::int64_t patches;
+  std::int64_t block;
+  std::int64_t input_row;    ///< transformed inputs are [point, patch, channel]
+  std::int64_t product_row;  ///< their products are [point, patch, column of a panel]
+  std::int64_t input_plane;  ///< floats from point to point
+  std::int64_t product_plane;
+
+  explicit constexpr WinogradPlan(const ConvParams& conv)
+      : side(conv.algorithm == ConvAlgorithm::winograd_4 ? 4 : 2),
+        points((side + 2) * (side + 2)),
+        patches_down(ceil_divide(conv.y.output, side)),
+        patches_across(ceil_divide(conv.x.output, side)),
+        patches(conv.images * patches_down * patches_across),
+        block(patches > 0 ? ceil_divide(patches, ceil_divide(patches, max_block)) : 0),
+        input_row(round_up(conv.input_channels, simd::lanes_of(conv.target))),
+        product_row(conv.output_channels > 0 ? Panels(conv.target, conv.output_channels)[0].padded_columns : 0),
+        input_plane(spread(block * input_row)),
+        product_plane(spread(block * product_row)) {}
+
+  constexpr std::int64_t worker_floats() const { return points * (input_plane + product_plane); }
+
+ private:
+  /// An odd number of cache lines, so that the points of a patch fall into different sets of the cache.
+  static constexpr std::int64_t spread(std::int64_t floats) {
+    constexpr std::int64_t line = 16;
+    return (ceil_divide(floats, line) | 1) * line;
+  }
+};
+
+struct WinogradConv {
+  static constexpr std::int64_t packed_size(const ConvParams& conv) {
+    return packed_matrix_size(conv.target, WinogradPlan(conv).points * conv.input_channels,
+                              conv.output_channels);
+  }
+
+  /// As one matrix, whose rows are [point, channel].
+  static void pack(const ConvParams& conv, const float* weights, float* packed) {
+    OPKIT_DISPATCH(conv.target, winograd_functions)(conv.algorithm).pack(conv, weights, packed);
+  }
+
+  static constexpr std::int64_t scratch_size(const ConvParams& conv, int workers) {
+    return workers * WinogradPlan(conv).worker_floats();
+  }
+
+  static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
+    const WinogradPlan plan(conv);
+    const std::int64_t panels = Panels(conv.target, conv.output_channels).count();
+    const std::int64_t panel_cost =
+        plan.points * plan.block * conv.input_channels * plan.product_row / multiply_adds_per_float;
+    for_blocks(executor, ceil_divide(plan.patches, plan.block), panels, panel_cost,
+               [&](std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker) {
+                 run_block(conv, plan, operands, block, begin_panel, end_panel,
+                           operands.scratch + worker * plan.worker_floats());
+               });
+  }
+
+ private:
+  static void run_block(const ConvParams& conv, const WinogradPlan& plan, const ConvOperands& operands,
+                        std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, float* inputs) {
+    const WinogradFunctions functions = OPKIT_DISPATCH(conv.target, winograd_functions)(conv.algorithm);
+    const std::int64_t count = std::min(plan.block, plan.patches - block * plan.block);
+    float* products = inputs + plan.points * plan.input_plane;
+    std::array<PatchOrigin, WinogradPlan::max_block> origins;
+    std::array<const float*, WinogradPlan::max_block> input_rows;
+    std::array<float*, WinogradPlan::max_block> product_rows;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int64_t patch = block * plan.block + i;
+      const std::int64_t line = patch / plan.patches_across;
+      origins[to_size(i)] = {line / plan.patches_down, line % plan.patches_down * plan.side,
+                             patch % plan.patches_across * plan.side};
+      input_rows[to_size(i)] = inputs + i * plan.input_row;
+      product_rows[to_size(i)] = products + i * plan.product_row;
+      functions.input(conv, operands.input, origins[to_size(i)], inputs + i * plan.input_row, plan.input_plane);
+    }
+    const Panels panels(conv.target, conv.output_channels);
+    for (std::int64_t index = begin_panel; index < end_panel; ++index) {
+      const Panel panel = panels[index];
+      multiply_points(conv, plan, operands.packed_weights, panel, count,
+                      {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
+      for (std::size_t i = 0; i < to_size(count); ++i) {
+        functions.output(conv, operands, origins[i], panel, product_rows[i], plan.product_plane);
+      }
+    }
+  }
+
+  static void multiply_points(const ConvParams& conv, const WinogradPlan& plan, const float* weights,
+                              const Panel& panel, std::int64_t patches, PanelProduct work) {
+    const std::int64_t depth = conv.input_channels;
+    const float* weights_end = weights + packed_size(conv);
+    Segment channels{};
+    work.segments = &channels;
+    work.segments_end = depth > 0 ? &channels + 1 : &channels;
+    work.columns = panel.padded_columns;
+    for (std::int64_t point = 0; point < plan.points; ++point) {
+      channels = {point * plan.input_plane, point * plan.input_plane + depth};
+      work.b = weights + (panel.first_column * plan.points + point * panel.padded_columns) * depth;
+      work.first_column = point * plan.product_plane;
+      multiply_panel(conv.target, work, panel.vectors, patches, depth, weights_end);
+    }
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

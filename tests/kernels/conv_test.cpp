@@ -1,0 +1,168 @@
+#include "opkit/kernels/conv.hpp"
+
+#include "kernels/product_support.hpp"
+
+namespace opkit::test {
+namespace {
+
+using kernels::ConvAlgorithm;
+using kernels::ConvParams;
+using kernels::ImageAxis;
+
+/// The input under a tap of an output, or -1.
+std::int64_t input_under(const ImageAxis& axis, bool transposed, std::int64_t output, std::int64_t tap) {
+  std::int64_t input = output * axis.stride + tap * axis.dilation - axis.pad_before;
+  if (transposed) {
+    const std::int64_t spread = output + axis.pad_before - tap * axis.dilation;
+    input = spread % axis.stride == 0 ? spread / axis.stride : -1;
+  }
+  return input >= 0 && input < axis.input ? input : -1;
+}
+
+double plain_sum(const ConvParams& conv, const std::vector<float>& input, const std::vector<float>& weights,
+                 std::int64_t pixel, std::int64_t filter) {
+  const bool transposed = conv.algorithm == ConvAlgorithm::transposed;
+  const std::int64_t image = pixel / conv.x.output / conv.y.output;
+  const std::int64_t inputs = conv.group_inputs();
+  const std::int64_t outputs = conv.group_outputs();
+  const std::int64_t taps = conv.taps();
+  const std::int64_t first_channel = filter / outputs * inputs;
+  double sum = 0;
+  for (std::int64_t tap = 0; tap < taps; ++tap) {
+    const std::int64_t y =
+        input_under(conv.y, transposed, pixel / conv.x.output % conv.y.output, tap / conv.x.kernel);
+    const std::int64_t x = input_under(conv.x, transposed, pixel % conv.x.output, tap % conv.x.kernel);
+    if (y < 0 || x < 0) continue;
+    const std::int64_t first =
+        ((image * conv.y.input + y) * conv.x.input + x) * conv.input_channels + first_channel;
+    for (std::int64_t c = 0; c < inputs; ++c) {
+      const std::int64_t pair =
+          transposed ? (first_channel + c) * outputs + filter % outputs : filter * inputs + c;
+      sum += at(input, first + c) * at(weights, pair * taps + tap);
+    }
+  }
+  return sum;
+}
+
+/// Draws the epilogue and the gap between output pixels, which must stay as it is.
+void check_conv(Dice& dice, ConvParams conv) {
+  conv.activation = dice.activation();
+  conv.output_gap = dice.between(0, 1) * 3;
+  INFO(simd::to_string(conv.target).data(), ": algorithm ", static_cast<int>(conv.algorithm), ", ",
+       conv.y.input, " x ", conv.x.input, " x ", conv.input_channels, " to ", conv.output_channels, ", kernel ",
+       conv.y.kernel, " x ", conv.x.kernel);
+  const bool has_bias = dice.flip();
+  const bool has_residual = dice.flip();
+  const std::int64_t depth = conv.group_inputs() * conv.taps();
+  const auto input = dice.floats(conv.images * conv.y.input * conv.x.input * conv.input_channels);
+  const auto weights = dice.floats(conv.output_channels * depth);
+  const auto bias = dice.floats(conv.output_channels);
+  const auto residual = dice.floats(conv.output_pixels() * conv.output_channels);
+  const auto before = dice.floats(conv.output_pixels() * conv.output_stride());
+
+  auto expected = before;
+  for (std::int64_t i = 0; i < conv.output_pixels() * conv.output_channels; ++i) {
+    const std::int64_t pixel = i / conv.output_channels;
+    const std::int64_t filter = i % conv.output_channels;
+    const double sum = plain_sum(conv, input, weights, pixel, filter) + (has_bias ? at(bias, filter) : 0) +
+                       (has_residual ? at(residual, i) : 0);
+    expected[to_size(pixel * conv.output_stride() + filter)] =
+        static_cast<float>(activated(conv.activation, sum));
+  }
+
+  std::vector<float> packed(to_size(packed_conv_weights_size(conv)), NAN);
+  pack_conv_weights(conv, Misaligned(weights).data(), packed.data());
+  const double error_growth = conv.algorithm == ConvAlgorithm::winograd_4 ? 4 : 1;
+  check_runs(expected, error_growth * sum_tolerance(depth), [&](Executor& executor) {
+    auto output = before;
+    std::vector<float> scratch(to_size(conv_scratch_size(conv, executor.workers())), NAN);
+    kernels::conv(conv,
+                  {input.data(), packed.data(), has_bias ? bias.data() : nullptr,
+                   has_residual ? residual.data() : nullptr, output.data(), scratch.data()},
+                  executor);
+    return output;
+  });
+}
+
+ConvParams any_grouped_conv(Dice& dice, simd::Target target, ConvAlgorithm algorithm) {
+  ConvParams conv{target,           algorithm,        dice.between(1, 2),
+                  dice.any_axis(5), dice.any_axis(7), dice.between(1, 3)};
+  conv.input_channels = conv.groups * dice.between(1, 4);
+  conv.output_channels = conv.groups * dice.between(1, 19);
+  return conv;
+}
+
+/// 3 taps with the padding that keeps the size.
+constexpr ImageAxis same(std::int64_t size) { return {size, size, 3, 1, 1, 1, 1}; }
+
+TEST_CASE("direct convolution: any window and groups; pointwise, deep and empty ones") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    constexpr auto direct = ConvAlgorithm::direct;
+    for (int round = 0; round < 60; ++round) check_conv(dice, any_grouped_conv(dice, target, direct));
+    check_conv(dice, {target, direct, 2, {9, 9}, {11, 11}, 1, 20, 70});
+    check_conv(dice, {target, direct, 1, same(4), same(3), 1, 101, 70});
+    check_conv(dice, {target, direct, 1, dice.axis(7, 2, 1, 9), dice.axis(7, 1, 2, 9), 2, 2, 6});
+    check_conv(dice, {target, direct, 1, {}, {300, 300, 5, 1, 1, 4, 0}, 1, 3, 5});
+    check_conv(dice, {target, direct, 0, same(4), same(3), 1, 2, 2});
+    check_conv(dice, {target, direct, 1, same(4), same(3), 1, 0, 2});
+  }
+}
+
+TEST_CASE("depthwise convolution: the unrolled windows and any other") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    for (int round = 0; round < 60; ++round) {
+      const std::int64_t channels = dice.between(1, 2 * simd::lanes_of(target) + 3);
+      const ImageAxis x = round < 36 ? dice.axis(3 + round % 3 * 2, 1 + round % 2, 1, 37) : dice.any_axis(20);
+      check_conv(dice, {target, ConvAlgorithm::depthwise, dice.between(1, 2), dice.any_axis(4), x, channels,
+                        channels, channels});
+    }
+    check_conv(dice, {target, ConvAlgorithm::depthwise, 1, same(28), same(28), 32, 32, 32});
+  }
+}
+
+TEST_CASE("Winograd convolution: edges, ragged channels, several blocks and panels") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    for (const ConvAlgorithm algorithm : {ConvAlgorithm::winograd_2, ConvAlgorithm::winograd_4}) {
+      for (int round = 0; round < 8; ++round) {
+        check_conv(dice, {target, algorithm, dice.between(1, 2), dice.axis(3, 1, 1, 9), dice.axis(3, 1, 1, 9),
+                          1, dice.between(1, 19), dice.between(1, 19)});
+      }
+      check_conv(dice, {target, algorithm, 1, same(22), same(23), 1, 17, 9});
+      check_conv(dice, {target, algorithm, 1, same(7), same(7), 1, 40, 83});
+    }
+  }
+}
+
+TEST_CASE("transposed convolution: any window and groups, cropped or extended") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    for (int round = 0; round < 40; ++round) {
+      ConvParams conv = any_grouped_conv(dice, target, ConvAlgorithm::transposed);
+      for (ImageAxis* axis : {&conv.y, &conv.x}) {
+        std::swap(axis->input, axis->output);
+        axis->pad_before -= dice.between(0, 1);
+        axis->output += dice.between(0, 2);
+      }
+      check_conv(dice, conv);
+    }
+  }
+}
+
+TEST_CASE("the cost model weighs saved multiplications against transforms and larger weights") {
+  const auto choice = [](std::int64_t size, std::int64_t groups, std::int64_t inputs, std::int64_t outputs) {
+    return kernels::choose_conv_algorithm(
+        {simd::Target::avx512, {}, 1, same(size), same(size), groups, inputs, outputs});
+  };
+  CHECK(choice(64, 1, 64, 64) == ConvAlgorithm::winograd_4);
+  CHECK(choice(6, 1, 512, 512) == ConvAlgorithm::winograd_2);
+  CHECK(choice(2, 1, 512, 512) == ConvAlgorithm::direct);
+  CHECK(choice(64, 1, 3, 32) == ConvAlgorithm::direct);
+  CHECK(choice(64, 2, 64, 64) == ConvAlgorithm::direct);
+  CHECK(choice(64, 64, 64, 64) == ConvAlgorithm::depthwise);
+}
+
+}  // namespace
+}  // namespace opkit::test
