@@ -57,6 +57,8 @@ OPKIT_ALWAYS_INLINE float sum_of_lanes(Floats x) { return reduce_lanes<add>(x); 
 OPKIT_ALWAYS_INLINE float min_of_lanes(Floats x) { return reduce_lanes<min>(x); }
 OPKIT_ALWAYS_INLINE float max_of_lanes(Floats x) { return reduce_lanes<max>(x); }
 
+#include "opkit/simd/fold.inl"
+
 #include "opkit/simd/math.inl"
 
 #include "opkit/simd/activation.inl"

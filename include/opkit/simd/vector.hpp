@@ -2,7 +2,8 @@
 //
 //   types.inl       `Floats` and `Ints`, which have the arithmetic operators; load, store, broadcast, casts
 //   <target>.inl    what takes intrinsics; portable.inl states the contracts
-//   derived.inl     what follows from those: clamp, reductions across lanes, loops over a row
+//   derived.inl     what follows from those: clamp, reductions across lanes, partial vectors
+//   fold.inl        the sum, minimum or maximum of a row
 //   math.inl        exp, log, tanh, erf, sigmoid
 //   activation.inl  an `Activation` applied to a vector or to rows
 //

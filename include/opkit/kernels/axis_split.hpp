@@ -1,0 +1,45 @@
+// A tensor seen as [outer, length, inner], for kernels that work along the middle axis.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/core/span.hpp"
+#include "opkit/kernels/parallel.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct AxisSplit {
+  std::int64_t outer = 1;
+  std::int64_t length = 1;
+  std::int64_t inner = 1;
+
+  /// The axes from `begin` up to `end` become the middle one.
+  static constexpr AxisSplit of(Span<std::int64_t> dims, std::int64_t begin, std::int64_t end) {
+    AxisSplit split;
+    for (const std::int64_t dim : dims.first(begin)) split.outer *= dim;
+    for (const std::int64_t dim : dims.between(begin, end)) split.length *= dim;
+    for (const std::int64_t dim : dims.from(end)) split.inner *= dim;
+    return split;
+  }
+};
+
+/// Calls `task(outer index, first column, columns)` for strips of at most `width` inner columns.
+template <class Task>
+void for_strips(Executor& executor, const AxisSplit& split, std::int64_t width, const Task& task) {
+  const std::int64_t strips = ceil_divide(split.inner, width);
+  const std::int64_t cost = split.length * (split.inner < width ? split.inner : width);
+  for_ranges(executor, split.outer * strips, cost, [&](std::int64_t begin, std::int64_t end, int) {
+    std::int64_t outer = begin / strips;
+    std::int64_t column = begin % strips * width;
+    for (std::int64_t item = begin; item < end; ++item) {
+      task(outer, column, split.inner - column < width ? split.inner - column : width);
+      column += width;
+      if (column >= split.inner) {
+        column = 0;
+        ++outer;
+      }
+    }
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -1,0 +1,81 @@
+// Layer, RMS, instance and group normalization. The variance is taken about the mean in a second pass, so a
+// large mean costs no accuracy. The output may be the input.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/kernels/parallel.hpp"
+#include "opkit/simd/vector.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct LayerNormParams {
+  simd::Target target = simd::Target::portable;
+  bool centered = true;  ///< false for RMS normalization, which takes the mean as zero
+  float epsilon = 0;
+  std::int64_t rows = 0;
+  std::int64_t length = 0;
+};
+
+struct LayerNormOperands {
+  const float* x = nullptr;
+  const float* residual = nullptr;  ///< optional; added to `x` first
+  const float* scale = nullptr;     ///< [length]
+  const float* bias = nullptr;      ///< [length], optional
+  float* y = nullptr;
+  float* sum = nullptr;  ///< optional; receives x + residual
+};
+
+/// For [batch, channels, spatial]. Instance normalization has as many groups as channels.
+struct GroupNormParams {
+  simd::Target target = simd::Target::portable;
+  float epsilon = 0;
+  std::int64_t batch = 0;
+  std::int64_t groups = 0;
+  std::int64_t channels_per_group = 1;
+  std::int64_t spatial = 0;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/normalize.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/normalize.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/normalize.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/normalize.inl"
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline void layer_norm(const LayerNormParams& params, const LayerNormOperands& operands, Executor& executor) {
+  if (params.length == 0) return;
+  const auto normalize = OPKIT_DISPATCH(params.target, layer_norm_row);
+  for_ranges(executor, params.rows, 2 * params.length, [&](std::int64_t begin, std::int64_t end, int) {
+    for (std::int64_t row = begin; row < end; ++row) normalize(params, operands, row * params.length);
+  });
+}
+
+/// `scale` and `bias` have an element per channel.
+inline void group_norm(const GroupNormParams& params, const float* x, const float* scale, const float* bias,
+                       float* y, Executor& executor) {
+  const std::int64_t size = params.channels_per_group * params.spatial;
+  if (size == 0) return;
+  const auto normalize = OPKIT_DISPATCH(params.target, normalize_group);
+  for_ranges(executor, params.batch * params.groups, 2 * size, [&](std::int64_t begin, std::int64_t end, int) {
+    for (std::int64_t group = begin; group < end; ++group) {
+      const std::int64_t channel = group % params.groups * params.channels_per_group;
+      normalize(params, x + group * size, scale + channel, bias + channel, y + group * size);
+    }
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -1,0 +1,61 @@
+// The loops of kernels/normalize.hpp, once per target.
+
+struct Deviation {
+  float center;
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const { return x - center; }
+};
+
+struct SquaredDeviation {
+  float center;
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const { return (x - center) * (x - center); }
+};
+
+/// Measured from the first element, which keeps the sum small and makes the mean of a constant row exact.
+inline float mean_of_row(const float* x, std::int64_t count) {
+  return x[0] + sum_row(x, count, Deviation{x[0]}) / static_cast<float>(count);
+}
+
+inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, float epsilon) {
+  const float variance = sum_row(x, count, SquaredDeviation{mean}) / static_cast<float>(count);
+  return 1.0F / sqrt(broadcast(variance + epsilon));
+}
+
+inline void layer_norm_row(const LayerNormParams& params, const LayerNormOperands& operands,
+                           std::int64_t start) {
+  const std::int64_t count = params.length;
+  const float* x = operands.x + start;
+  float* y = operands.y + start;
+  if (operands.residual != nullptr) {
+    const float* residual = operands.residual + start;
+    float* sum = operands.sum != nullptr ? operands.sum + start : y;
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      store_up_to(sum + i, load_up_to(x + i, count - i) + load_up_to(residual + i, count - i), count - i);
+    }
+    x = sum;
+  }
+  const float mean = params.centered ? mean_of_row(x, count) : 0;
+  const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
+  const float* scale = operands.scale;
+  const float* bias = operands.bias;
+  for (std::int64_t i = 0; i < count; i += lanes) {
+    const std::int64_t left = count - i;
+    const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
+    store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
+                left);
+  }
+}
+
+inline void normalize_group(const GroupNormParams& params, const float* x, const float* scale,
+                            const float* bias, float* y) {
+  const std::int64_t size = params.channels_per_group * params.spatial;
+  const float mean = mean_of_row(x, size);
+  const Floats factor = inverse_deviation(x, size, mean, params.epsilon);
+  for (std::int64_t channel = 0; channel < params.channels_per_group; ++channel) {
+    const Floats gain = factor * scale[channel];
+    const Floats offset = broadcast(bias[channel]);
+    const std::int64_t end = (channel + 1) * params.spatial;
+    for (std::int64_t i = channel * params.spatial; i < end; i += lanes) {
+      store_up_to(y + i, fma(load_up_to(x + i, end - i) - mean, gain, offset), end - i);
+    }
+  }
+}

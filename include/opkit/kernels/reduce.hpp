@@ -1,0 +1,49 @@
+// Reduces [outer, length, inner] to [outer, inner].
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/kernels/axis_split.hpp"
+#include "opkit/simd/vector.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// `min` and `max` propagate NaN.
+enum class ReduceFunction : std::uint8_t { sum, mean, min, max };
+
+struct ReduceParams {
+  simd::Target target = simd::Target::portable;
+  ReduceFunction function = ReduceFunction::sum;
+  AxisSplit split;  ///< its length is at least 1
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/reduce.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/reduce.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/reduce.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/reduce.inl"
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline void apply_reduction(const ReduceParams& params, const float* x, float* y, Executor& executor) {
+  constexpr std::int64_t strip_width = 1024;  // partial results stay in the nearest cache
+  const AxisSplit& split = params.split;
+  const auto reduce = OPKIT_DISPATCH(params.target, reduce_strip);
+  for_strips(executor, split, strip_width, [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
+    reduce(params, x + outer * split.length * split.inner + column, y + outer * split.inner + column, columns);
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

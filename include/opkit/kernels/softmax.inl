@@ -1,0 +1,48 @@
+// The loops of kernels/softmax.hpp, once per target. Subtracting the maximum keeps every exponential at most 1.
+// The maximum need not notice a NaN, since the sum will.
+
+/// Returns the sum of exp(x - peak), and stores the terms unless `terms` is null.
+inline float sum_exponentials(const float* x, float peak, float* terms, std::int64_t count) {
+  Floats total{};
+  for (std::int64_t i = 0; i < count; i += lanes) {
+    const Floats logits =
+        count - i >= lanes ? load(x + i) : load_first_or(x + i, count - i, broadcast(-infinity));
+    const Floats term = exp_of_negative(logits - peak);
+    if (terms != nullptr) store_up_to(terms + i, term, count - i);
+    total += term;
+  }
+  return sum_of_lanes(total);
+}
+
+inline void softmax_row(bool logarithm, const float* x, float* y, std::int64_t count) {
+  const float peak = fold_row<max>(x, count, -infinity);
+  const float total = sum_exponentials(x, peak, logarithm ? nullptr : y, count);
+  const Floats normalizer = logarithm ? log(broadcast(total)) : broadcast(1 / total);
+  for (std::int64_t i = 0; i < count; i += lanes) {
+    const std::int64_t left = count - i;
+    store_up_to(y + i,
+                logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
+                left);
+  }
+}
+
+/// At most `lanes` neighbouring columns, one to a lane.
+inline void softmax_columns(bool logarithm, const AxisSplit& split, const float* x, float* y,
+                            std::int64_t columns) {
+  const std::int64_t stride = split.inner;
+  const std::int64_t end = split.length * stride;
+  Floats peak = broadcast(-infinity);
+  for (std::int64_t i = 0; i < end; i += stride) peak = max(peak, load_up_to(x + i, columns));
+  Floats total{};
+  for (std::int64_t i = 0; i < end; i += stride) {
+    const Floats shifted = load_up_to(x + i, columns) - peak;
+    const Floats term = exp_of_negative(shifted);
+    store_up_to(y + i, logarithm ? shifted : term, columns);
+    total += term;
+  }
+  const Floats normalizer = logarithm ? log(total) : 1.0F / total;
+  for (std::int64_t i = 0; i < end; i += stride) {
+    const Floats stored = load_up_to(y + i, columns);
+    store_up_to(y + i, logarithm ? stored - normalizer : stored * normalizer, columns);
+  }
+}

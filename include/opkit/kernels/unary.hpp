@@ -1,0 +1,57 @@
+// Functions of one float, element by element. simd/math.inl states their accuracy. The output may be the input.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/kernels/parallel.hpp"
+#include "opkit/simd/vector.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct ActivationParams {
+  simd::Target target = simd::Target::portable;
+  simd::Activation activation;
+  std::int64_t count = 0;
+};
+
+enum class MathFunction : std::uint8_t { exp, log, erf, sqrt, reciprocal, negate, abs };
+
+struct MathParams {
+  simd::Target target = simd::Target::portable;
+  MathFunction function = MathFunction::exp;
+  std::int64_t count = 0;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/unary.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/unary.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/unary.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/unary.inl"
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline void apply_activation(const ActivationParams& params, const float* x, float* y, Executor& executor) {
+  for_ranges(executor, params.count, 1, [&](std::int64_t begin, std::int64_t end, int) {
+    OPKIT_DISPATCH(params.target, activate_row)(params.activation, x + begin, y + begin, end - begin);
+  });
+}
+
+inline void apply_math(const MathParams& params, const float* x, float* y, Executor& executor) {
+  const auto apply = OPKIT_DISPATCH(params.target, math_row_of)(params.function);
+  for_ranges(executor, params.count, 2,
+             [&](std::int64_t begin, std::int64_t end, int) { apply(x + begin, y + begin, end - begin); });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
