@@ -19,11 +19,7 @@ OPKIT_ALWAYS_INLINE void start_strip(const DepthwiseLine& line, std::int64_t cha
 
 OPKIT_ALWAYS_INLINE void finish_strip(const PixelWriter& writer, Strip strip, std::int64_t channel,
                                       std::int64_t width, const StripSums& sums) {
-#pragma GCC unroll 8
-  for (int i = 0; i < strip_width; ++i) {
-    if (i == strip.count) break;
-    writer.write(strip.first + i, channel, width, sums[i]);
-  }
+  writer.write<strip_width>(strip.first, strip.count, channel, width, sums);
 }
 
 /// Any window, and the channels from `first_channel` on, whole vectors or not.
@@ -44,7 +40,7 @@ inline void depthwise_any_strip(const ConvParams& conv, const DepthwiseLine& lin
 #pragma GCC unroll 8
         for (Floats& sum : sums) {
           if (at >= 0 && at < x.input) sum = fma(load_first(input + at * channels, width), weight, sum);
-          at += x.stride;
+          at = opaque(at + x.stride);
         }
       }
     }
@@ -58,9 +54,9 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const float* input, std::int64_t offset, st
                                      const float* weights, std::int64_t channels, StripSums& sums) {
   Floats taps[std::size_t{Taps}];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 7
-  for (int tap = 0; tap < Taps; ++tap) taps[tap] = load(weights + tap * channels);
+  for (int tap = 0; tap < Taps; ++tap) taps[tap] = load(weights + tap * opaque(channels));
 #pragma GCC unroll 32
-  for (int i = 0; i < (strip_width - 1) * Stride + Taps; ++i, offset += channels) {
+  for (int i = 0; i < (strip_width - 1) * Stride + Taps; ++i, offset = opaque(offset + channels)) {
     if ((inside & (1U << i)) == 0) [[unlikely]]
       continue;
     const Floats value = load(input + offset);
@@ -87,7 +83,7 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseLine& line, Strip st
     StripSums sums;
     start_strip(line, channel, lanes, sums);
     for (std::int64_t row = 0; row < line.tap_rows; ++row) {
-      add_tap_row<Taps, Stride>(line.input, row * row_step + first_input * channels + channel, inside,
+      add_tap_row<Taps, Stride>(line.input, row * row_step + first_input * channels + channel, opaque(inside),
                                 line.weights + row * Taps * channels + channel, channels, sums);
     }
     finish_strip(writer, strip, channel, lanes, sums);

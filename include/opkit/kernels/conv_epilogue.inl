@@ -11,14 +11,34 @@ class PixelWriter {
         residual_stride_(conv.output_channels),
         output_stride_(conv.output_stride()) {}
 
-  /// Writes up to `count` channels of a pixel.
-  OPKIT_ALWAYS_INLINE void write(std::int64_t pixel, std::int64_t channel, std::int64_t count,
-                                 Floats sum) const {
+  /// Writes up to `channels` channels of the first `pixels` of `Most` neighbouring pixels.
+  template <int Most>
+  OPKIT_ALWAYS_INLINE void write(std::int64_t first_pixel, std::int64_t pixels, std::int64_t channel,
+                                 std::int64_t channels, const Floats* sums) const {
+    if (residual_ != nullptr || channels < lanes) [[unlikely]] {
+      Vectors<Most> copies;  // so that `sums` can stay in registers
+#pragma GCC unroll 8
+      for (int i = 0; i < Most; ++i) copies[to_size(i)] = sums[i];
+      for (std::int64_t i = 0; i < pixels; ++i)
+        write_one(first_pixel + i, channel, channels, copies[to_size(i)]);
+      return;
+    }
+    float* output = output_ + opaque(first_pixel) * output_stride_ + channel;
+#pragma GCC unroll 8
+    for (int i = 0; i < Most; ++i) {
+      if (i == pixels) break;
+      if (i > 0) output = opaque(output + output_stride_);
+      store(output, clamp(sums[i], low_, high_));
+    }
+  }
+
+ private:
+  OPKIT_ALWAYS_INLINE void write_one(std::int64_t pixel, std::int64_t channel, std::int64_t count,
+                                     Floats sum) const {
     if (residual_ != nullptr) sum += load_up_to(residual_ + pixel * residual_stride_ + channel, count);
     store_up_to(output_ + pixel * output_stride_ + channel, clamp(sum, low_, high_), count);
   }
 
- private:
   Floats low_;
   Floats high_;
   const float* residual_;

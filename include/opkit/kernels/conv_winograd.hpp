@@ -149,6 +149,7 @@ struct WinogradConv {
                               const Panel& panel, std::int64_t patches, PanelProduct work) {
     const std::int64_t depth = conv.input_channels;
     const float* weights_end = weights + packed_size(conv);
+    const Tiling tiling(conv.target, panel.vectors, patches);
     Segment channels{};
     work.segments = &channels;
     work.segments_end = depth > 0 ? &channels + 1 : &channels;
@@ -157,7 +158,7 @@ struct WinogradConv {
       channels = {point * plan.input_plane, point * plan.input_plane + depth};
       work.b = weights + (panel.first_column * plan.points + point * panel.padded_columns) * depth;
       work.first_column = point * plan.product_plane;
-      multiply_panel(conv.target, work, panel.vectors, patches, depth, weights_end);
+      tiling.multiply(work, depth, weights_end);
     }
   }
 };

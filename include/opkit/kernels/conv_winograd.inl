@@ -77,14 +77,20 @@ template <int Count>
 OPKIT_ALWAYS_INLINE Vectors<Count> load_spaced(const float* source, std::int64_t step) {
   Vectors<Count> vectors;
 #pragma GCC unroll 6
-  for (int i = 0; i < Count; ++i) vectors[to_size(i)] = load(source + i * step);
+  for (int i = 0; i < Count; ++i) {
+    if (i > 0) source = opaque(source + step);
+    vectors[to_size(i)] = load(source);
+  }
   return vectors;
 }
 
 template <int Count>
 OPKIT_ALWAYS_INLINE void store_spaced(float* destination, std::int64_t step, const Vectors<Count>& vectors) {
 #pragma GCC unroll 6
-  for (int i = 0; i < Count; ++i) store(destination + i * step, vectors[to_size(i)]);
+  for (int i = 0; i < Count; ++i) {
+    if (i > 0) destination = opaque(destination + step);
+    store(destination, vectors[to_size(i)]);
+  }
 }
 
 /// Transforms nine vectors of taps into points that are `plane` floats apart.
@@ -193,11 +199,10 @@ void transform_output(const ConvParams& conv, const ConvOperands& operands, cons
                          Winograd<Side>::output(load_spaced<n>(points + x * plane + column, n * plane)));
     }
     for (std::int64_t y = 0; y < height; ++y) {
-      const Vectors<Side> sums = Winograd<Side>::output(load_spaced<n>(half.data() + y * row, lanes));
+      Vectors<Side> sums = Winograd<Side>::output(load_spaced<n>(half.data() + y * row, lanes));
 #pragma GCC unroll 4
-      for (int x = 0; x < Side; ++x) {
-        if (x < width) writer.write(first_pixel + y * line + x, channel, count, sums[to_size(x)] + bias);
-      }
+      for (Floats& sum : sums) sum += bias;
+      writer.write<Side>(first_pixel + y * line, width, channel, count, sums.data());
     }
   }
   for (std::int64_t y = 0; y < height; ++y) {

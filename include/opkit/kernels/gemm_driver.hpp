@@ -179,6 +179,7 @@ class RowBlock {
     const std::int64_t padded_column = group * panels_.padded_columns() + panel.first_column;
     const float* b = operands_.packed_b + padded_column * depth;
     const float* b_end = operands_.packed_b + product_.groups * panels_.padded_columns() * depth;
+    const Tiling tiling(product_.target, panel.vectors, rows_);
     Segments segments;
     PanelProduct work{.a_rows = a_rows_.data(),
                       .segments = segments.data(),
@@ -186,15 +187,17 @@ class RowBlock {
                       .residual_rows = operands_.residual != nullptr ? residual_rows_.data() : nullptr,
                       .bias = operands_.bias,
                       .first_column = group * product_.columns + panel.first_column,
-                      .columns = panel.columns};
+                      .columns = panel.columns,
+                      .fetches_output = true};
     std::int64_t begin = 0;
     do {  // once even at depth 0, which still has an epilogue
       const std::int64_t end = std::min(begin + chunk, depth);
       work.segments_end = list_segments(group, begin, end, segments.data());
       work.b = b + begin * panel.padded_columns;
       work.clamp = end == depth ? clamp_of(product_.activation) : nullptr;
-      multiply_panel(product_.target, work, panel.vectors, rows_, end - begin, b_end);
+      tiling.multiply(work, end - begin, b_end);
       work.bias = nullptr;
+      work.fetches_output = false;
       work.residual_rows = c_rows_.data();
       begin = end;
     } while (begin < depth);

@@ -35,6 +35,7 @@ struct PanelProduct {
   std::int64_t columns = 0;
   const simd::Activation* clamp = nullptr;  ///< optional
 
+  bool fetches_output = false;  ///< worth its cost when C or the residual are not in the nearer caches
   /// Memory that the next product will want. Tiles fetch it while they compute, `ahead_step` bytes at a time.
   const std::byte* ahead = nullptr;
   std::int64_t ahead_step = 0;
@@ -49,6 +50,10 @@ constexpr int tallest_tile(simd::Target target, int vectors) {
 
 /// Every tile height divides this.
 inline constexpr std::int64_t tile_rows_multiple = 24;
+
+/// Computes the rows in [begin, end) with tiles of one size.
+using TileFunction = void (*)(PanelProduct& product, std::int64_t begin, std::int64_t end);
+using TilesByHeight = std::array<TileFunction, 8>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
@@ -70,11 +75,35 @@ OPKIT_END_TARGET
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
-/// Computes `rows` rows of a panel that is `vectors` wide, from `depth` rows of B. Meanwhile it fetches as much
-/// of B again, from what follows them before `b_end`.
-inline void multiply_panel(simd::Target target, PanelProduct& product, int vectors, std::int64_t rows,
-                           std::int64_t depth, const float* b_end) {
-  OPKIT_DISPATCH(target, multiply_panel)(product, vectors, rows, depth, b_end);
-}
+/// Covers a number of rows with tiles of one width.
+class Tiling {
+ public:
+  Tiling(simd::Target target, int vectors, std::int64_t rows)
+      : rows_(rows), row_floats_(std::int64_t{vectors} * simd::lanes_of(target)) {
+    // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
+    const std::int64_t count = ceil_divide(rows, tallest_tile(target, vectors));
+    const std::int64_t height = rows / count;
+    in_taller_tiles_ = rows % count * (height + 1);
+    tile_ = OPKIT_DISPATCH(target, all_tiles.data())[vectors - 1].data() + height - 1;
+    ahead_step_ = row_floats_ * std::int64_t{sizeof(float)} / count;
+  }
+
+  /// Multiplies by `depth` rows of B, and meanwhile fetches as many again if they lie before `b_end`.
+  void multiply(PanelProduct& product, std::int64_t depth, const float* b_end) const {
+    const std::int64_t floats = depth * row_floats_;
+    const bool has_next = b_end - product.b >= 2 * floats;
+    product.ahead = reinterpret_cast<const std::byte*>(product.b + floats);
+    product.ahead_step = has_next ? ahead_step_ : 0;
+    if (in_taller_tiles_ > 0) tile_[1](product, 0, in_taller_tiles_);
+    tile_[0](product, in_taller_tiles_, rows_);
+  }
+
+ private:
+  std::int64_t rows_;
+  std::int64_t row_floats_;
+  std::int64_t in_taller_tiles_ = 0;
+  std::int64_t ahead_step_ = 0;
+  const TileFunction* tile_ = nullptr;  ///< the shorter one; the taller follows it
+};
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -31,6 +31,7 @@ OPKIT_ALWAYS_INLINE void accumulate(const PanelProduct& product, const float* co
     do {
       if constexpr (fetches_ahead) {
         prefetch_to_l2(ahead);
+        if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
         ahead += ahead_step;
       }
 #pragma GCC unroll 8
@@ -78,22 +79,35 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
   }
 }
 
+/// Asks for what a tile's epilogue will touch, which then arrives while the tile computes.
+OPKIT_NOINLINE inline void fetch_output(const PanelProduct& product, std::int64_t first_row, int rows,
+                                        int width) {
+  constexpr int line_floats = 16;
+  for (std::int64_t row = first_row; row < first_row + rows; ++row) {
+    const float* c = product.c_rows[row] + product.first_column;
+    const float* residual =
+        product.residual_rows != nullptr ? product.residual_rows[row] + product.first_column : c;
+    for (int i = 0; i < width * lanes; i += line_floats) {
+      prefetch(c + i);
+      prefetch(residual + i);
+    }
+  }
+}
+
 /// Computes the rows in [begin, end), `Rows` at a time.
 template <std::size_t Rows, std::size_t Width>
 void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end) {
   const std::int64_t tail = product.columns - std::int64_t{(Width - 1) * lanes};
   const std::byte* ahead = product.ahead;
   for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+    if (product.fetches_output) fetch_output(product, row, Rows, Width);
     Sums<Rows, Width> sums;
     start_sums(product, tail, sums);
-    accumulate(product, product.a_rows + row, ahead, sums);
-    finish_sums(product, row, tail, sums);
+    accumulate(product, opaque(product.a_rows + row), ahead, sums);
+    finish_sums(product, opaque(row), tail, sums);
   }
   product.ahead = ahead;
 }
-
-using TileFunction = void (*)(PanelProduct& product, std::int64_t begin, std::int64_t end);
-using TilesByHeight = std::array<TileFunction, tallest_tile(this_target, 1)>;
 
 template <std::size_t Width, std::size_t... Row>
 constexpr TilesByHeight tiles_of_width(std::index_sequence<Row...> /*heights*/) {
@@ -106,21 +120,5 @@ constexpr auto tiles_by_width(std::index_sequence<Vector...> /*widths*/) {
       tiles_of_width<Vector + 1>(std::make_index_sequence<tallest_tile(this_target, Vector + 1)>{})...};
 }
 
-inline void multiply_panel(PanelProduct& product, int vectors, std::int64_t rows, std::int64_t depth,
-                           const float* b_end) {
-  static constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});
-  const TilesByHeight& tiles = all_tiles[to_size(vectors - 1)];
-  const std::int64_t count = ceil_divide(rows, tallest_tile(this_target, vectors));
-
-  const std::int64_t floats = depth * vectors * lanes;
-  const float* next = product.b + floats;
-  const std::int64_t ahead_bytes = std::min<std::int64_t>(floats, b_end - next) * std::int64_t{sizeof(float)};
-  product.ahead = reinterpret_cast<const std::byte*>(next);
-  product.ahead_step = ahead_bytes > 0 ? ahead_bytes / (count * depth) : 0;
-
-  // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
-  const std::int64_t height = rows / count;
-  const std::int64_t in_taller_tiles = rows % count * (height + 1);
-  if (in_taller_tiles > 0) tiles[to_size(height)](product, 0, in_taller_tiles);
-  tiles[to_size(height - 1)](product, in_taller_tiles, rows);
-}
+/// By width, then by height, each less one.
+inline constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});

@@ -67,6 +67,14 @@ OPKIT_ALWAYS_INLINE Ints lane_indices() {
 OPKIT_ALWAYS_INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 3); }
 OPKIT_ALWAYS_INLINE void prefetch_to_l2(const void* address) { __builtin_prefetch(address, 0, 2); }
 
+/// Hides how an integer or a pointer was computed. In unrolled code GCC otherwise precomputes every address and
+/// test that derives from it, runs out of registers, and reloads them all from the stack.
+template <class T>
+OPKIT_ALWAYS_INLINE T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 // The format of a float.
 inline constexpr int mantissa_bits = 23;
 inline constexpr int exponent_bias = 127;
