@@ -1,6 +1,7 @@
 #include "opkit/kernels/conv.hpp"
 
 #include "kernels/product_support.hpp"
+#include "opkit/kernels/conv_chain.hpp"
 
 namespace opkit::test {
 namespace {
@@ -148,6 +149,74 @@ TEST_CASE("transposed convolution: any window and groups, cropped or extended") 
       }
       check_conv(dice, conv);
     }
+  }
+}
+
+/// A stage of a drawn kind that takes the output of `previous`.
+kernels::ChainStage next_stage(Dice& dice, const ConvParams& previous) {
+  const auto window = [&](std::int64_t input) {
+    ImageAxis axis{input, 0, dice.between(1, 3), dice.between(1, 2), dice.between(1, 2), dice.between(0, 3)};
+    axis.output = (input + axis.pad_before - 1) / axis.stride + dice.between(1, 2);
+    return axis;
+  };
+  const std::int64_t channels = previous.output_channels;
+  kernels::ChainStage stage{{previous.target, ConvAlgorithm::depthwise, previous.images,
+                             window(previous.y.output), window(previous.x.output), channels, channels, channels,
+                             0, dice.activation()}};
+  if (dice.flip()) {
+    stage.conv.algorithm = ConvAlgorithm::direct;
+    stage.conv.groups = 1;
+    stage.conv.output_channels = dice.between(1, 20);
+  }
+  return stage;
+}
+
+TEST_CASE("a chain gives exactly what its stages give one by one") {
+  Dice dice;
+  SerialExecutor serial;
+  for (int round = 0; round < 12; ++round) {
+    // Wide images, so that there are several bands.
+    const ConvParams source{
+        simd::best_target(), {}, dice.between(1, 2), same(dice.between(9, 20)), same(700), 1, 0, 9};
+    const auto input = dice.floats(source.output_pixels() * source.output_channels);
+    kernels::ChainParams chain;
+    std::vector<float> packed;
+    std::vector<float> residual;
+    std::vector<float> expected = input;
+    for (const std::int64_t count = dice.between(2, 4); chain.count < count; ++chain.count) {
+      kernels::ChainStage stage = next_stage(dice, chain.count > 0 ? chain.last() : source);
+      const ConvParams& conv = stage.conv;
+      const bool is_last = chain.count + 1 == count;
+      std::vector<float> output(to_size(conv.output_pixels() * conv.output_channels));
+      if (conv.algorithm == ConvAlgorithm::depthwise && chain.count == 1 && !is_last) {
+        stage.is_max_pool = true;
+        stage.conv.y = same(conv.y.input);
+        stage.conv.x = same(conv.x.input);
+        output.resize(expected.size());
+        kernels::pool({conv.target, {}, conv.images, conv.y, conv.x, conv.groups}, expected.data(),
+                      output.data(), serial);
+      } else {
+        stage.bias_offset = std::ssize(packed);
+        stage.weights_offset = stage.bias_offset + conv.output_channels;
+        const auto constants = dice.floats(conv.output_channels + packed_conv_weights_size(conv));
+        packed.insert(packed.end(), constants.begin(), constants.end());
+        if (is_last) residual = dice.floats(std::ssize(output));
+        std::vector<float> scratch(to_size(conv_scratch_size(conv, 1)));
+        kernels::conv(conv,
+                      {expected.data(), packed.data() + stage.weights_offset, packed.data() + stage.bias_offset,
+                       is_last ? residual.data() : nullptr, output.data(), scratch.data()},
+                      serial);
+      }
+      expected = output;
+      chain.stages[to_size(chain.count)] = stage;
+    }
+    check_runs(expected, 0, [&](Executor& executor) {
+      std::vector<float> output(expected.size());
+      std::vector<float> scratch(to_size(chain_scratch_size(chain, executor.workers())), NAN);
+      conv_chain(chain, {input.data(), packed.data(), nullptr, residual.data(), output.data(), scratch.data()},
+                 executor);
+      return output;
+    });
   }
 }
 

@@ -10,41 +10,38 @@ struct Strip {
   std::int64_t count;
 };
 
-OPKIT_ALWAYS_INLINE void start_strip(const DepthwiseLine& line, std::int64_t channel, std::int64_t width,
+OPKIT_ALWAYS_INLINE void start_strip(const DepthwiseBand& band, std::int64_t channel, std::int64_t width,
                                      StripSums& sums) {
-  const Floats bias = line.bias != nullptr ? load_up_to(line.bias + channel, width) : Floats{};
+  const Floats bias = band.bias != nullptr ? load_up_to(band.bias + channel, width) : Floats{};
 #pragma GCC unroll 8
   for (Floats& sum : sums) sum = bias;
 }
 
-OPKIT_ALWAYS_INLINE void finish_strip(const PixelWriter& writer, Strip strip, std::int64_t channel,
-                                      std::int64_t width, const StripSums& sums) {
-  writer.write<strip_width>(strip.first, strip.count, channel, width, sums);
-}
-
 /// Any window, and the channels from `first_channel` on, whole vectors or not.
-inline void depthwise_any_strip(const ConvParams& conv, const DepthwiseLine& line, Strip strip,
+inline void depthwise_any_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip,
                                 std::int64_t first_channel) {
   const ImageAxis& x = conv.x;
-  const PixelWriter writer(conv, line.residual, line.output);
+  const PixelWriter writer(conv, band.residual, band.output);
   const std::int64_t channels = conv.output_channels;
   for (std::int64_t channel = first_channel; channel < channels; channel += lanes) {
     const std::int64_t width = lanes_for(channels - channel);
-    StripSums sums;
-    start_strip(line, channel, width, sums);
-    for (std::int64_t row = 0; row < line.tap_rows; ++row) {
-      const float* input = line.input + row * conv.y.dilation * x.input * channels + channel;
-      for (std::int64_t tap = 0; tap < x.kernel; ++tap) {
-        const Floats weight = load_first(line.weights + (row * x.kernel + tap) * channels + channel, width);
-        std::int64_t at = x.position(strip.first, tap);
+    for (const DepthwiseLine& line : band.lines) {
+      StripSums sums;
+      start_strip(band, channel, width, sums);
+      for (std::int64_t row = 0; row < line.tap_rows; ++row) {
+        const float* input = line.input + row * conv.y.dilation * x.input * channels + channel;
+        for (std::int64_t tap = 0; tap < x.kernel; ++tap) {
+          const Floats weight = load_first(line.weights + (row * x.kernel + tap) * channels + channel, width);
+          std::int64_t at = x.position(strip.first, tap);
 #pragma GCC unroll 8
-        for (Floats& sum : sums) {
-          if (at >= 0 && at < x.input) sum = fma(load_first(input + at * channels, width), weight, sum);
-          at = opaque(at + x.stride);
+          for (Floats& sum : sums) {
+            if (at >= 0 && at < x.input) sum = fma(load_first(input + at * channels, width), weight, sum);
+            at = opaque(at + x.stride);
+          }
         }
       }
+      writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, width, sums);
     }
-    finish_strip(writer, strip, channel, width, sums);
   }
 }
 
@@ -59,7 +56,7 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const float* input, std::int64_t offset, st
   for (int i = 0; i < (strip_width - 1) * Stride + Taps; ++i, offset = opaque(offset + channels)) {
     if ((inside & (1U << i)) == 0) [[unlikely]]
       continue;
-    const Floats value = load(input + offset);
+    const Floats value = in_register(load(input + offset));
 #pragma GCC unroll 7
     for (int tap = 0; tap < Taps; ++tap) {
       const int output = (i - tap) / Stride;
@@ -71,8 +68,8 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const float* input, std::int64_t offset, st
 
 /// A window with no dilation across. Takes the same channels as `depthwise_any_strip`.
 template <int Taps, int Stride>
-void depthwise_strip(const ConvParams& conv, const DepthwiseLine& line, Strip strip, std::int64_t channel) {
-  const PixelWriter writer(conv, line.residual, line.output);
+void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
+  const PixelWriter writer(conv, band.residual, band.output);
   const std::int64_t channels = conv.output_channels;
   const std::int64_t row_step = conv.y.dilation * conv.x.input * channels;
   const std::int64_t first_input = conv.x.position(strip.first);
@@ -80,18 +77,20 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseLine& line, Strip st
   const std::uint32_t inside = (1U << std::clamp<std::int64_t>(conv.x.input - first_input, 0, inputs)) -
                                (1U << std::clamp<std::int64_t>(-first_input, 0, inputs));
   for (; channel + lanes <= channels; channel += lanes) {
-    StripSums sums;
-    start_strip(line, channel, lanes, sums);
-    for (std::int64_t row = 0; row < line.tap_rows; ++row) {
-      add_tap_row<Taps, Stride>(line.input, row * row_step + first_input * channels + channel, opaque(inside),
-                                line.weights + row * Taps * channels + channel, channels, sums);
+    for (const DepthwiseLine& line : band.lines) {
+      StripSums sums;
+      start_strip(band, channel, lanes, sums);
+      for (std::int64_t row = 0; row < line.tap_rows; ++row) {
+        add_tap_row<Taps, Stride>(line.input, row * row_step + first_input * channels + channel, opaque(inside),
+                                  line.weights + row * Taps * channels + channel, channels, sums);
+      }
+      writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
     }
-    finish_strip(writer, strip, channel, lanes, sums);
   }
-  if (channel < channels) depthwise_any_strip(conv, line, strip, channel);
+  if (channel < channels) depthwise_any_strip(conv, band, strip, channel);
 }
 
-using StripFunction = void (*)(const ConvParams&, const DepthwiseLine&, Strip, std::int64_t first_channel);
+using StripFunction = void (*)(const ConvParams&, const DepthwiseBand&, Strip, std::int64_t first_channel);
 
 inline StripFunction strip_function(const ImageAxis& x) {
   if (x.dilation == 1 && x.stride <= 2) {
@@ -105,11 +104,11 @@ inline StripFunction strip_function(const ImageAxis& x) {
   return depthwise_any_strip;
 }
 
-inline void depthwise_line(const ConvParams& conv, const DepthwiseLine& line) {
+inline void depthwise_band(const ConvParams& conv, const DepthwiseBand& band) {
   const StripFunction compute = strip_function(conv.x);
   const std::int64_t outputs = conv.x.output;
   const std::int64_t width = ceil_divide(outputs, ceil_divide(outputs, strip_width));
   for (std::int64_t first = 0; first < outputs; first += width) {
-    compute(conv, line, {first, std::min(width, outputs - first)}, 0);
+    compute(conv, band, {first, std::min(width, outputs - first)}, 0);
   }
 }

@@ -79,7 +79,7 @@ OPKIT_ALWAYS_INLINE Vectors<Count> load_spaced(const float* source, std::int64_t
 #pragma GCC unroll 6
   for (int i = 0; i < Count; ++i) {
     if (i > 0) source = opaque(source + step);
-    vectors[to_size(i)] = load(source);
+    vectors[to_size(i)] = in_register(load(source));
   }
   return vectors;
 }

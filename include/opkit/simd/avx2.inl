@@ -24,6 +24,11 @@ OPKIT_ALWAYS_INLINE void store_first(float* destination, Floats x, std::int64_t 
   _mm256_maskstore_ps(destination, __builtin_bit_cast(__m256i, first_lanes(count)), x);
 }
 
+OPKIT_ALWAYS_INLINE Floats in_register(Floats x) {
+  asm("" : "+v"(x));
+  return x;
+}
+
 OPKIT_ALWAYS_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 OPKIT_ALWAYS_INLINE Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
 OPKIT_ALWAYS_INLINE Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }

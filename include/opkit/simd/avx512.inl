@@ -25,6 +25,11 @@ OPKIT_ALWAYS_INLINE void store_first(float* destination, Floats x, std::int64_t 
   _mm512_mask_storeu_ps(destination, first_lanes(count), x);
 }
 
+OPKIT_ALWAYS_INLINE Floats in_register(Floats x) {
+  asm("" : "+v"(x));
+  return x;
+}
+
 OPKIT_ALWAYS_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 OPKIT_ALWAYS_INLINE Floats min(Floats a, Floats b) { return _mm512_maskz_min_ps(all_lanes, a, b); }
 OPKIT_ALWAYS_INLINE Floats max(Floats a, Floats b) { return _mm512_maskz_max_ps(all_lanes, a, b); }

@@ -34,6 +34,9 @@ inline void store_first(float* destination, Floats x, std::int64_t count) {
   if (count > 3) destination[3] = x[3];
 }
 
+/// `x`. On x86 it keeps GCC from repeating the load of `x` in every instruction that uses it.
+OPKIT_ALWAYS_INLINE Floats in_register(Floats x) { return x; }
+
 /// Lane `i` of the result is lane `i ^ Distance` of `x`; the distance is a power of two.
 template <int Distance>
 OPKIT_ALWAYS_INLINE Floats swap_lanes(Floats x) {
