@@ -53,6 +53,8 @@ class BackwardExecutor final : public Executor {
   }
 };
 
+inline double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
 inline bool is_same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 /// On each target `kernel` must write `expected`, within `tolerance * (1 + |expected|)`, and exactly the same

@@ -15,7 +15,6 @@ using simd::Activation;
 using Kind = Activation::Kind;
 using Exact = double (*)(double);
 
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double hard_sigmoid(double x) { return std::clamp(x / 6 + 0.5, 0.0, 1.0); }
 double gelu(double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }
 double gelu_tanh(double x) {
@@ -80,6 +79,7 @@ void check_error_bounds(const std::vector<float>& x) {
   CHECK(worst_error(x, MathFunction::reciprocal, ulps_from([](double v) { return 1 / v; })) == 0);
   CHECK(worst_error(x, Kind::tanh, ulps_from(std::tanh)) <= 2);
   CHECK(worst_error(x, Kind::sigmoid, ulps_from([](double v) { return v < -87 ? 0 : sigmoid(v); })) <= 3);
+  CHECK(worst_error(x, Kind::silu, scaled_distance_from([](double v) { return v * sigmoid(v); })) <= 2e-7);
   CHECK(worst_error(x, Kind::gelu, scaled_distance_from(gelu)) <= 2e-7);
   CHECK(worst_error(x, Kind::gelu_tanh, scaled_distance_from(gelu_tanh)) <= 2e-7);
 }

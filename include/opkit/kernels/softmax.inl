@@ -4,11 +4,15 @@
 /// Returns the sum of exp(x - peak), and stores the terms unless `terms` is null.
 inline float sum_exponentials(const float* x, float peak, float* terms, std::int64_t count) {
   Floats total{};
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const Floats logits =
-        count - i >= lanes ? load(x + i) : load_first_or(x + i, count - i, broadcast(-infinity));
-    const Floats term = exp_of_negative(logits - peak);
-    if (terms != nullptr) store_up_to(terms + i, term, count - i);
+  std::int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const Floats term = softmax_term(load(x + i) - peak);
+    if (terms != nullptr) store(terms + i, term);
+    total += term;
+  }
+  if (i < count) {
+    const Floats term = softmax_term(load_first_or(x + i, count - i, broadcast(-infinity)) - peak);
+    if (terms != nullptr) store_first(terms + i, term, count - i);
     total += term;
   }
   return sum_of_lanes(total);
@@ -36,7 +40,7 @@ inline void softmax_columns(bool logarithm, const AxisSplit& split, const float*
   Floats total{};
   for (std::int64_t i = 0; i < end; i += stride) {
     const Floats shifted = load_up_to(x + i, columns) - peak;
-    const Floats term = exp_of_negative(shifted);
+    const Floats term = softmax_term(shifted);
     store_up_to(y + i, logarithm ? shifted : term, columns);
     total += term;
   }

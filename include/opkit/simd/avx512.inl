@@ -37,7 +37,9 @@ OPKIT_ALWAYS_INLINE Floats sqrt(Floats x) { return _mm512_maskz_sqrt_ps(all_lane
 OPKIT_ALWAYS_INLINE Ints nearest_ints(Floats x) {
   return __builtin_bit_cast(Ints, _mm512_maskz_cvtps_epi32(all_lanes, x));
 }
-OPKIT_ALWAYS_INLINE Floats nearest(Floats x) { return to_floats(nearest_ints(x)); }
+OPKIT_ALWAYS_INLINE Floats nearest(Floats x) {
+  return _mm512_maskz_roundscale_ps(all_lanes, x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
 OPKIT_ALWAYS_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
   return _mm512_maskz_scalef_ps(all_lanes, x, n);
 }

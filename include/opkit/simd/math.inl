@@ -86,18 +86,42 @@ OPKIT_ALWAYS_INLINE Floats erf(Floats x) {
   return with_sign_of(x, select(is_near_zero, fma(curve, size, size), 1.0F - exp_of_negative(log_of_erfc)));
 }
 
-/// x P(X < x) for a standard normal X. Within 2e-7 max(1, |x|) of the exact value.
-OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
-  // The fit covers [0, 6]. Past that it keeps falling, and by 14 the tail is zero.
-  const Floats size = min(broadcast(14.0F), abs(x));
-  const Floats log_of_tail =
-      polynomial(size, -0.6931471F, -0.7978884F, -0.31827092F, -0.036480963F, 0.00504281F, -0.00021525797F,
-                 -7.6417215e-05F, 1.5714635e-05F, -9.627357e-07F);
-  return fma(-size, exp_of_negative(log_of_tail), max(Floats{}, x));
+// What follows serves softmax and the smooth relatives of ReLU, where only the absolute error matters. Working
+// in base 2 spares them the exact reduction of the argument, and with it a third of the time.
+
+/// 2^x for x in [-126, 128]; infinite at 128.
+OPKIT_ALWAYS_INLINE Floats exp2_in_range(Floats x) {
+  const Floats n = nearest(x);
+  return scale_by_power_of_two(
+      polynomial(x - n, 1.0F, 0.693147F, 0.24022247F, 0.055507112F, 0.009671294F, 0.0013269406F), n);
 }
 
-/// The approximation of GELU by tanh, with (1 + tanh(u)) / 2 as sigmoid(2u). The same bound as `gelu`.
+/// exp(x) for x <= 0, within 2e-7. It is zero below -87.4.
+OPKIT_ALWAYS_INLINE Floats softmax_term(Floats x) {
+  const Floats lowest = broadcast(-126.0F);
+  const Floats exponent = x * log2_of_e;
+  return select(less(exponent, lowest), Floats{}, exp2_in_range(max(lowest, exponent)));
+}
+
+/// x / (1 + 2^exponent).
+OPKIT_ALWAYS_INLINE Floats gated(Floats x, Floats exponent) {
+  return x / (1.0F + exp2_in_range(clamp(exponent, broadcast(-126.0F), broadcast(128.0F))));
+}
+
+/// x sigmoid(x). This and both GELUs are within 2e-7 max(1, |x|).
+OPKIT_ALWAYS_INLINE Floats silu(Floats x) { return gated(x, x * -log2_of_e); }
+
+/// x P(X < x) for a standard normal X.
+OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
+  const Floats size = min(broadcast(6.0F), abs(x));  // P(X > 6) is 1e-9
+  const Floats log2_of_tail = polynomial(size, -1.0F, -1.1511117F, -0.45913583F, -0.052753974F, 0.0074786763F,
+                                         -0.00048007467F, -3.6025944e-05F, 6.451665e-06F);
+  return fma(-size, exp2_in_range(log2_of_tail), max(Floats{}, x));
+}
+
+/// The approximation of GELU by tanh, with (1 + tanh(u)) / 2 as sigmoid(2u).
 OPKIT_ALWAYS_INLINE Floats gelu_tanh(Floats x) {
-  constexpr float slope = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
-  return x * sigmoid(x * polynomial(x * x, slope, slope * 0.044715F));
+  constexpr auto slope =
+      static_cast<float>(-2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::numbers::log2e);
+  return gated(x, x * polynomial(x * x, slope, slope * 0.044715F));
 }

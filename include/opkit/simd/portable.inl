@@ -27,7 +27,7 @@ OPKIT_ALWAYS_INLINE Ints nearest_ints(Floats x) {
 /// `nearest_ints`, as floats.
 OPKIT_ALWAYS_INLINE Floats nearest(Floats x) { return to_floats(nearest_ints(x)); }
 
-/// x * 2^n for whole n in [-126, 127].
+/// x * 2^n for whole n in [-126, 127]; for n = 128 it may overflow early.
 OPKIT_ALWAYS_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
   return x * power_of_two(nearest_ints(n));
 }

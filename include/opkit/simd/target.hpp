@@ -43,6 +43,9 @@ constexpr std::optional<Target> parse_target(std::string_view name) {
   return std::nullopt;
 }
 
+/// Buffers that start on a cache line let no vector straddle two.
+inline constexpr std::int64_t floats_per_line = 16;
+
 /// How many floats a vector holds.
 constexpr int lanes_of(Target target) {
   if (target == Target::avx512) return 16;
