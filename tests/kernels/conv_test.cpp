@@ -73,7 +73,7 @@ void check_conv(Dice& dice, ConvParams conv) {
 
   std::vector<float> packed(to_size(packed_conv_weights_size(conv)), NAN);
   pack_conv_weights(conv, Misaligned(weights).data(), packed.data());
-  const double error_growth = conv.algorithm == ConvAlgorithm::winograd_4 ? 4 : 1;
+  const double error_growth = conv.algorithm == ConvAlgorithm::winograd_6x6 ? 4 : 1;
   check_runs(expected, error_growth * sum_tolerance(depth), [&](Executor& executor) {
     auto output = before;
     std::vector<float> scratch(to_size(conv_scratch_size(conv, executor.workers())), NAN);
@@ -126,13 +126,34 @@ TEST_CASE("depthwise convolution: the unrolled windows and any other") {
 TEST_CASE("Winograd convolution: edges, ragged channels, several blocks and panels") {
   Dice dice;
   for (const simd::Target target : available_targets()) {
-    for (const ConvAlgorithm algorithm : {ConvAlgorithm::winograd_2, ConvAlgorithm::winograd_4}) {
+    for (const ConvAlgorithm algorithm : {ConvAlgorithm::winograd_4x4, ConvAlgorithm::winograd_6x6}) {
       for (int round = 0; round < 8; ++round) {
         check_conv(dice, {target, algorithm, dice.between(1, 2), dice.axis(3, 1, 1, 9), dice.axis(3, 1, 1, 9),
                           1, dice.between(1, 19), dice.between(1, 19)});
       }
       check_conv(dice, {target, algorithm, 1, same(22), same(23), 1, 17, 9});
       check_conv(dice, {target, algorithm, 1, same(7), same(7), 1, 40, 83});
+    }
+  }
+}
+
+TEST_CASE("Winograd convolution: larger windows, and a stride of 2") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    for (std::int64_t stride = 1; stride <= 2; ++stride) {
+      for (std::int64_t kernel = 2 * stride + 1; kernel <= 5 * stride; ++kernel) {
+        for (const ConvAlgorithm algorithm : {ConvAlgorithm::winograd_4x4, ConvAlgorithm::winograd_6x6}) {
+          const ConvParams conv{target,
+                                algorithm,
+                                dice.between(1, 2),
+                                dice.axis(kernel, stride, 1, 15),
+                                dice.axis(kernel, stride, 1, 15),
+                                1,
+                                dice.between(1, 6),
+                                dice.between(1, 18)};
+          if (suits_winograd(conv, algorithm)) check_conv(dice, conv);
+        }
+      }
     }
   }
 }
@@ -225,8 +246,8 @@ TEST_CASE("the cost model weighs saved multiplications against transforms and la
     return kernels::choose_conv_algorithm(
         {simd::Target::avx512, {}, 1, same(size), same(size), groups, inputs, outputs});
   };
-  CHECK(choice(64, 1, 64, 64) == ConvAlgorithm::winograd_4);
-  CHECK(choice(6, 1, 512, 512) == ConvAlgorithm::winograd_2);
+  CHECK(choice(64, 1, 64, 64) == ConvAlgorithm::winograd_6x6);
+  CHECK(choice(6, 1, 512, 512) == ConvAlgorithm::winograd_4x4);
   CHECK(choice(2, 1, 512, 512) == ConvAlgorithm::direct);
   CHECK(choice(64, 1, 3, 32) == ConvAlgorithm::direct);
   CHECK(choice(64, 2, 64, 64) == ConvAlgorithm::direct);

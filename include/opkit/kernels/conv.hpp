@@ -21,8 +21,8 @@ constexpr auto with_conv_algorithm(ConvAlgorithm algorithm, const Action& action
   switch (algorithm) {
     case ConvAlgorithm::direct: break;
     case ConvAlgorithm::depthwise: return action(DepthwiseConv{});
-    case ConvAlgorithm::winograd_2:
-    case ConvAlgorithm::winograd_4: return action(WinogradConv{});
+    case ConvAlgorithm::winograd_4x4:
+    case ConvAlgorithm::winograd_6x6: return action(WinogradConv{});
     case ConvAlgorithm::transposed: return action(TransposedConv{});
   }
   return action(DirectConv{});
@@ -61,16 +61,16 @@ constexpr double estimated_cycles(ConvParams params, ConvAlgorithm algorithm) {
   const auto vectors = [&](std::int64_t channels) {
     return real(ceil_divide(channels, simd::lanes_of(params.target)));
   };
-  const double inputs = real(params.input_channels);
   const double outputs = vectors(params.output_channels);
-  double multiplying =
-      real(params.output_pixels()) * outputs * (real(params.taps()) * inputs / 2 + tile_cycles);
+  double multiplying = real(params.output_pixels()) * outputs *
+                       (real(params.taps()) * real(params.input_channels) / 2 + tile_cycles);
   double transforming = 0;
   if (algorithm != ConvAlgorithm::direct) {
-    const WinogradPlan plan(params);
+    const ConvParams folded = without_stride(params);
+    const WinogradPlan plan(folded);
     const double points = real(plan.patches) * real(plan.points);
-    multiplying = points * outputs * (inputs / 2 + tile_cycles);
-    transforming = points * (vectors(params.input_channels) + outputs) * transform_cycles;
+    multiplying = points * outputs * (real(folded.input_channels) / 2 + tile_cycles);
+    transforming = points * (vectors(folded.input_channels) + outputs) * transform_cycles;
   }
   return transforming + std::max(multiplying, real(packed_conv_weights_size(params)) / weights_per_cycle);
 }
@@ -80,13 +80,11 @@ constexpr ConvAlgorithm choose_conv_algorithm(const ConvParams& params) {
   if (params.groups == params.input_channels && params.groups == params.output_channels) {
     return ConvAlgorithm::depthwise;
   }
-  const auto has_three_neighbours = [](const ImageAxis& axis) {
-    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
-  };
   ConvAlgorithm best = ConvAlgorithm::direct;
-  if (params.groups != 1 || !has_three_neighbours(params.y) || !has_three_neighbours(params.x)) return best;
-  for (const ConvAlgorithm candidate : {ConvAlgorithm::winograd_2, ConvAlgorithm::winograd_4}) {
-    if (estimated_cycles(params, candidate) < estimated_cycles(params, best)) best = candidate;
+  for (const ConvAlgorithm candidate : {ConvAlgorithm::winograd_4x4, ConvAlgorithm::winograd_6x6}) {
+    if (suits_winograd(params, candidate) &&
+        estimated_cycles(params, candidate) < estimated_cycles(params, best))
+      best = candidate;
   }
   return best;
 }

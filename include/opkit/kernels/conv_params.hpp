@@ -10,10 +10,10 @@
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
 enum class ConvAlgorithm : std::uint8_t {
-  direct,      ///< any convolution, as a matrix product that reads the image in place
-  depthwise,   ///< one input and one output channel in each group
-  winograd_2,  ///< F(2x2, 3x3): one group, and 3x3 taps with no stride or dilation
-  winograd_4,  ///< F(4x4, 3x3): likewise
+  direct,        ///< any convolution, as a matrix product that reads the image in place
+  depthwise,     ///< one input and one output channel in each group
+  winograd_4x4,  ///< on patches of 4 x 4 inputs, where `suits_winograd`
+  winograd_6x6,  ///< on patches of 6 x 6: fewer multiplications still, but larger weights
   transposed,  ///< ConvTranspose: tap t of *input* i lies at *output* `i * stride + t * dilation - pad_before`
 };
 

@@ -1,11 +1,11 @@
-// 3x3 convolution by Winograd's minimal filtering, F(m x m, 3 x 3) with m = 2 or 4.
+// Convolution by Winograd's minimal filtering, F(m x m, r x r).
 //
-// A patch of n x n inputs (n = m + 2) gives m x m outputs for n^2 multiplications per pair of channels, in
-// place of 9 m^2. A block of patches is transformed, multiplied at each of the n^2 points by one panel of the
-// transformed weights, and transformed back, all within the level-2 cache.
+// A patch of n x n inputs (n = m + r - 1, here 4 or 6) gives m x m outputs for n^2 multiplications per pair of
+// channels, in place of m^2 r^2. A block of patches is transformed, multiplied at each of the n^2 points by one
+// panel of the transformed weights, and transformed back, all within the level-2 cache.
 //
-// Errors are a few times (m = 2) to about thirty times (m = 4) those of a direct sum. An infinity or a NaN in
-// the input spoils every output of the patches that contain it.
+// Rounding errors are a small multiple of a direct sum's. An infinity or a NaN in the input spoils every output
+// of the patches that contain it.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "opkit/kernels/conv_epilogue.hpp"
+#include "opkit/kernels/conv_stride_fold.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -24,12 +25,27 @@ struct PatchOrigin {
 };
 
 /// A target's transforms for one size of patch. The points of a patch are `plane` floats apart.
-struct WinogradFunctions {
-  void (*pack)(const ConvParams&, const float* weights, float* packed);
+struct WinogradTransforms {
   void (*input)(const ConvParams&, const float* input, const PatchOrigin&, float* points, std::int64_t plane);
   void (*output)(const ConvParams&, const ConvOperands&, const PatchOrigin&, const Panel&, const float* points,
                  std::int64_t plane);
 };
+
+inline constexpr int most_winograd_taps = 5;
+
+/// n
+constexpr std::int64_t winograd_patch_side(ConvAlgorithm algorithm) {
+  return algorithm == ConvAlgorithm::winograd_4x4 ? 4 : 6;
+}
+
+/// One group and a square window with no dilation, of three taps or more once a stride of 2 is folded away.
+constexpr bool suits_winograd(const ConvParams& conv, ConvAlgorithm algorithm) {
+  const ImageAxis& y = conv.y;
+  const ImageAxis& x = conv.x;
+  const std::int64_t taps = ceil_divide(x.kernel, x.stride);
+  return conv.groups == 1 && y.kernel == x.kernel && y.stride == x.stride && x.stride <= 2 && y.dilation == 1 &&
+         x.dilation == 1 && taps >= 3 && taps < winograd_patch_side(algorithm);
+}
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
@@ -51,7 +67,7 @@ OPKIT_END_TARGET
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
-/// How a convolution is cut into blocks of patches, and where a worker keeps a block.
+/// How a convolution with no stride is cut into blocks of patches, and where a worker keeps a block.
 struct WinogradPlan {
   /// Enough patches that the weights may come from main memory, and few enough to stay in the cache.
   static constexpr std::int64_t max_block = 32;
@@ -68,8 +84,8 @@ struct WinogradPlan {
   std::int64_t product_plane;
 
   explicit constexpr WinogradPlan(const ConvParams& conv)
-      : side(conv.algorithm == ConvAlgorithm::winograd_4 ? 4 : 2),
-        points((side + 2) * (side + 2)),
+      : side(winograd_patch_side(conv.algorithm) - conv.x.kernel + 1),
+        points(winograd_patch_side(conv.algorithm) * winograd_patch_side(conv.algorithm)),
         patches_down(ceil_divide(conv.y.output, side)),
         patches_across(ceil_divide(conv.x.output, side)),
         patches(conv.images * patches_down * patches_across),
@@ -90,22 +106,29 @@ struct WinogradPlan {
 };
 
 struct WinogradConv {
-  static constexpr std::int64_t packed_size(const ConvParams& conv) {
+  static constexpr std::int64_t packed_size(const ConvParams& original) {
+    const ConvParams conv = without_stride(original);
     return packed_matrix_size(conv.target, WinogradPlan(conv).points * conv.input_channels,
                               conv.output_channels);
   }
 
   /// As one matrix, whose rows are [point, channel].
   static void pack(const ConvParams& conv, const float* weights, float* packed) {
-    OPKIT_DISPATCH(conv.target, winograd_functions)(conv.algorithm).pack(conv, weights, packed);
+    OPKIT_DISPATCH(conv.target, pack_winograd)(conv, weights, packed);
   }
 
   static constexpr std::int64_t scratch_size(const ConvParams& conv, int workers) {
-    return workers * WinogradPlan(conv).worker_floats();
+    return workers * WinogradPlan(without_stride(conv)).worker_floats() + folded_input_size(conv);
   }
 
-  static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
+  static void run(const ConvParams& original, ConvOperands operands, Executor& executor) {
+    const ConvParams conv = without_stride(original);
     const WinogradPlan plan(conv);
+    if (original.x.stride != 1) {
+      float* folded = operands.scratch + executor.workers() * plan.worker_floats();
+      fold_input(original, operands.input, folded, executor);
+      operands.input = folded;
+    }
     const std::int64_t panels = Panels(conv.target, conv.output_channels).count();
     const std::int64_t panel_cost =
         plan.points * plan.block * conv.input_channels * plan.product_row / multiply_adds_per_float;
@@ -119,7 +142,7 @@ struct WinogradConv {
  private:
   static void run_block(const ConvParams& conv, const WinogradPlan& plan, const ConvOperands& operands,
                         std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, float* inputs) {
-    const WinogradFunctions functions = OPKIT_DISPATCH(conv.target, winograd_functions)(conv.algorithm);
+    const WinogradTransforms transforms = OPKIT_DISPATCH(conv.target, winograd_transforms)(conv);
     const std::int64_t count = std::min(plan.block, plan.patches - block * plan.block);
     float* products = inputs + plan.points * plan.input_plane;
     std::array<PatchOrigin, WinogradPlan::max_block> origins;
@@ -132,7 +155,8 @@ struct WinogradConv {
                              patch % plan.patches_across * plan.side};
       input_rows[to_size(i)] = inputs + i * plan.input_row;
       product_rows[to_size(i)] = products + i * plan.product_row;
-      functions.input(conv, operands.input, origins[to_size(i)], inputs + i * plan.input_row, plan.input_plane);
+      transforms.input(conv, operands.input, origins[to_size(i)], inputs + i * plan.input_row,
+                       plan.input_plane);
     }
     const Panels panels(conv.target, conv.output_channels);
     for (std::int64_t index = begin_panel; index < end_panel; ++index) {
@@ -140,7 +164,7 @@ struct WinogradConv {
       multiply_points(conv, plan, operands.packed_weights, panel, count,
                       {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
       for (std::size_t i = 0; i < to_size(count); ++i) {
-        functions.output(conv, operands, origins[i], panel, product_rows[i], plan.product_plane);
+        transforms.output(conv, operands, origins[i], panel, product_rows[i], plan.product_plane);
       }
     }
   }
