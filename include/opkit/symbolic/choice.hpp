@@ -28,7 +28,7 @@ inline bool overrules(const Store& store, AtomKind kind, Dim a, Dim b) {
   if (kind == AtomKind::max) return is_at_most(store, b, a);
   if (a == b || b == 1) return true;
   // Of two sides that cannot be 1, and so are equal, a number is the better spelling.
-  return !b.is_known() && (is_different(store, a, 1) || is_one_along_with(store, a, b));
+  return !b.is_known() && (is_different(a, 1) || is_one_along_with(store, a, b));
 }
 
 /// What `dim` chooses among: itself, unless it is a choice of this kind.

@@ -33,9 +33,8 @@ inline bool skips_zero(const Polynomial& p) {
   return false;
 }
 
-inline bool is_different(const Store& store, Dim a, Dim b) {
-  const auto is_less = [&](Dim x, Dim y) { return (x + 1).is_valid() && is_at_most(store, x + 1, y); };
-  return is_less(a, b) || is_less(b, a) || skips_zero(difference(a, b));
+inline bool is_different(Dim a, Dim b) {
+  return provably_less(a, b) || provably_less(b, a) || skips_zero(difference(a, b));
 }
 
 }  // namespace opkit::detail

@@ -33,9 +33,10 @@ inline std::optional<bool> decide(const Condition& condition) {
   const auto [left, relation, right] = condition;
   if (detail::both_known(left, right)) return detail::holds(left.value(), relation, right.value());
   if (detail::proves(left, relation, right)) return true;
-  const Condition opposite = negation(condition);
-  if (detail::proves(opposite.left, opposite.relation, opposite.right)) return false;
-  return std::nullopt;
+  const bool refuted = relation == Relation::at_most
+                           ? provably_less(right, left)
+                           : detail::proves(left, negation(condition).relation, right);
+  return refuted ? std::optional(false) : std::nullopt;
 }
 
 namespace detail {

@@ -221,7 +221,11 @@ inline Bounds bounds(Dim dim) {
 inline bool provably_equal(Dim a, Dim b) { return detail::proves(a, Relation::equal, b); }
 inline bool provably_different(Dim a, Dim b) { return detail::proves(a, Relation::not_equal, b); }
 inline bool provably_at_most(Dim a, Dim b) { return detail::proves(a, Relation::at_most, b); }
-inline bool provably_less(Dim a, Dim b) { return provably_at_most(a + 1, b); }
+inline bool provably_less(Dim a, Dim b) {
+  if (detail::both_known(a, b)) return a.value() < b.value();
+  // Either test alone would say nothing of a side that is at an end of int64, where the step overflows.
+  return provably_at_most(a + 1, b) && provably_at_most(a, b - 1);
+}
 
 /// A Python expression, with the functions `min`, `max` and `broadcast`. An invalid dim prints as `?`.
 inline std::string to_string(Dim dim) {

@@ -59,7 +59,7 @@ class DimPool final : private detail::Algebra {
   /// Takes `condition` to hold from now on. One that is provably false is ignored.
   void learn(const Condition& condition) {
     if (detail::algebra_of(condition.left, condition.right) != this || decide(condition).has_value()) return;
-    detail::Learner(store_, simplifier_).learn(condition);
+    learner_.learn(condition);
   }
 
   /// `dim` as it would be built with all that is known now.
@@ -68,7 +68,8 @@ class DimPool final : private detail::Algebra {
   /// Reads `past + seq`, `min(seq, 512)`, `floor(height/2 + 1/2)` and the like. Other text creates no symbols.
   std::optional<Dim> parse(std::string_view text) {
     if (detail::is_identifier(text)) return symbol(text);
-    return DimPool().read(text) ? read(text) : std::nullopt;
+    // A rehearsal in another pool finds faults before any symbol is created here.
+    return DimPool().read(text, Bounds{}) ? read(text, any_size) : std::nullopt;
   }
 
  private:
@@ -113,14 +114,15 @@ class DimPool final : private detail::Algebra {
     return detail::Printer::print(Condition{a, relation, b});
   }
 
-  std::optional<Dim> read(std::string_view text) {
-    const auto named = [this](std::string_view name) { return symbol(name); };
+  std::optional<Dim> read(std::string_view text, Bounds new_symbol_range) {
+    const auto named = [&](std::string_view name) { return store_.named(name, new_symbol_range); };
     const Dim dim = detail::ExpressionParser(text, named).parse();
     return dim.is_valid() ? std::optional(dim) : std::nullopt;
   }
 
   detail::Store store_{*this};
   detail::Simplifier simplifier_{store_};
+  detail::Learner learner_{store_, simplifier_};
   std::vector<Answer> answers_;
 };
 

@@ -71,6 +71,20 @@ inline Polynomial divide_by_constant(Store& store, const Polynomial& p, std::int
          Polynomial(store.compound(AtomKind::quotient, {dividend, divisor}, range));
 }
 
+/// Uses `x // 2 + (x + 1) // 2 == x` where it shortens a sum, as in padding to an even size with `x + x % 2`.
+inline Polynomial join_halves(Store& store, const Polynomial& p) {
+  if (p.variable_terms().size() < 2) return p;
+  for (const Term& term : p.variable_terms()) {
+    for (const auto [whole, divisor] : readings_of(term, p)) {
+      if (divisor != 2) continue;
+      const Polynomial half = Polynomial(whole) - divide_by_constant(store, Polynomial(whole) + 1, 2);
+      const Polynomial other = p - Polynomial(term) + half * term.coefficient;
+      if (other.is_valid() && other.variable_terms().size() < p.variable_terms().size()) return other;
+    }
+  }
+  return p;
+}
+
 /// Cancels what the two sides share: a term, and a polynomial if it is all that is left of one side.
 /// Afterwards the divisor's first coefficient is positive.
 inline Fraction cancel(Dim a, Dim b) {

@@ -52,6 +52,12 @@ struct Atom {
   bool is_quotient_by_constant() const { return kind == AtomKind::quotient && operands[1].is_known(); }
 };
 
+/// Whether both are quotients by constants, with dividends that differ by a constant at most.
+inline bool divide_the_same(const Atom& a, const Atom& b) {
+  return a.is_quotient_by_constant() && b.is_quotient_by_constant() &&
+         a.operands[0].expression() == b.operands[0].expression();
+}
+
 /// A product of atoms, newest first. The empty product is 1.
 class Monomial {
  public:

@@ -19,10 +19,11 @@ class Learner {
   Learner(Store& store, Simplifier& simplifier) : store_(&store), simplifier_(&simplifier) {}
 
   void learn(const Condition& condition) {
-    pending_.push_back(constraint_of(condition));
+    pending_.assign(1, constraint_of(condition));
     for (std::size_t k = 0; k < std::min(pending_.size(), max_consequences); ++k) {
       const Constraint c = solve({simplifier_->simplify(pending_[k].p), pending_[k].relation});
       if (c.p.variable_terms().empty()) continue;
+      if (newest_atom(c.p)->kind != AtomKind::named) watch(c);
       switch (c.relation) {
         case Relation::equal: learn_zero(c.p); break;
         case Relation::not_equal: learn_nonzero(c.p); break;
@@ -33,11 +34,28 @@ class Learner {
 
  private:
   static constexpr std::size_t max_consequences = 64;
+  static constexpr std::size_t max_watched = 16;
   static constexpr std::int64_t max_modulus = 1 << 16;
   static constexpr int max_facts_per_atom = 16;
 
   void imply(const Polynomial& p, Relation relation) { pending_.push_back({p, relation}); }
   void imply_never_negative(const Polynomial& p) { imply(-p, Relation::at_most); }
+
+  /// What is known of `w // 4` is stored with that atom, and would be lost when it is respelled as `h // 4`.
+  void watch(const Constraint& c) {
+    if (has_fresh_atom(c.p.variable_terms())) return;
+    if (watched_.size() == max_watched) watched_.erase(watched_.begin());
+    watched_.push_back(c);
+  }
+
+  void learn_respelled_again() {
+    std::erase_if(watched_, [&](const Constraint& c) {
+      const bool respelled = any_atom(
+          c.p.terms(), [&](const Atom& atom) { return simplifier_->simplify(atom.self) != atom.self; });
+      if (respelled) pending_.push_back(c);
+      return respelled;
+    });
+  }
 
   void keep(const Polynomial& p, bool is_nonzero) {
     if (p.variable_terms().empty()) return;
@@ -86,10 +104,16 @@ class Learner {
   void learn_zero(const Polynomial& p) {
     if (skips_zero(p) || is_never_negative(p - 1) || is_never_negative(-1 - p)) return;
     for (Atom* atom : common_factor(p).monomial) {
-      if (is_different(*store_, atom->self, 0)) return imply(isolate(p, atom).quotient, Relation::equal);
+      if (is_different(atom->self, 0)) return imply(isolate(p, atom).quotient, Relation::equal);
+    }
+    if (const Atom* atom = p.terms().size() == 1 ? p.terms()[0].monomial.sole() : nullptr;
+        atom != nullptr && atom->kind == AtomKind::remainder) {
+      const Dim a = atom->operands[0];
+      const Dim b = atom->operands[1];
+      imply(Polynomial(a) - Polynomial(b) * Polynomial(floor_divide(a, b)), Relation::equal);
     }
     if (replace_an_atom(p)) return;
-    if (learn_divisibility(in_parts(p))) return imply(p, Relation::equal);
+    if (learn_divisibility(solve({in_parts(p), Relation::equal}).p)) return imply(p, Relation::equal);
     imply_never_negative(p);
     imply_never_negative(-p);
   }
@@ -139,6 +163,7 @@ class Learner {
       imply(-Polynomial(fact->dim), fact->is_nonzero ? Relation::not_equal : Relation::at_most);
     }
     if (atom.part != nullptr) imply(value - smallest_parts_of(&atom), Relation::equal);
+    if (atom.kind != AtomKind::fresh) learn_respelled_again();
   }
 
   /// In `a * x + m * y + c == 0`, `x` has one possible residue for each prime factor of `m` that `a` lacks.
@@ -154,14 +179,26 @@ class Learner {
       while (modulus % prime != 0) ++prime;
       std::int64_t residue = 0;
       while ((terms[k].coefficient % prime * residue + p.constant() % prime) % prime != 0) ++residue;
-      if (split(*atom, prime, residue)) return true;
+      if (split(*atom, prime, exact_quotient(*atom, prime, residue, p), residue)) return true;
     }
     return false;
   }
 
-  /// Records that `atom == parts * (atom // parts) + residue`.
-  bool split(Atom& atom, std::int64_t parts, std::int64_t residue) {
-    const Polynomial quotient = divide_by_constant(*store_, Polynomial(&atom), parts, true);
+  /// `(atom - residue) / parts`. Of the spellings that `(h + 1) // 2` then has for its half, `(h + 1) // 4` and
+  /// `(h + 3) // 4`, the one that the equation `p == 0` uses is the one that the model will ask about.
+  Polynomial exact_quotient(Atom& atom, std::int64_t parts, std::int64_t residue, const Polynomial& p) {
+    const Atom* root = &atom;
+    while (root->whole != nullptr) root = root->whole;
+    const Polynomial exact = Polynomial(&atom) - residue;
+    const Division stated = divide_terms(exact - p * p.coefficient_of(Monomial(&atom)), {parts, {}});
+    const Polynomial quotient = in_wholes(stated.quotient);
+    const Atom* part = sole_atom(quotient.variable_terms());
+    if (stated.remainder.is_zero() && part != nullptr && divide_the_same(*part, *root)) return quotient;
+    return divide_by_constant(*store_, Polynomial(&atom), parts, true);
+  }
+
+  /// Records that `atom == parts * quotient + residue`.
+  bool split(Atom& atom, std::int64_t parts, const Polynomial& quotient, std::int64_t residue) {
     const Polynomial leftover = Polynomial(quotient.constant()) * parts + residue;
     Atom* part = sole_atom(quotient.variable_terms());
     if (part == nullptr || part->kind != AtomKind::quotient || atom.part != nullptr || !leftover.is_valid())
@@ -175,12 +212,14 @@ class Learner {
     if (part->whole == nullptr) part->whole = &atom;
     narrow(atom, std::exchange(atom.range, Bounds{}));
     store_->advance_epoch();
+    learn_respelled_again();
     return true;
   }
 
   Store* store_;
   Simplifier* simplifier_;
   std::vector<Constraint> pending_;
+  std::vector<Constraint> watched_;
 };
 
 }  // namespace opkit::detail

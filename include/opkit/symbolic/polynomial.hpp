@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <optional>
 
@@ -23,7 +24,9 @@ class Polynomial {
   Polynomial(std::int64_t constant) { add({constant, {}}); }
   explicit Polynomial(const Term& term) { add(term); }
   explicit Polynomial(Atom* atom) { add({1, Monomial(atom)}); }
-  explicit Polynomial(Dim dim) : terms_(terms_of(dim)), valid_(dim.is_valid()) { add({dim.offset(), {}}); }
+  OPKIT_NOINLINE explicit Polynomial(Dim dim) : terms_(terms_of(dim)), valid_(dim.is_valid()) {
+    add({dim.offset(), {}});
+  }
 
   bool is_valid() const { return valid_; }
   bool is_zero() const { return valid_ && terms_.empty(); }
@@ -67,19 +70,19 @@ class Polynomial {
     }
   }
 
-  friend Polynomial operator+(Polynomial a, const Polynomial& b) {
+  OPKIT_NOINLINE friend Polynomial operator+(Polynomial a, const Polynomial& b) {
     a.add({1, {}}, b);
     return a;
   }
 
-  friend Polynomial operator-(Polynomial a, const Polynomial& b) {
+  OPKIT_NOINLINE friend Polynomial operator-(Polynomial a, const Polynomial& b) {
     a.add({-1, {}}, b);
     return a;
   }
 
   friend Polynomial operator-(const Polynomial& a) { return Polynomial() - a; }
 
-  friend Polynomial operator*(const Polynomial& a, const Polynomial& b) {
+  OPKIT_NOINLINE friend Polynomial operator*(const Polynomial& a, const Polynomial& b) {
     Polynomial result;
     if (!a.valid_ || !b.valid_) result.invalidate();
     for (const Term& term : a.terms_) result.add(term, b);
@@ -101,9 +104,12 @@ class Polynomial {
 /// The greatest common divisor of `start` and the coefficients. If `start` is 0, the first term is not a
 /// constant.
 inline std::int64_t common_divisor(Span<Term> terms, std::int64_t start = 0) {
-  for (const Term& term : terms)
-    start = std::gcd(start, start == 0 ? term.coefficient : term.coefficient % start);
-  return start;
+  std::int64_t divisor = std::abs(start);
+  for (const Term& term : terms) {
+    // Reducing first spares `std::gcd` a constant of INT64_MIN.
+    divisor = std::gcd(divisor, divisor == 0 ? term.coefficient : term.coefficient % divisor);
+  }
+  return divisor;
 }
 
 /// The largest part of `start` that divides all of `terms`.
@@ -125,7 +131,7 @@ struct Division {
 };
 
 /// Splits `p` into the multiples of `divisor` and the other terms.
-inline Division divide_terms(const Polynomial& p, const Term& divisor) {
+OPKIT_NOINLINE inline Division divide_terms(const Polynomial& p, const Term& divisor) {
   if (!p.is_valid()) return {p, p};
   Division result;
   for (const Term& term : p.terms()) {
@@ -181,7 +187,7 @@ Polynomial map_atoms(const Polynomial& p, const Image& image) {
 }
 
 /// Bounds by interval arithmetic, which takes no account of how the terms depend on each other.
-inline Bounds rough_range(const Polynomial& p) {
+OPKIT_NOINLINE inline Bounds rough_range(const Polynomial& p) {
   if (!p.is_valid()) return {};
   Bounds sum{0, 0};
   for (const Term& term : p.terms()) {
@@ -190,6 +196,30 @@ inline Bounds rough_range(const Polynomial& p) {
     sum = add_ranges(sum, range);
   }
   return sum;
+}
+
+struct Reading {
+  Dim dividend;
+  std::int64_t divisor = 1;
+};
+
+/// The ways to read a term of `p` as a multiple of `dividend // divisor`. Quotients merge, so `height // 28` is
+/// also `(height // 4) // 7`, which is offered if `p` has `height // 4`.
+inline SmallVector<Reading, 4> readings_of(const Term& term, const Polynomial& p) {
+  const Atom* outer = term.monomial.sole();
+  if (outer == nullptr || !outer->is_quotient_by_constant()) return {};
+  const Reading plain{outer->operands[0], outer->operands[1].value()};
+  SmallVector<Reading, 4> readings{plain};
+  for (const Term& other : p.variable_terms()) {
+    const Atom* inner = other.monomial.sole();
+    if (inner == nullptr || !divide_the_same(*inner, *outer)) continue;
+    const std::int64_t step = inner->operands[1].value();
+    const std::int64_t shift = plain.dividend.offset() - inner->operands[0].offset();
+    if (step < plain.divisor && plain.divisor % step == 0 && shift % step == 0) {
+      readings.push_back({inner->self + shift / step, plain.divisor / step});
+    }
+  }
+  return readings;
 }
 
 /// Requires that `p` is not constant.

@@ -28,7 +28,10 @@ class Printer {
     if (relation != Relation::at_most) {
       if (const auto text = print_congruence(p, relation)) return *text;
     }
-    const Sum sum = sum_of(p);
+    // `b * s == b * t` reads better than `b * (s - t) == 0`.
+    const bool is_pair =
+        p.terms().size() == 2 && p.constant() == 0 && !find_remainder(without_factor(p, common_factor(p)));
+    const Sum sum = is_pair ? term_by_term(p) : sum_of(p);
     Sum left;
     Sum right;
     for (const Summand& summand : sum.summands)
@@ -69,6 +72,13 @@ class Printer {
     Polynomial dividend;
     std::int64_t divisor;
     Polynomial rest;
+  };
+
+  /// A polynomial as `first * second + constant`.
+  struct Factors {
+    Polynomial first;
+    Polynomial second;
+    std::int64_t constant;
   };
 
   /// Names first, then other operands, then numbers.
@@ -149,10 +159,12 @@ class Printer {
     return text_of(sum_of(p));
   }
 
-  static Sum sum_of(Polynomial p) {
-    if (find_factor(p)) return {{product_of(p)}};
-    if (const Polynomial variable = p - p.constant(); find_factor(variable))
-      return {{product_of(variable)}, p.constant()};
+  static Sum sum_of(const Polynomial& p) {
+    if (const auto found = find_factors(p, true)) return {{product_of(p - found->constant)}, found->constant};
+    return term_by_term(p);
+  }
+
+  static Sum term_by_term(Polynomial p) {
     Sum sum;
     while (const auto found = find_remainder(p)) {
       sum.summands.push_back({found->coefficient, {divided(found->dividend, " % ", found->divisor)}});
@@ -163,14 +175,16 @@ class Printer {
     return sum;
   }
 
-  /// Two factors of a sum, neither constant. It finds those that some atom of the first term is absent from.
-  static std::optional<std::pair<Polynomial, Polynomial>> find_factor(const Polynomial& p) {
+  /// Tries what multiplies each atom of the first term as a factor. That finds the products that shapes make.
+  static std::optional<Factors> find_factors(const Polynomial& p, bool allow_constant) {
     if (p.variable_terms().size() < 2 || p.constant() == INT64_MIN) return std::nullopt;
     for (Atom* atom : p.terms().front().monomial) {
       const Polynomial slope = isolate(p, atom).quotient;
       if (slope.is_constant()) continue;
       const Polynomial factor = without_factor(slope, {common_factor(slope).coefficient, {}});
-      if (const auto other = divide_exactly(p, factor)) return std::pair(factor, *other);
+      const auto [other, rest] = long_divide(p, factor);
+      const bool fits = other.is_valid() && (allow_constant ? rest.is_constant() : rest.is_zero());
+      if (fits && (-rest).is_valid() && (rest - p).is_valid()) return Factors{factor, other, rest.constant()};
     }
     return std::nullopt;
   }
@@ -182,7 +196,7 @@ class Printer {
   }
 
   static void multiply(Summand& product, const Polynomial& p) {
-    if (const auto factors = find_factor(p)) {
+    if (const auto factors = find_factors(p, false)) {
       multiply(product, factors->first);
       return multiply(product, factors->second);
     }
@@ -210,22 +224,8 @@ class Printer {
 
   static std::optional<Remainder> find_remainder(const Polynomial& p) {
     for (const Term& term : p.variable_terms()) {
-      const Atom* outer = term.monomial.sole();
-      if (outer == nullptr || !outer->is_quotient_by_constant()) continue;
-      const Dim dividend = outer->operands[0];
-      const std::int64_t divisor = outer->operands[1].value();
-      if (auto found = as_remainder(p, term, Polynomial(dividend), divisor)) return found;
-
-      // In `(height // 4) % 7` the quotients have merged into `height // 28`.
-      for (const Term& other : p.variable_terms()) {
-        Atom* inner = other.monomial.sole();
-        if (inner == nullptr || !inner->is_quotient_by_constant() ||
-            inner->operands[0].expression() != dividend.expression())
-          continue;
-        const std::int64_t step = inner->operands[1].value();
-        const std::int64_t shift = dividend.offset() - inner->operands[0].offset();
-        if (step == divisor || divisor % step != 0 || shift % step != 0) continue;
-        if (auto found = as_remainder(p, term, Polynomial(inner) + shift / step, divisor / step)) return found;
+      for (const auto [dividend, divisor] : readings_of(term, p)) {
+        if (auto found = as_remainder(p, term, Polynomial(dividend), divisor)) return found;
       }
     }
     return std::nullopt;

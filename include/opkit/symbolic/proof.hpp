@@ -55,13 +55,20 @@ class LowerBoundSearch {
     });
   }
 
+  /// From below or from above. Where nothing is 0, a broadcast is a maximum.
+  static bool is_bounded_by_each_operand(const Atom& choice, bool from_below) {
+    if (choice.kind == AtomKind::min) return !from_below;
+    return from_below && (choice.kind == AtomKind::max || choice.range.low >= 1);
+  }
+
   /// Splitting into cases loses nothing, so it comes before any estimate.
   static Atom* next_to_eliminate(const Polynomial& p) {
     Atom* newest = newest_atom(p);
-    if (!newest->is_extremum() || newest->facts != nullptr) return newest;
+    if (!newest->is_choice() || newest->facts != nullptr) return newest;
     for (const Term& term : p.variable_terms()) {
       Atom* atom = term.monomial.sole();
-      if (atom != nullptr && atom->kind == (term.coefficient > 0 ? AtomKind::min : AtomKind::max)) return atom;
+      if (atom != nullptr && atom->is_choice() && !is_bounded_by_each_operand(*atom, term.coefficient > 0))
+        return atom;
     }
     return newest;
   }
@@ -91,9 +98,7 @@ class LowerBoundSearch {
   std::int64_t by_choices(const Pivot& pivot, std::int64_t goal) {
     const Atom& atom = pivot.atom;
     // Where any operand is an estimate from the right side the best one counts, and otherwise the worst case.
-    const bool any_will_do = atom.kind == AtomKind::min
-                                 ? pivot.falls
-                                 : pivot.rises && (atom.kind == AtomKind::max || atom.range.low >= 1);
+    const bool any_will_do = (pivot.rises || pivot.falls) && is_bounded_by_each_operand(atom, pivot.rises);
     std::int64_t result = any_will_do ? unknown : INT64_MAX;
     for (const Dim operand : atom.operands) {
       const std::int64_t low = lowest(pivot.at(Polynomial(operand)), goal);

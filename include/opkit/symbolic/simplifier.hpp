@@ -28,7 +28,7 @@ class Simplifier {
     a = simplify(a);
     b = simplify(b);
     if (relation == Relation::at_most) return is_at_most(*store_, a, b);
-    return relation == Relation::equal ? is_equal(*store_, a, b) : is_different(*store_, a, b);
+    return relation == Relation::equal ? is_equal(*store_, a, b) : is_different(a, b);
   }
 
  private:
@@ -37,8 +37,8 @@ class Simplifier {
 
   Dim compute(Operation operation, Dim a, Dim b) {
     switch (operation) {
-      case Operation::add: return store_->intern(Polynomial(a) + Polynomial(b));
-      case Operation::subtract: return store_->intern(Polynomial(a) - Polynomial(b));
+      case Operation::add: return store_->intern(join_halves(*store_, Polynomial(a) + Polynomial(b)));
+      case Operation::subtract: return store_->intern(join_halves(*store_, Polynomial(a) - Polynomial(b)));
       case Operation::multiply: return multiply(a, b);
       case Operation::floor_divide: return floor_of(*store_, cancel(a, b));
       case Operation::ceil_divide: return ceiling_of(*store_, cancel(a, b));
@@ -91,21 +91,11 @@ class Simplifier {
     if (atom.is_symbol()) return atom.self;
     Dim result = atom.operands[0];
     for (const Dim operand : atom.operands.from(1)) {
-      if (result.is_valid()) result = compute(operation_of(atom.kind), simplify(result), simplify(operand));
+      if (result.is_valid()) result = combine(atom.kind, simplify(result), simplify(operand));
     }
     // An expression of the inputs is worth more than a simpler spelling that outgrew the cap.
     const bool lost = has_fresh_atom(terms_of(result)) && !has_fresh_atom(terms_of(atom.self));
     return lost ? atom.self : result;
-  }
-
-  static Operation operation_of(AtomKind kind) {
-    switch (kind) {
-      case AtomKind::quotient: return Operation::floor_divide;
-      case AtomKind::remainder: return Operation::modulo;
-      case AtomKind::min: return Operation::min;
-      case AtomKind::max: return Operation::max;
-      default: return Operation::broadcast;
-    }
   }
 
   Store* store_;

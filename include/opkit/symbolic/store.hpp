@@ -81,7 +81,11 @@ class Store {
 
   Dim intern(const Polynomial& p) { return has_parts(p) ? intern_as_is(in_wholes(p)) : intern_as_is(p); }
 
-  static bool fits(const Polynomial& p) { return p.is_valid() && size_of(p.variable_terms()) <= max_size; }
+  /// The limit on terms leaves room for the sum of any two stored expressions.
+  static bool fits(const Polynomial& p) {
+    return p.is_valid() && p.variable_terms().size() < Polynomial::max_terms / 2 &&
+           size_of(p.variable_terms()) <= max_size;
+  }
 
   void add_fact(const Polynomial& p, bool is_nonzero) {
     if (!fits(p)) return;
