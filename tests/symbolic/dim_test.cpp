@@ -27,7 +27,9 @@ void check_spellings(Span<Spelling> table) {
   for (const Spelling& row : table) {
     CAPTURE(row.written);
     DimPool pool;
-    CHECK(to_string(read_dim(pool, row.written)) == row.simplified);
+    const Dim dim = read_dim(pool, row.written);
+    CHECK(to_string(dim) == row.simplified);
+    CHECK(read_dim(pool, row.simplified) == dim);
   }
 }
 

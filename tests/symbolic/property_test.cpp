@@ -117,6 +117,15 @@ class Experiment {
     }
   }
 
+  /// As a faulty model would, this goes on when nothing satisfies all that was learned.
+  void check_after_learning_anything(int count) {
+    for (int k = 0; k < count; ++k) {
+      pool_.learn(any_claim().condition);
+      const Dim simplified = pool_.simplify(any_formula().dim);
+      REQUIRE_MESSAGE(to_string(simplified) != "?", log_);
+    }
+  }
+
  private:
   struct Claim {
     Condition condition;
@@ -239,6 +248,14 @@ TEST_CASE("learned facts change no value at the points where they hold") {
   }
 }
 
+TEST_CASE("facts that contradict each other leave every dim valid") {
+  for (unsigned seed = 0; seed < seed_count; ++seed) {
+    Experiment experiment(seed);
+    experiment.grow(20);
+    experiment.check_after_learning_anything(20);
+  }
+}
+
 TEST_CASE("constants near the ends of int64 give the right value or none") {
   constexpr std::array<std::int64_t, 9> numbers{INT64_MIN,         -INT64_MAX,    -2,       -1, 1, 3,
                                                 INT64_MAX / 2 + 1, INT64_MAX - 1, INT64_MAX};
@@ -256,14 +273,17 @@ TEST_CASE("constants near the ends of int64 give the right value or none") {
       const Operator& op = operators[random() % (operators.size() - 1)];  // all but broadcast
       const auto [a, x] = pick();
       const auto [b, y] = pick();
-      if (step % 8 == 0)
-        pool.learn(x == y ? equals(a, b) : (x.value() < y.value() ? at_most(a, b) : differs(a, b)));
+      const Condition fact = x == y ? equals(a, b) : (x.value() < y.value() ? at_most(a, b) : differs(a, b));
+      const std::string fact_text = to_string(fact);
+      REQUIRE_MESSAGE(decide(fact) != false, "seed ", seed, ": ", fact_text);
+      if (step % 8 == 0) pool.learn(fact);
       const Dim dim = op.on_dims(a, b);
       const Dim expected = op.on_dims(x, y);
       const Value value = evaluate(dim, [&](Dim symbol) { return is_fresh(symbol) ? Value() : n; });
       if (!value || !expected.is_known()) continue;
-      const std::string text = to_string(dim) + " where " + to_string(at_most(a, b));
-      REQUIRE_MESSAGE(value == expected.value(), "seed ", seed, ": ", op.name, " gave ", text);
+      const std::string text =
+          op.name + (" of " + to_string(a)) + " and " + to_string(b) + " gave " + to_string(dim);
+      REQUIRE_MESSAGE(value == expected.value(), "seed ", seed, ": ", text);
       REQUIRE_MESSAGE(decide(equals(dim, expected)) != false, "seed ", seed, ": ", text);
       formulas.emplace_back(dim, expected);
     }

@@ -42,7 +42,8 @@ constexpr Bounds divide_ranges(Bounds a, Bounds b) {
   if (b.low < 0) return hull(a, multiply_ranges(a, {-1, -1}));
   const std::int64_t least = std::max<std::int64_t>(b.low, 1);
   const std::int64_t most = std::max(b.high, least);
-  return {floor_divide(a.low, a.low < 0 ? least : most), floor_divide(a.high, a.high < 0 ? most : least)};
+  return {a.low == INT64_MIN ? a.low : floor_divide(a.low, a.low < 0 ? least : most),
+          a.high == INT64_MAX ? a.high : floor_divide(a.high, a.high < 0 ? most : least)};
 }
 
 /// The range of `a % b`, wherever `b` is not zero.

@@ -85,8 +85,8 @@ class Learner {
     if (is_infinite(slack)) return;
     const std::int64_t limit = floor_divide(slack, std::abs(coefficient));
     if (!atom.is_symbol() && !rest.is_constant()) imply_never_negative(Polynomial(&atom) * coefficient + slack);
-    if (narrow(atom, coefficient > 0 ? Bounds{-limit, INT64_MAX} : Bounds{INT64_MIN, limit}))
-      store_->advance_epoch();
+    const Bounds range = coefficient > 0 ? Bounds{-limit, INT64_MAX} : Bounds{INT64_MIN, limit};
+    if (narrow(atom, range)) store_->advance_epoch();
   }
 
   void imply_nonzero_factors(const Monomial& monomial) {
@@ -101,48 +101,54 @@ class Learner {
     keep(without_factor(p, {common_factor(p).coefficient, {}}), true);
   }
 
+  /// `a % b == 0` is also `a == b * (a // b)`.
+  void imply_exact_division(const Atom* zero) {
+    if (zero == nullptr || zero->kind != AtomKind::remainder) return;
+    const Dim a = zero->operands[0];
+    const Dim b = zero->operands[1];
+    imply(Polynomial(a) - Polynomial(b) * Polynomial(floor_divide(a, b)), Relation::equal);
+  }
+
   void learn_zero(const Polynomial& p) {
     if (skips_zero(p) || is_never_negative(p - 1) || is_never_negative(-1 - p)) return;
     for (Atom* atom : common_factor(p).monomial) {
       if (is_different(atom->self, 0)) return imply(isolate(p, atom).quotient, Relation::equal);
     }
-    if (const Atom* atom = p.terms().size() == 1 ? p.terms()[0].monomial.sole() : nullptr;
-        atom != nullptr && atom->kind == AtomKind::remainder) {
-      const Dim a = atom->operands[0];
-      const Dim b = atom->operands[1];
-      imply(Polynomial(a) - Polynomial(b) * Polynomial(floor_divide(a, b)), Relation::equal);
-    }
+    if (p.terms().size() == 1) imply_exact_division(p.terms()[0].monomial.sole());
     if (replace_an_atom(p)) return;
     if (learn_divisibility(solve({in_parts(p), Relation::equal}).p)) return imply(p, Relation::equal);
     imply_never_negative(p);
     imply_never_negative(-p);
   }
 
-  /// How much is gained by replacing `atom` with `value`; 0 if it cannot be done.
-  static int merit(const Atom& atom, const Polynomial& value) {
+  /// Which atom of an equation had best be replaced, from worst to best.
+  enum class Merit : std::uint8_t { never, named_by_difference, named_by_sum, choice, fresh };
+
+  static Merit merit(const Atom& atom, const Polynomial& value) {
     const Span<Term> terms = value.variable_terms();
-    if (!Store::fits(value) || any_atom(terms, [&](const Atom& other) { return &other == &atom; })) return 0;
+    if (!Store::fits(value) || any_atom(terms, [&](const Atom& other) { return &other == &atom; })) {
+      return Merit::never;
+    }
     const bool is_plain_sum =
         value.constant() >= 0 &&
         std::all_of(terms.begin(), terms.end(), [](const Term& term) { return term.coefficient > 0; });
-    enum : std::uint8_t { never, named_by_difference, named_by_sum, choice, fresh };
-    if (atom.kind == AtomKind::fresh) return fresh;
+    if (atom.kind == AtomKind::fresh) return Merit::fresh;
     // What depends on the inputs alone must stay that way.
-    if (has_fresh_atom(terms)) return never;
-    if (atom.is_choice()) return is_plain_sum && terms.size() == 1 ? choice : never;
-    if (atom.kind != AtomKind::named) return never;
-    return is_plain_sum ? named_by_sum : named_by_difference;
+    if (has_fresh_atom(terms)) return Merit::never;
+    if (atom.is_choice()) return is_plain_sum && terms.size() == 1 ? Merit::choice : Merit::never;
+    if (atom.kind != AtomKind::named) return Merit::never;
+    return is_plain_sum ? Merit::named_by_sum : Merit::named_by_difference;
   }
 
   bool replace_an_atom(const Polynomial& p) {
     Atom* best = nullptr;
     Polynomial best_value;
-    int best_merit = 0;
+    Merit best_merit = Merit::never;
     for (const Term& term : p.variable_terms()) {
       Atom* atom = term.monomial.sole();
       if (atom == nullptr || std::abs(term.coefficient) != 1) continue;
       const Polynomial value = (Polynomial(term) - p) * term.coefficient;
-      if (const int gain = merit(*atom, value); gain > best_merit) {
+      if (const Merit gain = merit(*atom, value); gain > best_merit) {
         best = atom;
         best_value = value;
         best_merit = gain;
@@ -166,15 +172,15 @@ class Learner {
     if (atom.kind != AtomKind::fresh) learn_respelled_again();
   }
 
-  /// In `a * x + m * y + c == 0`, `x` has one possible residue for each prime factor of `m` that `a` lacks.
+  /// In `a * x + m * y + c == 0`, `x` has one possible residue modulo `m` if `a` and `m` are coprime.
+  /// This records it for the least prime factor of `m`; learning the equation again finds the next.
   bool learn_divisibility(const Polynomial& p) {
     const Span<Term> terms = p.variable_terms();
     for (std::int64_t k = terms.size() - 1; k >= 0; --k) {
       const std::int64_t modulus = common_divisor(terms.from(k + 1), common_divisor(terms.first(k)));
       Atom* atom = terms[k].monomial.sole();
-      if (atom == nullptr || modulus < 2 || modulus > max_modulus ||
-          std::gcd(modulus, terms[k].coefficient) != 1)
-        continue;
+      if (atom == nullptr || modulus < 2 || modulus > max_modulus) continue;
+      if (std::gcd(modulus, terms[k].coefficient) != 1) continue;
       std::int64_t prime = 2;
       while (modulus % prime != 0) ++prime;
       std::int64_t residue = 0;
@@ -201,8 +207,8 @@ class Learner {
   bool split(Atom& atom, std::int64_t parts, const Polynomial& quotient, std::int64_t residue) {
     const Polynomial leftover = Polynomial(quotient.constant()) * parts + residue;
     Atom* part = sole_atom(quotient.variable_terms());
-    if (part == nullptr || part->kind != AtomKind::quotient || atom.part != nullptr || !leftover.is_valid())
-      return false;
+    if (part == nullptr || part->kind != AtomKind::quotient) return false;
+    if (atom.part != nullptr || !leftover.is_valid()) return false;
     for (const Atom* smaller = part; smaller != nullptr; smaller = smaller->part) {
       if (smaller == &atom) return false;
     }
@@ -210,7 +216,7 @@ class Learner {
     atom.parts = parts;
     atom.leftover = leftover.constant();
     if (part->whole == nullptr) part->whole = &atom;
-    narrow(atom, std::exchange(atom.range, Bounds{}));
+    narrow(atom, std::exchange(atom.range, Bounds{}));  // hands the range on to the part
     store_->advance_epoch();
     learn_respelled_again();
     return true;

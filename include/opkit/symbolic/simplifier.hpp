@@ -64,8 +64,8 @@ class Simplifier {
 
   /// A dim that can have only one value is that number.
   Dim settle(Dim dim) const {
-    const Bounds range = store_->range_of(dim);
-    return is_point(range) ? range.low : dim;
+    const Bounds range = store_->range_of(Dim::of(dim.expression(), 0));
+    return is_point(range) ? Dim(range.low) + dim.offset() : dim;
   }
 
   OPKIT_NOINLINE void refresh(const Expression& expression) {
