@@ -27,28 +27,39 @@ class Data {
   bool is_tensor() const { return kind_ == Kind::tensor; }
 
   const Tensor& tensor() const { return tensor_; }
+  Tensor& tensor() { return tensor_; }
   Span<Data> items() const { return items_ ? Span<Data>(*items_) : Span<Data>(); }
   const Tensor& keys() const { return items()[0].tensor(); }
   const Tensor& values() const { return items()[1].tensor(); }
 
   /// The same data, in memory that it owns: borrowed tensors and all strings are copied, the rest is shared.
   Result<Data> owned() const {
-    if (is_tensor()) {
-      if (tensor_.owner() && tensor_.dtype != DType::string) return *this;
-      OPKIT_TRY_ASSIGN(Tensor copy, Tensor::copy_of(tensor_));
-      return Data(std::move(copy));
-    }
-    std::vector<Data> copies;
-    for (const Data& item : items()) {
-      OPKIT_TRY_ASSIGN(Data copy, item.owned());
-      copies.push_back(std::move(copy));
-    }
-    return Data(kind_, std::move(copies));
+    return with_tensors([](const Tensor& tensor) {
+      return tensor.owner() && tensor.dtype != DType::string ? Result<Tensor>(tensor) : Tensor::copy_of(tensor);
+    });
+  }
+
+  /// The same data, with a copy of each tensor that is not aligned.
+  Result<Data> aligned() const {
+    return with_tensors([](const Tensor& tensor) { return tensor.aligned(); });
   }
 
  private:
   Data(Kind kind, std::vector<Data> items)
       : kind_(kind), items_(std::make_shared<const std::vector<Data>>(std::move(items))) {}
+
+  Result<Data> with_tensors(Result<Tensor> (*change)(const Tensor&)) const {
+    if (is_tensor()) {
+      OPKIT_TRY_ASSIGN(Tensor changed, change(tensor_));
+      return Data(std::move(changed));
+    }
+    std::vector<Data> changed_items;
+    for (const Data& item : items()) {
+      OPKIT_TRY_ASSIGN(Data changed, item.with_tensors(change));
+      changed_items.push_back(std::move(changed));
+    }
+    return Data(kind_, std::move(changed_items));
+  }
 
   Kind kind_ = Kind::none;
   Tensor tensor_;

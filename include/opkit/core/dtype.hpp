@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -94,6 +95,12 @@ class DTypeSet {
   constexpr bool empty() const { return bits_ == 0; }
   constexpr bool operator==(const DTypeSet&) const = default;
 
+  /// The member of a set of one.
+  constexpr std::optional<DType> only() const {
+    if (!std::has_single_bit(bits_)) return std::nullopt;
+    return static_cast<DType>(std::countr_zero(bits_));
+  }
+
   friend constexpr DTypeSet operator|(DTypeSet a, DTypeSet b) { return DTypeSet(a.bits_ | b.bits_); }
   friend constexpr DTypeSet operator-(DTypeSet a, DTypeSet b) { return DTypeSet(a.bits_ & ~b.bits_); }
 
@@ -124,7 +131,7 @@ inline constexpr DTypeSet classic = numbers | boolean | string | c64 | c128;  //
 
 }  // namespace dtypes
 
-/// The element type that holds a C++ `T`. Specialised for the 16-bit and 8-bit floats where they are defined.
+/// The element type that holds a C++ `T`.
 template <class T>
 inline constexpr DType dtype_of = [] {
   using enum DType;

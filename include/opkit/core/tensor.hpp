@@ -78,6 +78,9 @@ class Tensor : public TensorView {
   /// The same elements under another shape of the same size.
   Tensor reshaped(Span<std::int64_t> sizes) const { return Tensor(TensorView(dtype, sizes, data), owner_); }
 
+  /// Only the type and the shape.
+  Tensor without_elements() const { return Tensor(TensorView(dtype, shape, nullptr)); }
+
   /// This tensor, or a copy if its elements are not aligned.
   Result<Tensor> aligned() const { return is_aligned() ? Result<Tensor>(*this) : copy_of(*this); }
 

@@ -1,0 +1,247 @@
+// The door: reads a user's graph through its traits into `SourceGraph`s, and remembers the user's handles.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opkit/core/arena.hpp"
+#include "opkit/core/hash_index.hpp"
+#include "opkit/graph/attribute_sink.hpp"
+#include "opkit/graph/node_order.hpp"
+#include "opkit/graph/source.hpp"
+#include "opkit/graph/traits.hpp"
+
+namespace opkit {
+
+/// How deep subgraphs may nest.
+inline constexpr int max_graph_depth = 64;
+
+/// What analysis asks of a graph, whatever its type.
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  virtual const SourceGraph& main() const = 0;
+  virtual std::int64_t value_count() const = 0;
+  virtual std::string_view name(SourceValue value) const = 0;
+  virtual const Tensor* constant(SourceValue value) const = 0;
+  virtual DeclaredType declared_type(SourceValue value) const = 0;
+
+  /// Lets the graph hand over op structs for `node`. If it sets no output, the node is looked up by name.
+  virtual Status emit(const SourceNode& node, Builder& builder) const = 0;
+};
+
+template <class G>
+class ErasedGraph final : public Source {
+  using Traits = graph_traits<G>;
+
+ public:
+  /// Fails on a value that is defined twice or never, and on a cycle.
+  Status read(const G& graph) {
+    model_ = &graph;
+    main_scope_.graph = &graph;
+    main_ = read_graph(main_scope_);
+    return fault_;
+  }
+
+  const SourceGraph& main() const override { return *main_; }
+  std::int64_t value_count() const override { return std::ssize(values_); }
+  std::string_view name(SourceValue value) const override { return entry(value).name; }
+  const Tensor* constant(SourceValue value) const override { return entry(value).constant; }
+
+  DeclaredType declared_type(SourceValue value) const override {
+    return DeclaredType(Traits::type(*entry(value).graph, entry(value).handle));
+  }
+
+  Status emit([[maybe_unused]] const SourceNode& node, [[maybe_unused]] Builder& builder) const override {
+    if constexpr (EmitsItsOps<G>) return Traits::emit(*nodes_[to_size(node.id)].graph, handle(node), builder);
+    return {};
+  }
+
+  NodeHandle<G> handle(const SourceNode& node) const { return nodes_[to_size(node.id)].handle; }
+  ValueHandle<G> handle(SourceValue value) const { return entry(value).handle; }
+
+  /// Among the values of the top-level graph.
+  std::optional<SourceValue> find(const ValueHandle<G>& value) const {
+    return find(main_scope_, value, hash_of(value));
+  }
+
+ private:
+  struct ValueEntry {
+    ValueHandle<G> handle;
+    const G* graph;
+    std::string_view name{};
+    const Tensor* constant = nullptr;
+    std::int32_t producer = -1;  // its position in `graph`
+  };
+
+  struct NodeEntry {
+    NodeHandle<G> handle;
+    const G* graph;
+  };
+
+  struct Scope {
+    const G* graph = nullptr;
+    Scope* outer = nullptr;
+    int depth = 0;
+    HashIndex visible{};  // its own values, and the outer ones that it has read
+    std::vector<SourceValue> captures{};
+  };
+
+  const ValueEntry& entry(SourceValue value) const { return values_[to_size(value)]; }
+
+  void fail(Status fault) {
+    if (fault_.ok()) fault_ = std::move(fault);
+  }
+
+  std::string_view keep(std::string_view text) { return text; }
+  std::string_view keep(const char* text) { return text; }
+  std::string_view keep(const std::string& text) { return text; }
+  std::string_view keep(std::string&& temporary) { return arena_.copy(std::string_view(temporary)); }
+
+  const SourceGraph* read_graph(Scope& scope) {
+    auto& source = arena_.make<SourceGraph>();
+    if (scope.depth > max_graph_depth) {
+      fail(error(ErrorCode::limit, "subgraphs nest more than {} deep", max_graph_depth));
+      return &source;
+    }
+    source.inputs = define_inputs(scope);
+
+    // Outputs come first, since a node may be written before the one that it reads from.
+    std::vector<SourceNode*> nodes;
+    for (const auto& node : Traits::nodes(*scope.graph)) {
+      nodes.push_back(&define_node(scope, NodeHandle<G>(node), static_cast<std::int32_t>(nodes.size())));
+    }
+    for (SourceNode* node : nodes) read_operands(scope, *node);
+
+    SmallVector<SourceValue> outputs;
+    for (const auto& output : Traits::outputs(*scope.graph))
+      outputs.push_back(resolve(scope, ValueHandle<G>(output), nullptr));
+    source.outputs = arena_.copy<SourceValue>(outputs);
+    source.captures = arena_.copy<SourceValue>(scope.captures);
+
+    const auto ordered = detail::order_nodes(nodes, [&](SourceValue value) {
+      return entry(value).graph == scope.graph ? entry(value).producer : -1;
+    });
+    if (ordered) source.nodes = arena_.copy<const SourceNode*>(*ordered);
+    fail(ordered.status());
+    return &source;
+  }
+
+  Span<SourceValue> define_inputs(Scope& scope) {
+    SmallVector<SourceValue> inputs;
+    for (const auto& input : Traits::inputs(*scope.graph)) {
+      const ValueHandle<G> value(input);
+      if (!Traits::constant(*scope.graph, value)) inputs.push_back(define(scope, value, -1));
+    }
+    return arena_.copy<SourceValue>(inputs);
+  }
+
+  SourceNode& define_node(Scope& scope, const NodeHandle<G>& user_node, std::int32_t position) {
+    const G& graph = *scope.graph;
+    auto& node = arena_.make<SourceNode>();
+    node.position = position;
+    node.id = static_cast<std::int32_t>(nodes_.size());
+    nodes_.push_back({user_node, &graph});
+
+    if constexpr (NamesItsOps<G>) node.op = keep(Traits::op_name(graph, user_node));
+    if constexpr (requires { Traits::node_name(graph, user_node); })
+      node.name = keep(Traits::node_name(graph, user_node));
+    if constexpr (requires { Traits::op_domain(graph, user_node); }) {
+      node.domain = canonical_domain(keep(Traits::op_domain(graph, user_node)));
+    }
+    if constexpr (requires { Traits::opset(graph, node.domain); }) {
+      node.opset = static_cast<int>(Traits::opset(*model_, node.domain));
+    }
+    node.outputs = number_operands(Traits::node_outputs(graph, user_node),
+                                   [&](const ValueHandle<G>& value) { return define(scope, value, position); });
+    return node;
+  }
+
+  void read_operands(Scope& scope, SourceNode& node) {
+    const NodeHandle<G> user_node = handle(node);
+    node.inputs = number_operands(Traits::node_inputs(*scope.graph, user_node),
+                                  [&](const ValueHandle<G>& value) { return resolve(scope, value, &node); });
+
+    if constexpr (requires(AttributeSink<G>& out) { Traits::attributes(*scope.graph, user_node, out); }) {
+      const auto read_subgraph = [&](const G& subgraph) {
+        Scope inner{&subgraph, &scope, scope.depth + 1};
+        return read_graph(inner);
+      };
+      AttributeSink<G> sink(arena_, read_subgraph);
+      Traits::attributes(*scope.graph, user_node, sink);
+      node.attributes = sink.finish();
+    }
+  }
+
+  /// Absent operands at the end are left out.
+  Span<SourceValue> number_operands(auto&& operands, const auto& number) {
+    SmallVector<SourceValue> values;
+    for (const auto& operand : operands) {
+      const std::optional<ValueHandle<G>> value(operand);
+      values.push_back(value ? number(*value) : no_source_value);
+    }
+    while (!values.empty() && values.back() == no_source_value) values.pop_back();
+    return arena_.copy<SourceValue>(values);
+  }
+
+  std::optional<SourceValue> find(const Scope& scope, const ValueHandle<G>& value, std::size_t hash) const {
+    const auto position = scope.visible.find(hash, [&](std::size_t k) { return values_[k].handle == value; });
+    if (!position) return std::nullopt;
+    return static_cast<SourceValue>(*position);
+  }
+
+  std::string_view name_of([[maybe_unused]] const G& graph, [[maybe_unused]] const ValueHandle<G>& value) {
+    if constexpr (requires { Traits::value_name(graph, value); }) {
+      return keep(Traits::value_name(graph, value));
+    } else {
+      return keep(format("%{}", values_.size()));
+    }
+  }
+
+  SourceValue define(Scope& scope, const ValueHandle<G>& value, std::int32_t producer) {
+    const std::size_t hash = hash_of(value);
+    if (const auto twin = find(scope, value, hash)) fail(invalid("value \"{}\" is defined twice", name(*twin)));
+    scope.visible.insert(hash, values_.size());
+    values_.push_back({value, scope.graph, name_of(*scope.graph, value), nullptr, producer});
+    return static_cast<SourceValue>(values_.size() - 1);
+  }
+
+  SourceValue resolve(Scope& scope, const ValueHandle<G>& value, const SourceNode* reader) {
+    const std::size_t hash = hash_of(value);
+    if (const auto known = find(scope, value, hash)) return *known;
+
+    if (const auto& tensor = Traits::constant(*scope.graph, value)) {
+      const SourceValue defined = define(scope, value, -1);
+      values_.back().constant = &arena_.make<Tensor>(*tensor);
+      return defined;
+    }
+    if (scope.outer == nullptr) {
+      const std::string who = reader != nullptr ? to_string(*reader) + " reads" : "the graph returns";
+      fail(invalid("{} \"{}\", which nothing defines", who, name_of(*scope.graph, value)));
+      return no_source_value;
+    }
+    const SourceValue outer = resolve(*scope.outer, value, reader);
+    if (outer != no_source_value) {
+      scope.visible.insert(hash, to_size(outer));
+      scope.captures.push_back(outer);
+    }
+    return outer;
+  }
+
+  Arena arena_;
+  std::vector<ValueEntry> values_;
+  std::vector<NodeEntry> nodes_;
+  const G* model_ = nullptr;
+  Scope main_scope_;
+  const SourceGraph* main_ = nullptr;
+  Status fault_;
+};
+
+}  // namespace opkit

@@ -1,0 +1,115 @@
+// What inference knows of a value: `f32[batch, 12, seq, past + seq]`, and for small tensors their elements too.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "opkit/core/text.hpp"
+#include "opkit/graph/declared_type.hpp"
+#include "opkit/symbolic/dim.hpp"
+
+namespace opkit {
+
+using Dims = SmallVector<Dim, 6>;
+
+inline Dims to_dims(Span<std::int64_t> sizes) {
+  Dims dims;
+  for (const std::int64_t size : sizes) dims.push_back(size);
+  return dims;
+}
+
+/// Nothing unless every one is a plain integer.
+inline std::optional<Ints> to_ints(Span<Dim> dims) {
+  Ints sizes;
+  for (const Dim dim : dims) {
+    if (!dim.is_known()) return std::nullopt;
+    sizes.push_back(dim.value());
+  }
+  return sizes;
+}
+
+/// For a container, `dtype` and `dims` describe what all of its tensors have in common.
+struct Type {
+  DType dtype = DType::undefined;
+  Container container = Container::tensor;
+  DType key = DType::undefined;  ///< Of a map.
+  bool has_rank = false;  ///< If not, `dims` is empty and means nothing: an unknown rank is not a scalar.
+  Dims dims;
+  const Quantization* quantization = nullptr;
+
+  Type() = default;
+  explicit Type(DType element) : dtype(element) {}
+  Type(DType element, Span<Dim> shape) : dtype(element), has_rank(true), dims(shape) {}
+
+  bool is_tensor() const { return container == Container::tensor; }
+  std::int64_t rank() const { return dims.size(); }
+
+  /// A negative axis counts from the end.
+  Dim dim(std::int64_t axis) const { return dims[axis < 0 ? axis + rank() : axis]; }
+
+  /// The number of elements. Requires `has_rank`.
+  Dim size() const { return product(dims); }
+
+  /// The shape, if this is a tensor whose every dimension is a plain integer.
+  std::optional<Ints> static_shape() const { return is_tensor() && has_rank ? to_ints(dims) : std::nullopt; }
+};
+
+/// Whether a tensor of this shape has the rank and the plain sizes that `type` states.
+inline bool admits(const Type& type, Span<std::int64_t> shape) {
+  if (!type.has_rank) return true;
+  if (type.rank() != shape.size()) return false;
+  for (std::int64_t axis = 0; axis < shape.size(); ++axis) {
+    if (type.dims[axis].is_known() && type.dims[axis].value() != shape[axis]) return false;
+  }
+  return true;
+}
+
+constexpr std::string_view to_string(Container container) {
+  constexpr std::array names{"a tensor", "a sequence",        "an optional tensor", "an optional sequence",
+                             "a map",    "a sequence of maps"};
+  return names[static_cast<std::size_t>(container)];
+}
+
+inline std::string to_string(const Type& type) {
+  std::string tensor = type.has_rank ? format("{}{}", type.dtype, type.dims) : format("{}[...]", type.dtype);
+  switch (type.container) {
+    case Container::sequence: return opkit::format("sequence<{}>", tensor);
+    case Container::optional_tensor: return opkit::format("optional<{}>", tensor);
+    case Container::optional_sequence: return opkit::format("optional<sequence<{}>>", tensor);
+    case Container::map: return format("map<{}, {}>", type.key, type.dtype);
+    case Container::sequence_of_maps: return format("sequence<map<{}, {}>>", type.key, type.dtype);
+    default: return tensor;
+  }
+}
+
+/// One element of a small tensor, as far as it is known: exactly `count * factor`.
+/// Integers and booleans have a factor of 1; a float constant has a count of 1.
+struct Scalar {
+  Dim count = Dim::invalid();
+  double factor = 1;
+
+  Scalar() = default;  ///< Unknown.
+  Scalar(Dim integer) : count(integer) {}
+  Scalar(std::integral auto integer) : count(integer) {}
+  Scalar(Dim multiple, double unit) : count(multiple), factor(unit) {}
+
+  bool is_unknown() const { return !count.is_valid(); }
+
+  /// Invalid if unknown, or not known to be whole.
+  Dim integer() const { return factor == 1 ? count : Dim::invalid(); }
+
+  std::optional<double> real() const {
+    if (!count.is_known()) return std::nullopt;
+    return static_cast<double>(count.value()) * factor;
+  }
+};
+
+/// The elements of a tensor, in row-major order.
+using Contents = SmallVector<Scalar>;
+
+/// Contents are followed through tensors of up to this many elements: enough for shapes, axes and pads.
+inline constexpr std::int64_t max_contents_size = 64;
+
+}  // namespace opkit
