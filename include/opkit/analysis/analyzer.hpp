@@ -1,0 +1,173 @@
+// The one pass over a graph: it finds each node's op, reads it, validates it and infers its outputs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "opkit/analysis/assembler.hpp"
+#include "opkit/analysis/declared_types.hpp"
+#include "opkit/analysis/read_op.hpp"
+#include "opkit/graph/erased_graph.hpp"
+#include "opkit/registry/op_table.hpp"
+
+namespace opkit::detail {
+
+class Analyzer final : public Assembler {
+ public:
+  Analyzer(Module& module, const Source& source, OpTable ops, const AnalysisOptions& options)
+      : Assembler(module, true),
+        source_(source),
+        ops_(ops),
+        declared_(dims(), arena(), options),
+        values_(to_size(source.value_count())) {}
+
+  /// Returns the value that stands for each of the source's.
+  Result<std::vector<const Value*>> analyze() {
+    Operands inputs;
+    for (const SourceValue input : source_.main().inputs) {
+      OPKIT_TRY_ASSIGN(const Type type, declared_.of_input(source_.name(input), source_.declared_type(input)));
+      inputs.push_back(&add_value(type));
+    }
+    OPKIT_TRY(declared_.check_options());
+    OPKIT_TRY(build_main(inputs, [&] { return read_graph(source_.main(), inputs); }));
+    return std::move(values_);
+  }
+
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
+    return place({op, inputs, SmallVector<bool>(output_count, true)});
+  }
+
+ private:
+  Result<Operands> place(const NodeRequest& request) {
+    OPKIT_TRY_ASSIGN(const Node* node, infer_node(request));
+    append(*node);
+    return Operands(node->outputs);
+  }
+
+  Result<Operands> read_graph(const SourceGraph& graph, Span<const Value*> inputs) {
+    if (graph.inputs.size() != inputs.size()) {
+      return invalid("its subgraph has {} inputs, expected {}", graph.inputs.size(), inputs.size());
+    }
+    bind(graph.inputs, inputs);
+    for (const SourceNode* written : graph.nodes) {
+      set_source(written);
+      const Result<Operands> outputs = read_node(*written);
+      if (!outputs) return outputs.status().within(to_string(*written));
+      bind(written->outputs, *outputs);
+    }
+    return look_up(graph.outputs);
+  }
+
+  void bind(Span<SourceValue> names, Span<const Value*> values) {
+    for (std::int64_t k = 0; k < names.size(); ++k) {
+      if (names[k] == no_source_value) continue;
+      values_[to_size(names[k])] = values[k];
+      Value& value = edit(values[k]);
+      if (value.source != no_source_value) continue;  // a node that passes its input on does not rename it
+      value.source = names[k];
+      value.name = source_.name(names[k]);
+    }
+  }
+
+  Operands look_up(Span<SourceValue> names) {
+    Operands values;
+    for (const SourceValue name : names) {
+      if (name != no_source_value && values_[to_size(name)] == nullptr) read_initializer(name);
+      values.push_back(name == no_source_value ? nullptr : values_[to_size(name)]);
+    }
+    return values;
+  }
+
+  void read_initializer(SourceValue name) {
+    Value& value = add_constant_value(*source_.constant(name));
+    if (is_integral(value.type.dtype))
+      value.type.quantization = declared_.quantization(source_.declared_type(name));
+    bind({name}, {&value});
+  }
+
+  Result<Operands> read_node(const SourceNode& written) {
+    const Operands inputs = look_up(written.inputs);
+    Operands outputs;  // a builder needs only to tell which are wanted
+    for (const SourceValue output : written.outputs)
+      outputs.push_back(output == no_source_value ? nullptr : &untyped_);
+    const NodeView node{inputs, outputs};
+
+    Builder builder(*this, node);
+    OPKIT_TRY(builder.finish(source_.emit(written, builder)));
+    if (builder.is_replaced()) return builder.replacements();
+
+    const std::int64_t position =
+        ops_.find(written.op, [&](const OpDef& op) { return claims(op, written, node); });
+    if (position < 0) return add_unknown_node(written, inputs);
+    return read_op(*ops_.ops()[position], written, node);
+  }
+
+  static int opset_of(const SourceNode& written, const OpDef& op) {
+    if (op.domain.name == any_domain.name) return OpsetRange::latest;
+    return written.opset > 0 ? written.opset : op.domain.latest_opset;
+  }
+
+  static bool claims(const OpDef& op, const SourceNode& written, const NodeView& node) {
+    if (op.domain.name != written.domain && op.domain.name != any_domain.name) return false;
+    return op.claims == nullptr || op.claims(written, node);
+  }
+
+  static Status check_opset(const OpDef& op, int opset) {
+    const OpsetRange range = op.schema().opsets;
+    if (opset > op.domain.latest_opset)
+      return unsupported("this build knows opsets up to {}", op.domain.latest_opset);
+    if (opset < range.since) return invalid("the op exists only from opset {}", range.since);
+    if (opset >= range.until) return invalid("the op was removed in opset {}", range.until);
+    return {};
+  }
+
+  Result<Operands> read_op(const OpDef& op, const SourceNode& written, const NodeView& node) {
+    const int opset = opset_of(written, op);
+    OPKIT_TRY(check_opset(op, opset));
+
+    OpReader reader(op.schema(), written, opset);
+    void* fields = op.create(op_arena());
+    OPKIT_TRY(reader.read_attributes(fields));
+    Builder constants(*this, node);
+    OPKIT_TRY_ASSIGN(const Operands operands, reader.read_operands(node.inputs, constants));
+
+    const auto read_body = [&](Subgraph body, Span<const Value*> inputs) {
+      return read_graph(*reader.subgraphs()[body.index], inputs);
+    };
+    NodeRequest request{{&op, fields}, operands, {}, opset, read_body};
+    for (const Value* output : node.outputs) request.wanted_outputs.push_back(output != nullptr);
+    if (op.upgrade == nullptr) return place(request);
+
+    Builder builder(*this, {operands, node.outputs});
+    OPKIT_TRY(Signature(op.schema(), opset).bind_inputs(builder));
+    SourceNode versioned = written;
+    versioned.opset = opset;
+    OPKIT_TRY(builder.finish(op.upgrade(fields, versioned, builder)));
+    if (builder.is_replaced()) return builder.replacements();
+    request.inputs = builder.inputs;
+    return place(request);
+  }
+
+  /// It costs only what depends on it: its outputs have the types that the graph declares.
+  Operands add_unknown_node(const SourceNode& written, Span<const Value*> inputs) {
+    SmallVector<Value*> outputs;
+    for (const SourceValue name : written.outputs) {
+      outputs.push_back(name == no_source_value
+                            ? nullptr
+                            : &add_value(declared_.of_inner_value(source_.declared_type(name))));
+    }
+    const Node& node = make_node({}, inputs, outputs);
+    append(node);
+    return node.outputs;
+  }
+
+  const Source& source_;
+  OpTable ops_;
+  DeclaredTypes declared_;
+  std::vector<const Value*> values_;  // by SourceValue
+  Value untyped_;
+};
+
+}  // namespace opkit::detail

@@ -1,0 +1,27 @@
+// What a caller may say of a model's inputs beyond what the model declares.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "opkit/core/small_vector.hpp"
+
+namespace opkit {
+
+struct AnalysisOptions {
+  struct FixedDim {
+    std::string name;
+    std::int64_t size = 0;
+  };
+
+  struct FixedShape {
+    std::string input;
+    Ints shape;
+  };
+
+  std::vector<FixedDim> dims{};      ///< `{{"batch", 1}}`
+  std::vector<FixedShape> shapes{};  ///< `{{"image", {1, 3, 224, 224}}}`
+};
+
+}  // namespace opkit
