@@ -1,0 +1,40 @@
+// What a back end's rewrite pass is: fusion, or a change of layout. See `rewrite/rewrite.hpp` for how rules
+// work.
+//
+//   struct FuseConvRelu {
+//     using Ops = registry<ops::Conv>;     // it is left out of programs that have none of these
+//     using Parts = registry<FusedConv>;   // every op that it may add
+//
+//     Status rewrite(const Node&, Builder&, const KernelOptions&);
+//   };
+//
+// Passes run in order, each in a sweep of its own and on a new object, after nodes with no kernel were lowered.
+#pragma once
+
+#include <concepts>
+
+#include "opkit/dispatch/contexts.hpp"
+#include "opkit/registry/builder.hpp"
+
+namespace opkit {
+
+template <class T>
+concept Pass = requires(T pass, const Node& node, Builder& builder, const KernelOptions& options) {
+  typename T::Ops::OpList;
+  { pass.rewrite(node, builder, options) } -> std::same_as<Status>;
+};
+
+struct PassDef {
+  void* (*create)(Arena&);
+  Status (*rewrite)(void* pass, const Node&, Builder&, const KernelOptions&);
+};
+
+template <Pass P>
+inline constexpr PassDef pass_def{
+    [](Arena& arena) -> void* { return &arena.make<P>(); },
+    [](void* pass, const Node& node, Builder& builder, const KernelOptions& options) {
+      return static_cast<P*>(pass)->rewrite(node, builder, options);
+    },
+};
+
+}  // namespace opkit

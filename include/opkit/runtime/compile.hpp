@@ -1,0 +1,95 @@
+// Compiles a model for a back end: lowers it, runs the back end's passes, chooses kernels and packs weights.
+//
+//   auto program = opkit::compile<opkit::cpu::all>(model);
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "opkit/rewrite/rewrite.hpp"
+#include "opkit/runtime/constant_folder.hpp"
+#include "opkit/runtime/lowering.hpp"
+#include "opkit/runtime/program.hpp"
+
+namespace opkit {
+namespace detail {
+
+inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const Backend& backend,
+                                                 const KernelOptions& options) {
+  // Expressions go to a pool of this program's own, so threads can compile one model at the same time.
+  const auto shared = std::make_shared<Module::Shared>();
+  ConstantFolder folder(backend, options);
+  const Lowering lower(backend, options);
+  OPKIT_TRY_ASSIGN(std::unique_ptr<Module> module, rewrite(analyzed, shared, lower, folder));
+
+  for (const PassDef* pass : backend.passes) {
+    Arena state;
+    void* instance = pass->create(state);
+    const auto rule = [&](const Node& node, Builder& builder) {
+      OPKIT_TRY(pass->rewrite(instance, node, builder, options));
+      return builder.is_replaced() ? Status() : lower(node, builder);
+    };
+    OPKIT_TRY_ASSIGN(module, rewrite(*module, shared, rule, folder));
+  }
+  return module;
+}
+
+inline Status load_constant(std::vector<Slot>& slots, const Value* value, Known needed, bool needs_aligned) {
+  if (value == nullptr || value->constant == nullptr) return {};
+  Slot& slot = slots[to_size(value->id)];
+  if (slot.known < needed)
+    slot = {needed == Known::elements ? *value->constant : value->constant->without_elements(), needed};
+  if (needs_aligned) {
+    OPKIT_TRY_ASSIGN(slot.data, slot.tensor().aligned());
+  }
+  return {};
+}
+
+inline Status load_constants(std::vector<Slot>& slots, const Block& block, Span<Step> steps) {
+  for (const Step& step : steps) {
+    const Node& node = *step.node;
+    for (std::int64_t k = 0; k < node.inputs.size(); ++k) {
+      const Known needed = step.released.contains(k) ? Known::shape : Known::elements;
+      OPKIT_TRY(load_constant(slots, node.inputs[k], needed, step.needs_aligned(k)));
+    }
+    for (std::int64_t k = 0; k < node.bodies.size(); ++k) {
+      if (node.bodies[k] != nullptr) OPKIT_TRY(load_constants(slots, *node.bodies[k], step.bodies[to_size(k)]));
+    }
+  }
+  for (const Value* output : block.outputs) OPKIT_TRY(load_constant(slots, output, Known::elements, true));
+  return {};
+}
+
+/// Frees what folding made and packing has copied. From here on, constants are read from slots alone.
+inline void drop_constants(Module& module) {
+  for (Value* value : module.values) {
+    if (value->constant != nullptr) const_cast<Tensor&>(*std::exchange(value->constant, nullptr)) = Tensor();
+  }
+}
+
+}  // namespace detail
+
+/// For a back end whose kernels are compiled elsewhere.
+inline Result<Program> compile(const AnyModel& model, const Backend& backend,
+                               const KernelOptions& options = {}) {
+  if (!simd::is_available(options.target)) return unsupported("this CPU cannot run {} kernels", options.target);
+  auto compiled = std::make_shared<detail::Compiled>(detail::Compiled{model, options});
+  OPKIT_TRY_ASSIGN(compiled->module, detail::transform(*model.module(), backend, options));
+
+  Module& module = *compiled->module;
+  OPKIT_TRY_ASSIGN(compiled->steps, detail::make_steps(*module.main, backend, options));
+  compiled->slots.resize(module.values.size());
+  OPKIT_TRY(detail::load_constants(compiled->slots, *module.main, compiled->steps));
+  detail::drop_constants(module);
+  return Program(std::move(compiled));
+}
+
+/// Instantiates only the kernels that the model's registry needs.
+template <class Kernels, class Ops, class G>
+Result<Program> compile(const Model<Ops, G>& model, const KernelOptions& options = {}) {
+  return compile(model, Kernels::template table_for<Ops>(), options);
+}
+
+}  // namespace opkit

@@ -1,0 +1,20 @@
+// What compiling makes of a model. It never changes afterwards, so any number of runners can share it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "opkit/analysis/model.hpp"
+#include "opkit/runtime/step.hpp"
+
+namespace opkit::detail {
+
+struct Compiled {
+  AnyModel model;
+  KernelOptions options;
+  std::unique_ptr<Module> module{};
+  std::vector<Step> steps{};
+  std::vector<Slot> slots{};  ///< What a runner starts from: the constants, by value id.
+};
+
+}  // namespace opkit::detail

@@ -1,0 +1,55 @@
+// Folds constants with the kernels that would compute them at run time, so folding never changes a result.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "opkit/registry/evaluator.hpp"
+#include "opkit/runtime/task.hpp"
+
+namespace opkit::detail {
+
+class ConstantFolder final : public Evaluator {
+ public:
+  ConstantFolder(const Backend& backend, const KernelOptions& options)
+      : backend_(backend), workspace_(options, nullptr, {}) {}
+
+  std::optional<std::vector<Tensor>> evaluate(const Node& node) override {
+    for (const Value* output : node.outputs) {
+      if (output != nullptr && !output->type.is_tensor()) return std::nullopt;
+    }
+    // A node that fails here fails again, with its message, if it ever runs.
+    Result<std::vector<Tensor>> results = compute(node);
+    if (!results) return std::nullopt;
+    return *std::move(results);
+  }
+
+ private:
+  Result<std::vector<Tensor>> compute(const Node& node) {
+    OPKIT_TRY_ASSIGN(const Step step, make_step(node, backend_, workspace_.machine.options));
+    std::vector<Slot> inputs(to_size(node.inputs.size()));
+    std::vector<Slot> outputs(to_size(node.outputs.size()));
+    Task task{&step};
+    for (Slot& slot : inputs) {
+      const std::int64_t k = task.inputs.size();
+      task.inputs.push_back(node.has_input(k) ? &slot : nullptr);
+      if (!node.has_input(k)) continue;
+      const Tensor& constant = *node.constant(k);
+      OPKIT_TRY_ASSIGN(slot.data, step.needs_aligned(k) ? constant.aligned() : Result<Tensor>(constant));
+      slot.known = Known::elements;
+    }
+    for (Slot& slot : outputs) task.outputs.push_back(node.has_output(task.outputs.size()) ? &slot : nullptr);
+
+    OPKIT_TRY(EagerRun::fold(task, workspace_));
+    std::vector<Tensor> results;
+    results.reserve(outputs.size());
+    for (const Slot& slot : outputs) results.push_back(slot.tensor());
+    return results;
+  }
+
+  const Backend& backend_;
+  Workspace workspace_;
+};
+
+}  // namespace opkit::detail

@@ -1,0 +1,184 @@
+// Runs a program. A runner has its own memory and serves one thread at a time; make one for each.
+//
+//   auto runner = program.runner();
+//   auto outputs = runner.run({tensor});   // the easy way: it allocates the outputs
+//
+//   runner.prepare({shape});               // or plan once...
+//   runner.run(inputs, outputs);           // ...and run on your buffers, with no allocation and no lock
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "opkit/runtime/compiled.hpp"
+#include "opkit/runtime/input_check.hpp"
+#include "opkit/runtime/plan.hpp"
+
+namespace opkit {
+
+struct RunnerOptions {
+  Executor* executor = nullptr;  ///< Null runs everything on the calling thread. It must outlive the runner.
+};
+
+/// One step of a prepared run. It is valid until the runner is prepared again.
+struct StepInfo {
+  const Node* node = nullptr;
+  std::string_view kernel;
+  std::string_view passed_over;  ///< The kernels that outrank it, each with the reason that it declined.
+  TensorView output;             ///< The type and shape of its first output; no type if they depend on data.
+  std::int64_t multiply_adds = 0;
+  bool allocates = false;
+};
+
+class Runner {
+ public:
+  Runner(std::shared_ptr<const detail::Compiled> program, const RunnerOptions& options)
+      : state_(std::make_unique<State>(std::move(program), options)) {}
+
+  /// Plans for these input shapes. Planning again for others keeps the packed weights. A run prepares by itself
+  /// when its shapes differ from the last, and allocates then.
+  Status prepare(Span<Ints> shapes) {
+    OPKIT_TRY(check_count("inputs", shapes.size(), model().inputs()));
+    for (std::int64_t k = 0; k < shapes.size(); ++k) {
+      OPKIT_TRY(bind_input(k, TensorView(model().inputs()[k]->type.dtype, shapes[k], nullptr)));
+    }
+    return plan().prepare();
+  }
+
+  /// After `prepare`. Nothing if it depends on data.
+  std::optional<Ints> output_shape(std::int64_t k) const {
+    if (plan().has_late_output(k)) return std::nullopt;
+    return plan().outputs()[k]->tensor().shape;
+  }
+
+  /// Each output has the type and shape of its result, and may share memory with an input. The characters of
+  /// string results last until the next run.
+  Status run(Span<TensorView> inputs, Span<MutableTensorView> outputs) {
+    OPKIT_TRY(check_count("inputs", inputs.size(), model().inputs()));
+    OPKIT_TRY(check_count("outputs", outputs.size(), model().outputs()));
+    for (std::int64_t k = 0; k < inputs.size(); ++k) OPKIT_TRY(bind_input(k, inputs[k]));
+    OPKIT_TRY(plan().prepare());
+
+    for (std::int64_t k = 0; k < outputs.size(); ++k) {
+      if (!plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
+      plan().storage().move_output(k, overlaps_any(outputs[k], inputs) ? nullptr : outputs[k].data);
+    }
+    state_->workspace.strings.clear();
+    OPKIT_TRY(plan().run(state_->observer));
+    return deliver(outputs);
+  }
+
+  /// Takes sequences, maps and optionals too.
+  Result<std::vector<Data>> run(Span<Data> inputs) {
+    OPKIT_TRY(check_count("inputs", inputs.size(), model().inputs()));
+    std::vector<Data> aligned(inputs.begin(), inputs.end());
+    for (std::int64_t k = 0; k < inputs.size(); ++k) {
+      OPKIT_TRY(detail::check_input(*model().inputs()[k], inputs[k]));
+      OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
+    }
+    state_->workspace.strings.clear();
+    return plan().evaluate(aligned, state_->observer);
+  }
+
+  /// After `prepare`: what is left to do in each run, in order.
+  std::vector<StepInfo> steps() const {
+    std::vector<StepInfo> steps;
+    for (const auto& [task, timing, multiply_adds] : plan().tasks()) {
+      const Slot* first = task.outputs.empty() ? nullptr : task.outputs[0];
+      const Tensor output = first != nullptr ? first->tensor().without_elements() : Tensor();
+      const bool allocates = timing != detail::Timing::ready || output.dtype == DType::string;
+      steps.push_back(
+          {&task.node(), task.kernel().name, task.step->passed_over, output, multiply_adds, allocates});
+    }
+    return steps;
+  }
+
+  /// After `prepare`: the memory for intermediate tensors and scratch.
+  std::int64_t arena_bytes() const { return plan().storage().arena_bytes(); }
+
+  /// Null stops it.
+  void observe(StepObserver* observer) { state_->observer = observer; }
+
+ private:
+  struct State {
+    State(std::shared_ptr<const detail::Compiled> compiled, const RunnerOptions& options)
+        : program(std::move(compiled)),
+          workspace(program->options, options.executor, program->slots),
+          plan(workspace, *program->module->main, program->steps, {}) {}
+
+    std::shared_ptr<const detail::Compiled> program;
+    detail::Workspace workspace;
+    detail::Plan plan;
+    StepObserver* observer = nullptr;
+  };
+
+  const AnyModel& model() const { return state_->program->model; }
+  detail::Plan& plan() const { return state_->plan; }
+
+  static Status check_count(std::string_view what, std::int64_t count, Span<const Value*> expected) {
+    if (count == expected.size()) return {};
+    SmallVector<std::string_view> names;
+    for (const Value* value : expected) names.push_back(value->name);
+    return invalid("got {} {}, expected {}: {}", count, what, expected.size(), names);
+  }
+
+  Status bind_input(std::int64_t k, const TensorView& tensor) {
+    const Value& input = *model().inputs()[k];
+    OPKIT_TRY(detail::check_input(input, tensor));
+    if (!tensor.is_aligned()) return invalid("input \"{}\" is not aligned for {}", input.name, tensor.dtype);
+    Slot& slot = *plan().inputs()[k];
+    if (!slot.data.is_tensor() || slot.tensor().owner()) slot = {Tensor(), Known::shape};
+    static_cast<TensorView&>(slot.tensor()) = tensor;  // in place, which allocates nothing at any rank
+    return {};
+  }
+
+  Status check_output(std::int64_t k, const MutableTensorView& given) const {
+    const Data& result = plan().outputs()[k]->data;
+    const std::string_view name = model().outputs()[k]->name;
+    if (!result.is_tensor())
+      return unsupported("output \"{}\" is not a tensor: use the run that returns its outputs", name);
+    if (given.dtype != result.tensor().dtype || given.shape != result.tensor().shape) {
+      return invalid("the buffer for output \"{}\" is {}, expected {}", name, TensorView(given),
+                     result.tensor());
+    }
+    if (!given.is_aligned())
+      return invalid("the buffer for output \"{}\" is not aligned for {}", name, given.dtype);
+    return {};
+  }
+
+  static bool overlaps_any(const MutableTensorView& output, Span<TensorView> inputs) {
+    const auto start = reinterpret_cast<std::uintptr_t>(output.data);
+    const std::uintptr_t end = start + to_size(output.bytes());
+    for (const TensorView& input : inputs) {
+      const auto input_start = reinterpret_cast<std::uintptr_t>(input.data);
+      if (input_start < end && start < input_start + to_size(input.bytes())) return true;
+    }
+    return false;
+  }
+
+  /// Copies the results that were not computed in place. Inputs that pass straight through go first, since the
+  /// others may overwrite them.
+  Status deliver(Span<MutableTensorView> outputs) {
+    for (std::int64_t k = 0; k < outputs.size(); ++k) {
+      if (plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
+    }
+    for (const bool movable : {false, true}) {
+      for (std::int64_t k = 0; k < outputs.size(); ++k) {
+        const Tensor& result = plan().outputs()[k]->tensor();
+        if (plan().storage().is_movable(k) != movable || result.data == outputs[k].data || result.size() == 0)
+          continue;
+        std::memmove(outputs[k].data, result.data, to_size(result.bytes()));
+      }
+    }
+    return {};
+  }
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace opkit

@@ -1,0 +1,175 @@
+// A step bound to the slots of one runner, and prepared for their sizes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "opkit/runtime/sizing.hpp"
+#include "opkit/runtime/step.hpp"
+
+namespace opkit::detail {
+
+/// What the plans of one runner share.
+struct Workspace {
+  Workspace(const KernelOptions& options, Executor* executor, std::vector<Slot> initial)
+      : machine{options, executor != nullptr ? executor : &serial, &strings}, slots(std::move(initial)) {}
+
+  SerialExecutor serial;
+  Arena strings;
+  Machine machine;
+  Sizer sizer;
+  std::vector<Slot> slots;  ///< By value id.
+
+  SmallVector<Slot*, 4> slots_of(Span<const Value*> values) {
+    SmallVector<Slot*, 4> found;
+    for (const Value* value : values) found.push_back(value != nullptr ? &slots[to_size(value->id)] : nullptr);
+    return found;
+  }
+};
+
+struct Task {
+  const Step* step = nullptr;
+  SmallVector<Slot*, 4> inputs{};  ///< Null for an absent one.
+  SmallVector<Slot*, 4> outputs{};
+  const void* params = nullptr;
+  std::int64_t scratch_bytes = 0;
+
+  const Node& node() const { return *step->node; }
+  const KernelDef& kernel() const { return *step->kernel; }
+
+  static bool all_known(Span<Slot*> slots, Known least) {
+    for (const Slot* slot : slots) {
+      if (slot != nullptr && slot->known < least) return false;
+    }
+    return true;
+  }
+
+  /// Whether a rule can size the outputs now.
+  bool can_be_sized() const { return node().bodies.empty() && all_known(inputs, Known::shape); }
+
+  Status prepare(const Machine& machine, Arena& arena, bool sees_all_data) {
+    params = node().op.fields;
+    if (kernel().prepare == nullptr) return {};
+    PrepareContext context({machine, inputs, outputs, step->packed}, arena, sees_all_data);
+    OPKIT_TRY(kernel().prepare(node().op.fields, context, params));
+    scratch_bytes = context.scratch_bytes();
+    return {};
+  }
+
+  /// Kernels are spared the case in which there is nothing to compute.
+  bool has_work() const {
+    for (const Slot* slot : outputs) {
+      if (slot != nullptr && slot->tensor().size() > 0) return true;
+    }
+    return kernel().traits.sizes_outputs;
+  }
+
+  Status launch(const Machine& machine, std::byte* scratch, BodyRunner* bodies = nullptr) const {
+    RunContext context({machine, inputs, outputs, step->packed}, scratch, bodies);
+    return kernel().run(params, context);
+  }
+};
+
+/// Sizes, prepares and runs a task in one go, with its outputs on the heap. This serves the steps whose sizes
+/// depend on data, and the folding of constants.
+class EagerRun {
+ public:
+  /// With `outputs_are_placed`, the outputs have their shapes and memory already.
+  Status run(Task& task, Workspace& workspace, BodyRunner* bodies = nullptr, bool outputs_are_placed = false) {
+    const KernelTraits traits = task.kernel().traits;
+    if (traits.aliases_input && !task.inputs[0]->data.is_tensor())
+      return forward(*task.inputs[0], *task.outputs[0]);
+    if (shapes_.update(task.inputs) || needs_data_) {
+      if (Status fault = replan(task, workspace, outputs_are_placed); !fault) {
+        shapes_.forget();
+        return fault;
+      }
+    }
+    if (traits.aliases_input) return reshape(*task.inputs[0], *task.outputs[0]);
+    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task));
+    if (!task.has_work()) return {};
+
+    OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> scratch, allocate_scratch(task));
+    OPKIT_TRY(task.launch(workspace.machine, scratch.get(), bodies));
+    for (Slot* output : task.outputs) {
+      if (output != nullptr) output->known = output->data.is_tensor() ? Known::shape : Known::nothing;
+    }
+    return {};
+  }
+
+  /// For a task whose inputs never change: its outputs become constants.
+  static Status fold(Task& task, Workspace& workspace) {
+    OPKIT_TRY(EagerRun().run(task, workspace));
+    for (Slot* output : task.outputs) {
+      if (output == nullptr) continue;
+      if (output->tensor().dtype == DType::string) {
+        OPKIT_TRY_ASSIGN(output->data, output->data.owned());
+      }
+      output->known = Known::elements;
+    }
+    return {};
+  }
+
+  static Status forward(const Slot& from, Slot& to) {
+    OPKIT_TRY_ASSIGN(to.data, from.data.owned());
+    to.known = to.data.is_tensor() ? Known::shape : Known::nothing;
+    return {};
+  }
+
+ private:
+  /// A plan that needed no input's elements is kept until the shapes change.
+  Status replan(Task& task, Workspace& workspace, bool outputs_are_placed) {
+    if (!needs_data_) {
+      Status outcome = size_and_prepare(task, workspace, outputs_are_placed);
+      if (!outcome.is(ErrorCode::undecided)) return outcome;
+      needs_data_ = true;
+    }
+    return size_and_prepare(task, workspace, outputs_are_placed);
+  }
+
+  Status size_and_prepare(Task& task, Workspace& workspace, bool outputs_are_placed) {
+    if (task.can_be_sized()) OPKIT_TRY(size(task, workspace, outputs_are_placed));
+    if (!task.kernel().traits.sizes_outputs &&
+        (!task.can_be_sized() || !Task::all_known(task.outputs, Known::shape))) {
+      return error(needs_data_ ? ErrorCode::invalid : ErrorCode::undecided,
+                   "its inputs give its outputs no valid size");
+    }
+    params_.clear();
+    return task.has_work() ? task.prepare(workspace.machine, params_, needs_data_) : Status();
+  }
+
+  Status size(Task& task, Workspace& workspace, bool outputs_are_placed) const {
+    // Outputs that are placed stay as they are, but the rule still has the elements of the inputs to validate.
+    const Span<Slot*> outputs = outputs_are_placed ? Span<Slot*>() : task.outputs.span();
+    return workspace.sizer.size_outputs(task.node(), task.inputs, outputs, needs_data_);
+  }
+
+  static Status reshape(const Slot& from, Slot& to) {
+    const bool lasts = from.known == Known::elements;
+    OPKIT_TRY_ASSIGN(const Data source, lasts ? Result<Data>(from.data) : from.data.owned());
+    to.data = source.tensor().reshaped(to.tensor().shape);
+    return {};
+  }
+
+  static Status allocate_outputs(Task& task) {
+    for (Slot* output : task.outputs) {
+      if (output == nullptr) continue;
+      OPKIT_TRY_ASSIGN(output->data, Tensor::allocate(output->tensor().dtype, output->tensor().shape));
+    }
+    return {};
+  }
+
+  static Result<std::shared_ptr<std::byte>> allocate_scratch(const Task& task) {
+    if (task.scratch_bytes == 0) return std::shared_ptr<std::byte>();
+    return allocate_bytes(task.scratch_bytes);
+  }
+
+  ShapeWatch shapes_;
+  bool needs_data_ = false;
+  Arena params_;
+};
+
+}  // namespace opkit::detail
