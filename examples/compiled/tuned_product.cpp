@@ -1,0 +1,4 @@
+#include "opkit/cpu/tuned_product.hpp"
+#include "parts.hpp"
+
+opkit::Backend compiled::tuned_product() { return opkit::cpu::tuned_product::table(); }

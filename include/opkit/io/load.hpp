@@ -1,0 +1,24 @@
+// From a file to a program in one call.
+//
+//   auto program = opkit::load<opkit::ops::all, opkit::cpu::all>("model.onnx");
+#pragma once
+
+#include <filesystem>
+#include <utility>
+
+#include "opkit/analysis/analyze.hpp"
+#include "opkit/graph/graph_adapter.hpp"
+#include "opkit/io/onnx_file.hpp"
+#include "opkit/runtime/compile.hpp"
+
+namespace opkit {
+
+/// The program keeps the file's weights alive.
+template <class Ops, class Kernels>
+Result<Program> load(const std::filesystem::path& path, const KernelOptions& options = {}) {
+  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(path));
+  OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(std::move(graph)));
+  return compile<Kernels>(model, options);
+}
+
+}  // namespace opkit

@@ -1,0 +1,13 @@
+// All of opkit. A program that needs less compiles faster with the headers of that part alone.
+#pragma once
+
+#include "opkit/analysis/analyze.hpp"
+#include "opkit/analysis/visit.hpp"
+#include "opkit/cpu/all.hpp"
+#include "opkit/graph/graph_adapter.hpp"
+#include "opkit/io/data_file.hpp"
+#include "opkit/io/load.hpp"
+#include "opkit/io/onnx_file.hpp"
+#include "opkit/ops/all.hpp"
+#include "opkit/runtime/compile.hpp"
+#include "opkit/runtime/thread_pool.hpp"

@@ -1,0 +1,31 @@
+// What every op's header needs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "opkit/registry/builder.hpp"
+#include "opkit/registry/infer_context.hpp"
+#include "opkit/registry/registry.hpp"
+
+namespace opkit::ops {
+
+using namespace dtypes;
+
+inline constexpr Domain ml_domain{"ai.onnx.ml", 5};
+inline constexpr Domain microsoft_domain{"com.microsoft", 1};
+
+/// For ops that only move elements: opset 1's types, and `bf16` from opset 13.
+inline TypeRow& movable_types(Schema& s) { return s.type(classic).since(13, bf16); }
+
+/// For the ops that ONNX extends to each new element type, and that took up the 8-bit floats at `float8_opset`.
+inline TypeRow& with_newer_types(TypeRow& row, int float8_opset) {
+  return row.since(float8_opset, float8s)
+      .since(21, i4 | u4)
+      .since(23, f4e2m1)
+      .since(24, f8e8m0)
+      .since(25, i2 | u2);
+}
+
+}  // namespace opkit::ops

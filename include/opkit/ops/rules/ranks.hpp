@@ -1,0 +1,26 @@
+// Checks on the ranks of inputs. An input that is absent, or of unknown rank, passes.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/registry/node.hpp"
+
+namespace opkit::ops {
+
+inline Status expect_rank(const NodeView& node, std::int64_t k, std::int64_t rank) {
+  if (!node.has_input(k) || !node.input(k).has_rank || node.input(k).rank() == rank) return {};
+  return invalid("input {} is {}, expected rank {}", k, node.input(k), rank);
+}
+
+inline Status expect_rank_at_least(const NodeView& node, std::int64_t k, std::int64_t rank) {
+  if (!node.has_input(k) || !node.input(k).has_rank || node.input(k).rank() >= rank) return {};
+  return invalid("input {} is {}, expected rank {} or more", k, node.input(k), rank);
+}
+
+/// Exporters write `[1]` as often as `[]` where the specification says "scalar".
+inline Status expect_one_element(const NodeView& node, std::int64_t k) {
+  if (!node.has_input(k) || !node.input(k).has_rank || !provably_different(node.input(k).size(), 1)) return {};
+  return invalid("input {} is {}, expected one element", k, node.input(k));
+}
+
+}  // namespace opkit::ops
