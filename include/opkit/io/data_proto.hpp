@@ -18,7 +18,7 @@ namespace opkit {
 namespace detail {
 
 /// The message that holds such a value, named by the field that it takes in a sequence or an optional.
-constexpr Tag message_kind(Container container) {
+constexpr WireTag message_kind(Container container) {
   switch (container) {
     case Container::tensor: return CollectionProto::tensor;
     case Container::sequence:
@@ -33,7 +33,7 @@ class DataReader {
   DataReader(std::shared_ptr<const void> owner, const ReadLimits& limits)
       : tensors_(std::move(owner), no_external_files, limits), max_nesting_(limits.max_nesting) {}
 
-  Result<Data> read(Tag kind, std::string_view message, int nesting = 0) {
+  Result<Data> read(WireTag kind, std::string_view message, int nesting = 0) {
     if (nesting > max_nesting_) {
       return error(ErrorCode::limit, "the data nests more deeply than max_nesting, which is {}", max_nesting_);
     }
@@ -126,7 +126,7 @@ class DataWriter {
  public:
   /// The message borrows from `data`.
   static Result<WireWriter> encode(const Data& data, Container container, std::string_view name) {
-    const Tag kind = message_kind(container);
+    const WireTag kind = message_kind(container);
     if (kind == CollectionProto::optional) {
       return data.is_none() ? encode_items({}, OnnxItemType::undefined, name)
                             : encode_items({data}, item_kind(data).type, name);
@@ -137,7 +137,7 @@ class DataWriter {
 
  private:
   struct ItemKind {
-    Tag tag;
+    WireTag tag;
     OnnxItemType type;
   };
 

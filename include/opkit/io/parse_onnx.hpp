@@ -110,7 +110,7 @@ class ModelReader {
     Status framing = field.status();
     if (has_graph && framing.ok()) return {};
 
-    const bool starts_as_model = static_cast<Tag>(message.front()) == ModelProto::ir_version;
+    const bool starts_as_model = static_cast<WireTag>(message.front()) == ModelProto::ir_version;
     if (starts_as_model && (has_graph || field.tag() == ModelProto::graph)) return framing;
     if (starts_as_model) return invalid("this is not an ONNX model, or it is truncated: it has no graph");
     if (message.starts_with("PK"))
@@ -302,7 +302,7 @@ class ModelReader {
 
   /// What the writer needs besides the elements (the tensor's own name and doc string, and whether it was
   /// sparse) stays in the attribute's other fields, as a tensor without data under the same tag.
-  Status read_tensor(Tag tag, std::string_view message, Graph::Attribute& attribute) {
+  Status read_tensor(WireTag tag, std::string_view message, Graph::Attribute& attribute) {
     const bool is_sparse = tag == AttributeProto::sparse_tensor;
     OPKIT_TRY_ASSIGN(StoredTensor stored,
                      is_sparse ? tensors_.read_sparse(message) : tensors_.read(message, true));

@@ -21,7 +21,7 @@ inline constexpr std::int64_t max_protobuf_bytes = std::numeric_limits<std::int3
 
 namespace detail {
 
-inline WireWriter wrap(Tag tag, const WireWriter& message) {
+inline WireWriter wrap(WireTag tag, const WireWriter& message) {
   WireWriter out;
   out.add_message(tag, message);
   return out;
@@ -66,14 +66,14 @@ inline WireWriter encode_type(const DeclaredType& type) {
 }
 
 /// The payload of the field `tag`, which the reader may have left among `other_fields`.
-inline std::optional<std::string_view> find_field(std::string_view other_fields, Tag tag) {
+inline std::optional<std::string_view> find_field(std::string_view other_fields, WireTag tag) {
   for (WireReader field(other_fields); field.next();) {
     if (field.tag() == tag) return field.bytes();
   }
   return std::nullopt;
 }
 
-inline void add_fields_except(WireWriter& out, std::string_view other_fields, Span<Tag> left_out) {
+inline void add_fields_except(WireWriter& out, std::string_view other_fields, Span<WireTag> left_out) {
   for (WireReader field(other_fields); field.next();) {
     if (!left_out.contains(field.tag())) out.add_encoded(field.encoded());
   }
@@ -121,7 +121,7 @@ class ModelWriter {
   }
 
  private:
-  static void add_opsets(WireWriter& out, Tag tag, const Graph& graph) {
+  static void add_opsets(WireWriter& out, WireTag tag, const Graph& graph) {
     for (const Graph::Opset& opset : graph.opsets) {
       WireWriter entry;
       entry.add_bytes(OperatorSetIdProto::domain, opset.domain);
@@ -153,7 +153,7 @@ class ModelWriter {
   static void add_declarations(WireWriter& out, const Graph& graph) {
     const Span<Graph::Value> values = graph.values();
     std::vector<bool> is_written(graph.values().size());
-    const auto add_ends = [&](Tag tag, Span<std::string> names) {
+    const auto add_ends = [&](WireTag tag, Span<std::string> names) {
       for (const std::string& name : names) {
         const Graph::Value* value = graph.find(name);
         if (value != nullptr) is_written[to_size(value - values.data())] = true;

@@ -42,7 +42,7 @@ inline Result<DType> read_dtype(std::int64_t number) {
 /// The repeated field that holds elements of this type when `raw_data` does not, and the bytes that each entry
 /// gives. A complex number takes two entries, and an entry of a packed type is a whole byte.
 struct TypedField {
-  Tag tag;
+  WireTag tag;
   int width;
 };
 

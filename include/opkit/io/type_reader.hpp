@@ -31,7 +31,7 @@ class TypeReader {
  private:
   /// The container once a type of the kind `inner` is found in `outer`. None goes three deep, which bounds the
   /// recursion.
-  static std::optional<Container> nest(Container outer, Tag inner) {
+  static std::optional<Container> nest(Container outer, WireTag inner) {
     using enum Container;
     if (outer == tensor && inner == TypeProto::sequence_type) return sequence;
     if (outer == tensor && inner == TypeProto::optional_type) return optional_tensor;
@@ -56,7 +56,7 @@ class TypeReader {
     return field.status();
   }
 
-  Status read_container(Tag kind, std::string_view message) {
+  Status read_container(WireTag kind, std::string_view message) {
     const auto container = nest(stored_.type.container, kind);
     if (!container) {
       is_expressible_ = false;

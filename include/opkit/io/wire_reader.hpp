@@ -21,14 +21,14 @@ namespace opkit::detail {
 enum class WireType : std::uint8_t { varint = 0, fixed64 = 1, bytes = 2, fixed32 = 5 };
 
 /// A field's number and wire type. A known number under another wire type is an unknown field, as in protobuf.
-using Tag = std::uint64_t;
+using WireTag = std::uint64_t;
 
-constexpr Tag make_tag(Tag number, WireType type) { return number << 3 | static_cast<Tag>(type); }
-constexpr WireType wire_type(Tag tag) { return static_cast<WireType>(tag & 7); }
-constexpr Tag field_number(Tag tag) { return tag >> 3; }
+constexpr WireTag make_tag(WireTag number, WireType type) { return number << 3 | static_cast<WireTag>(type); }
+constexpr WireType wire_type(WireTag tag) { return static_cast<WireType>(tag & 7); }
+constexpr WireTag field_number(WireTag tag) { return tag >> 3; }
 
 /// A repeated number may come one to a field or many in one, whatever the schema says.
-constexpr Tag packed(Tag tag) { return make_tag(field_number(tag), WireType::bytes); }
+constexpr WireTag packed(WireTag tag) { return make_tag(field_number(tag), WireType::bytes); }
 
 inline constexpr std::uint8_t varint_continues = 0x80;
 inline constexpr int varint_bits = 7;
@@ -76,7 +76,7 @@ class WireReader {
     return stop(Fault::malformed);
   }
 
-  Tag tag() const { return tag_; }
+  WireTag tag() const { return tag_; }
   std::int64_t integer() const { return static_cast<std::int64_t>(number_); }
   float real() const { return float_from_bits(number_); }
   std::string_view bytes() const { return bytes_; }
@@ -86,7 +86,7 @@ class WireReader {
 
   /// Calls `consume(bits)` for each number of this field, which is `element` or `packed(element)`.
   template <class Consume>
-  void for_each_number(Tag element, const Consume& consume) {
+  void for_each_number(WireTag element, const Consume& consume) {
     if (tag_ == element) {
       consume(number_);
       return;
@@ -100,7 +100,7 @@ class WireReader {
     }
   }
 
-  void append_integers(Tag element, Ints& list) {
+  void append_integers(WireTag element, Ints& list) {
     for_each_number(element, [&](std::uint64_t bits) { list.push_back(static_cast<std::int64_t>(bits)); });
   }
 
@@ -128,13 +128,13 @@ class WireReader {
 
   std::string_view rest_;
   const char* start_ = nullptr;
-  Tag tag_ = 0;
+  WireTag tag_ = 0;
   std::uint64_t number_ = 0;
   std::string_view bytes_;
   Fault fault_ = Fault::none;
 };
 
-inline std::size_t count_fields(std::string_view message, Tag tag) {
+inline std::size_t count_fields(std::string_view message, WireTag tag) {
   std::size_t count = 0;
   for (WireReader field(message); field.next();) count += field.tag() == tag ? 1U : 0U;
   return count;

@@ -14,41 +14,41 @@ namespace opkit::detail {
 
 class WireWriter {
  public:
-  void add_integer(Tag tag, std::int64_t value) {
+  void add_integer(WireTag tag, std::int64_t value) {
     put_varint(tag);
     put_varint(static_cast<std::uint64_t>(value));
   }
 
-  void add_real(Tag tag, float value) {
+  void add_real(WireTag tag, float value) {
     put_varint(tag);
     own_.append(reinterpret_cast<const char*>(&value), sizeof(value));
   }
 
-  void add_bytes(Tag tag, std::string_view bytes) {
+  void add_bytes(WireTag tag, std::string_view bytes) {
     add_integer(tag, std::ssize(bytes));
     own_ += bytes;
   }
 
-  void add_unless_empty(Tag tag, std::string_view bytes) {
+  void add_unless_empty(WireTag tag, std::string_view bytes) {
     if (!bytes.empty()) add_bytes(tag, bytes);
   }
 
-  void add_each(Tag tag, Span<std::string> list) {
+  void add_each(WireTag tag, Span<std::string> list) {
     for (const std::string& bytes : list) add_bytes(tag, bytes);
   }
 
-  void add_each(Tag tag, Span<std::int64_t> list) {
+  void add_each(WireTag tag, Span<std::int64_t> list) {
     for (const std::int64_t value : list) add_integer(tag, value);
   }
 
   /// `bytes` must outlive this message and those that it is added to.
-  void add_borrowed(Tag tag, std::string_view bytes) {
+  void add_borrowed(WireTag tag, std::string_view bytes) {
     add_integer(tag, std::ssize(bytes));
     borrowed_.push_back({own_.size(), bytes});
     borrowed_size_ += std::ssize(bytes);
   }
 
-  OPKIT_NOINLINE void add_message(Tag tag, const WireWriter& message) {
+  OPKIT_NOINLINE void add_message(WireTag tag, const WireWriter& message) {
     add_integer(tag, message.size());
     for (const Splice& splice : message.borrowed_)
       borrowed_.push_back({own_.size() + splice.offset, splice.bytes});

@@ -1,0 +1,23 @@
+// A command of the tool. Each is defined in the file of its name, and listed in main.cpp.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/options.hpp"
+
+namespace opkit::cli {
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view details;
+  Span<const Option*> options;  ///< Besides --dim, --shape and --json, which all take.
+
+  /// Gives what to print, so that a command that fails prints no partial result.
+  Result<std::string> (*execute)(const Request& request);
+};
+
+extern const Command run_command, bench_command, shapes_command;
+
+}  // namespace opkit::cli

@@ -1,0 +1,97 @@
+// The opkit tool: finds the command, parses its options, and turns its outcome into an exit status.
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/printing.hpp"
+
+namespace opkit::cli {
+namespace {
+
+enum class Exit : std::uint8_t { success = 0, refused = 1, wrong_call = 2 };
+
+constexpr std::array commands{&run_command, &bench_command, &shapes_command};
+
+constexpr std::string_view help_footer = R"(
+Environment:
+  OPKIT_TARGET   Use the kernels of this instruction set: portable, avx2, avx512 or neon
+
+Exit status: 0 for success, 1 for a refused model or input, 2 for a wrong call.
+)";
+
+std::vector<const Option*> options_of(const Command& command) {
+  std::vector<const Option*> all(command.options.begin(), command.options.end());
+  all.insert(all.end(), {&options::dim, &options::shape, &options::json});
+  return all;
+}
+
+std::string general_help() {
+  Table list("  ");
+  for (const Command* command : commands) list.add({command->name, command->summary});
+  return opkit::format(
+      "Usage: opkit COMMAND MODEL [OPTIONS]\n       opkit COMMAND --help\n       opkit "
+      "--version\n\nCommands:\n{}{}",
+      list.text(), help_footer);
+}
+
+std::string command_help(const Command& command) {
+  Table list("  ");
+  for (const Option* option : options_of(command))
+    list.add({opkit::format("{} {}", option->name, option->placeholder), option->help});
+  list.add({"-h, --help", "Print this help"});
+  return opkit::format("Usage: opkit {} MODEL [OPTIONS]\n\n{}.\n{}\n\nOptions:\n{}{}", command.name,
+                       command.summary, command.details, list.text(), help_footer);
+}
+
+Exit complain(Exit status, std::string_view message) {
+  std::fprintf(stderr, "opkit: %s\n", printable(message).c_str());
+  return status;
+}
+
+Exit print(std::string_view text) {
+  const bool is_written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  return is_written ? Exit::success : complain(Exit::refused, "cannot write to the standard output");
+}
+
+Exit execute(const Command& command, Span<std::string_view> words) {
+  if (words.contains("--help") || words.contains("-h")) return print(command_help(command));
+  const Result<Request> request = parse_request(words, options_of(command));
+  if (!request)
+    return complain(Exit::wrong_call,
+                    opkit::format("{}; see `opkit {} --help`", request.status().message(), command.name));
+  const Result<std::string> output = command.execute(*request);
+  return output ? print(*output) : complain(Exit::refused, output.status().message());
+}
+
+Exit dispatch(Span<std::string_view> words) {
+  if (words.empty()) {
+    std::fputs(general_help().c_str(), stderr);
+    return Exit::wrong_call;
+  }
+  const std::string_view name = words.front();
+  if (name == "--help" || name == "-h") return print(general_help());
+  if (name == "--version") return print("opkit " OPKIT_VERSION "\n");
+  for (const Command* command : commands) {
+    if (command->name == name) return execute(*command, words.from(1));
+  }
+  return complain(Exit::wrong_call, opkit::format("unknown command \"{}\"; see `opkit --help`", name));
+}
+
+}  // namespace
+}  // namespace opkit::cli
+
+int main(int argc, char** argv) {
+  using namespace opkit::cli;
+  const std::vector<std::string_view> words(argv + 1, argv + argc);
+  try {
+    return static_cast<int>(dispatch(words));
+  } catch (const std::exception& failure) {  // the standard library's: no memory, or no more threads
+    return static_cast<int>(complain(Exit::refused, failure.what()));
+  }
+}

@@ -1,0 +1,33 @@
+#include "cli/model.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "opkit/io/onnx_file.hpp"
+
+namespace opkit::cli {
+namespace {
+
+Result<simd::Target> chosen_target() {
+  const char* name = std::getenv("OPKIT_TARGET");
+  if (name == nullptr || *name == '\0') return simd::best_target();
+  if (const auto target = simd::parse_target(name)) return *target;
+  return invalid("OPKIT_TARGET is \"{}\", expected one of {}", name, simd::all_targets);
+}
+
+}  // namespace
+
+Result<OpenModel> open_model(const Request& request) {
+  OPKIT_TRY_ASSIGN(Graph read, read_onnx(request.model));
+  auto graph = std::make_shared<const Graph>(std::move(read));
+  OPKIT_TRY_ASSIGN(compiled::Model model, compiled::analyze(graph, request.sizes));
+  return OpenModel{std::move(graph), std::move(model)};
+}
+
+Result<Program> load_program(const Request& request) {
+  OPKIT_TRY_ASSIGN(const simd::Target target, chosen_target());
+  OPKIT_TRY_ASSIGN(const OpenModel opened, open_model(request));
+  return compiled::compile(opened.model, {.target = target});
+}
+
+}  // namespace opkit::cli

@@ -1,0 +1,21 @@
+// From the file that a request names to an analysed model, and on to a program.
+#pragma once
+
+#include <memory>
+
+#include "cli/options.hpp"
+#include "compiled/compiled.hpp"
+
+namespace opkit::cli {
+
+struct OpenModel {
+  std::shared_ptr<const Graph> graph;
+  compiled::Model model;  ///< With the sizes that --dim and --shape fix.
+};
+
+Result<OpenModel> open_model(const Request& request);
+
+/// For the target that OPKIT_TARGET names, or else the best one of this CPU.
+Result<Program> load_program(const Request& request);
+
+}  // namespace opkit::cli

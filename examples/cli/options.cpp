@@ -1,0 +1,145 @@
+#include "cli/options.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <utility>
+
+#include "opkit/core/tensor_view.hpp"
+
+namespace opkit::cli {
+namespace {
+
+constexpr std::int64_t most_threads = 1024;
+constexpr double most_seconds = 86400;
+
+Result<std::int64_t> parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  std::int64_t number = 0;
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (fault == std::errc() && end == text.data() + text.size() && number >= least && number <= most)
+    return number;
+  return invalid("got \"{}\", expected a whole number from {} to {}", text, least, most);
+}
+
+/// `1x3x224x224`, or nothing for a scalar.
+Result<Ints> parse_sizes(std::string_view text) {
+  Ints sizes;
+  for (std::size_t start = 0; !text.empty() && start <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of("x,", start), text.size());
+    OPKIT_TRY_ASSIGN(const std::int64_t size,
+                     parse_integer(text.substr(start, end - start), 0, max_element_count));
+    sizes.push_back(size);
+    start = end + 1;
+  }
+  return sizes;
+}
+
+/// Splits `NAME=VALUE` at `equals`.
+Result<NamedText> split_at(std::string_view text, std::size_t equals) {
+  if (equals == std::string_view::npos || equals == 0)
+    return invalid("got \"{}\", expected a name, = and a value", text);
+  return NamedText{std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+}
+
+template <bool Request::* member>
+Status set_flag(Request& request, std::string_view /*value*/) {
+  request.*member = true;
+  return {};
+}
+
+template <std::string Request::* member>
+Status set_path(Request& request, std::string_view value) {
+  request.*member = value;
+  return value.empty() ? invalid("got nothing, expected a path") : Status();
+}
+
+Status add_dim(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(const auto pair, split_at(text, text.rfind('=')));
+  OPKIT_TRY_ASSIGN(const std::int64_t size, parse_integer(pair.value, 0, max_element_count));
+  request.sizes.dims.push_back({pair.name, size});
+  return {};
+}
+
+Status add_shape(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(const auto pair, split_at(text, text.rfind('=')));
+  OPKIT_TRY_ASSIGN(Ints sizes, parse_sizes(pair.value));
+  request.sizes.shapes.push_back({pair.name, std::move(sizes)});
+  return {};
+}
+
+Status add_input_file(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(auto pair, split_at(text, text.find('=')));
+  request.input_files.push_back(std::move(pair));
+  return {};
+}
+
+Status set_threads(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(const std::int64_t count, parse_integer(text, 1, most_threads));
+  request.threads = static_cast<int>(count);
+  return {};
+}
+
+Status set_seconds(Request& request, std::string_view text) {
+  const std::string terminated(text);
+  char* end = nullptr;
+  request.seconds = std::strtod(terminated.c_str(), &end);
+  if (!text.empty() && *end == '\0' && request.seconds >= 0 && request.seconds <= most_seconds) return {};
+  return invalid("got \"{}\", expected a number from 0 to {}", text, most_seconds);
+}
+
+/// Applies the option at the front of `words`, and removes the one or two words that it takes.
+Status take_option(Span<std::string_view>& words, Span<const Option*> accepted, Request& request) {
+  const std::string_view word = words.front();
+  const std::string_view name = word.substr(0, word.find('='));
+  words = words.from(1);
+  const auto* found =
+      std::find_if(accepted.begin(), accepted.end(), [&](const Option* known) { return known->name == name; });
+  if (found == accepted.end()) return invalid("unknown option {}", name);
+
+  const Option& option = **found;
+  const bool has_joined_value = name.size() < word.size();
+  if (option.placeholder.empty())
+    return has_joined_value ? invalid("{} takes no value", name) : option.apply(request, {});
+  if (has_joined_value) return option.apply(request, word.substr(name.size() + 1)).within(name);
+  if (words.empty()) return invalid("{} needs a value: {}", name, option.placeholder);
+  return option.apply(request, std::exchange(words, words.from(1)).front()).within(name);
+}
+
+}  // namespace
+
+namespace options {
+
+const Option json{"--json", "", "Print the result as JSON", set_flag<&Request::json>};
+const Option dim{"--dim", "NAME=N", "Fix a named dimension of the inputs; may be repeated", add_dim};
+const Option shape{"--shape", "INPUT=1x3x224x224", "Fix the shape of an input; may be repeated", add_shape};
+const Option inputs{"--inputs", "DIR", "Read input number K from DIR/input_K.pb",
+                    set_path<&Request::input_folder>};
+const Option input{"--input", "NAME=FILE", "Read one input from a .npy or .pb file; may be repeated",
+                   add_input_file};
+const Option outputs{"--outputs", "DIR", "Write output number K to DIR/output_K.pb",
+                     set_path<&Request::output_folder>};
+const Option output_model{"-o", "OUT.onnx", "Save the resulting model", set_path<&Request::output_model>};
+const Option threads{"--threads", "N", "Compute on N threads (default 1)", set_threads};
+const Option seconds{"--seconds", "S", "Keep timing for S seconds (default 1)", set_seconds};
+const Option profile{"--profile", "",
+                     "List each step with its kernel, why it was chosen, its time and its GFLOP/s",
+                     set_flag<&Request::profile>};
+
+}  // namespace options
+
+Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> accepted) {
+  Request request;
+  while (!words.empty()) {
+    if (words.front().starts_with('-')) {
+      OPKIT_TRY(take_option(words, accepted, request));
+    } else if (request.model.empty()) {
+      request.model = std::exchange(words, words.from(1)).front();
+    } else {
+      return invalid("got both \"{}\" and \"{}\", expected one model", request.model, words.front());
+    }
+  }
+  if (request.model.empty()) return invalid("no model is named");
+  return request;
+}
+
+}  // namespace opkit::cli

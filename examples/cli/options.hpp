@@ -1,0 +1,48 @@
+// What the command line asks for, and the options that say it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opkit/analysis/options.hpp"
+#include "opkit/core/result.hpp"
+
+namespace opkit::cli {
+
+struct NamedText {
+  std::string name;
+  std::string value;
+};
+
+/// Each command reads the members that its options set.
+struct Request {
+  std::string model;
+  bool json = false;
+  AnalysisOptions sizes;
+  std::string input_folder;
+  std::vector<NamedText> input_files;
+  std::string output_folder;
+  std::string output_model;
+  int threads = 1;
+  double seconds = 1;
+  bool profile = false;
+};
+
+struct Option {
+  std::string_view name;
+  std::string_view placeholder;  ///< Empty if the option takes no value.
+  std::string_view help;
+  Status (*apply)(Request& request, std::string_view value);
+};
+
+namespace options {
+
+extern const Option json, dim, shape, inputs, input, outputs, output_model, threads, seconds, profile;
+
+}  // namespace options
+
+/// `words` are those after the command's name: one model, and options as `--name value` or `--name=value`.
+Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> accepted);
+
+}  // namespace opkit::cli
