@@ -1,10 +1,13 @@
 // The ops that multiply matrices or slide windows, and the recurrent layers.
 #pragma once
 
-#include "opkit/ops/common.hpp"
+#include "opkit/ops/conv.hpp"
+#include "opkit/ops/matmul.hpp"
+#include "opkit/ops/pool.hpp"
+#include "opkit/ops/recurrent.hpp"
 
 namespace opkit::ops {
 
-using network_ops = registry<>;
+using network_ops = registry<matrix_ops, convolutions, pools, recurrent_layers>;
 
 }  // namespace opkit::ops
