@@ -35,28 +35,35 @@ class Assembler : public InferHost, public BuildHost {
   }
 
   Dim fresh_dim(std::optional<Dim> at_most) final {
-    return at_most && at_most->is_valid() ? dims().fresh_at_most(*at_most) : dims().fresh();
+    if (!at_most || !at_most->is_valid()) return dims().fresh();
+    // Where its subgraph does not run, the limit may be negative.
+    return dims().fresh_at_most(is_certain_ ? *at_most : max(*at_most, 0));
   }
 
   void require(const Condition& condition) final { record(condition, false); }
   bool assume(const Condition& condition) final { return record(condition, true); }
 
-  Result<const Block*> infer_body(Subgraph body, Span<Type> input_types) final {
+  Result<const Block*> infer_body(Subgraph body, Span<Type> input_types, bool always_runs) final {
     if (body.index < 0 || !inferring_->read_body) return invalid("its subgraph is missing");
     Operands inputs;
     for (const Type& type : input_types) inputs.push_back(&add_value(type));
 
     Inferring& owner = *inferring_;
     const SourceNode* owner_source = source_;
-    ++depth_;
+    const bool was_certain = std::exchange(is_certain_, is_certain_ && always_runs);
     const Block& block = build_block(inputs, [&] { return (*owner.read_body)(body, inputs); });
-    --depth_;
+    is_certain_ = was_certain;
     source_ = owner_source;
 
     if (body.index >= owner.bodies.size()) owner.bodies.resize(body.index + 1);
     owner.bodies[body.index] = &block;
     if (!block.fault.ok()) return block.fault;
     return &block;
+  }
+
+  bool can_afford_another_pass() const final {
+    constexpr std::size_t values_per_outermost_node = 1 << 16;
+    return module_.values.size() - values_before_ < values_per_outermost_node;
   }
 
  protected:
@@ -122,6 +129,7 @@ class Assembler : public InferHost, public BuildHost {
 
     Inferring inferring{request.read_body};
     Inferring* const outer = std::exchange(inferring_, &inferring);
+    if (outer == nullptr) values_before_ = module_.values.size();
     InferContext context(*this, node.inputs, outputs);
     const Status outcome = infer_shapes(request.op, context);
     inferring_ = outer;
@@ -175,7 +183,7 @@ class Assembler : public InferHost, public BuildHost {
 
   /// A subgraph may never run, so what it needs says nothing of the model.
   bool record(const Condition& condition, bool is_assumed) {
-    if (!learns_ || depth_ > 0) return false;
+    if (!learns_ || !is_certain_) return false;
     module_.conditions.push_back({condition, source_, is_assumed});
     dims().learn(condition);
     return true;
@@ -183,7 +191,8 @@ class Assembler : public InferHost, public BuildHost {
 
   Module& module_;
   bool learns_;
-  int depth_ = 0;
+  bool is_certain_ = true;         // whether every run reaches the block that is being built
+  std::size_t values_before_ = 0;  // the outermost node that is being inferred
   const SourceNode* source_ = nullptr;
   Inferring* inferring_ = nullptr;
   std::vector<const Node*> nodes_;  // of the block that is being built

@@ -24,7 +24,7 @@ class DeclaredTypes {
   Result<Type> of_input(std::string_view name, const DeclaredType& declared) {
     Type type = without_shape(declared);
     for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
-      type.dims.push_back(input_dim(dim, name, type.rank()));
+      type.dims.push_back(may_vary(type, dim) ? Dim::invalid() : input_dim(dim, name, type.rank()));
     }
     input_names_.push_back(name);
     for (const auto& fixed : options_.shapes) {
@@ -43,9 +43,10 @@ class DeclaredTypes {
     Type type = without_shape(declared);
     for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
       const bool is_known_name = Span<std::string>(dim_names_).contains(dim.name);
-      type.dims.push_back(dim.size >= 0   ? Dim(dim.size)
-                          : is_known_name ? fix(dims_.symbol(dim.name))
-                                          : dims_.fresh());
+      type.dims.push_back(dim.size >= 0         ? Dim(dim.size)
+                          : may_vary(type, dim) ? Dim::invalid()
+                          : is_known_name       ? fix(dims_.symbol(dim.name))
+                                                : dims_.fresh());
     }
     return type;
   }
@@ -70,6 +71,11 @@ class DeclaredTypes {
   }
 
  private:
+  /// Even under one name, the items of a sequence differ in size.
+  static bool may_vary(const Type& type, const DeclaredDim& dim) {
+    return type.holds_sequence() && dim.size < 0;
+  }
+
   Type without_shape(const DeclaredType& declared) {
     Type type(declared.dtype);
     type.container = declared.container;

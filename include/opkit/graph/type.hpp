@@ -30,7 +30,16 @@ inline std::optional<Ints> to_ints(Span<Dim> dims) {
   return sizes;
 }
 
-/// For a container, `dtype` and `dims` describe what all of its tensors have in common.
+struct Type;
+
+/// What is known of one sequence, beyond what its tensors have in common.
+struct SequenceFacts {
+  Dim length = Dim::invalid();
+  Span<const Type*> items{};  ///< Either none or all of them. Their dimensions may be invalid.
+};
+
+/// For a container, `dtype` and `dims` describe what all of its tensors have in common: on an axis where they
+/// may differ, the dimension is invalid.
 struct Type {
   DType dtype = DType::undefined;
   Container container = Container::tensor;
@@ -38,12 +47,22 @@ struct Type {
   bool has_rank = false;  ///< If not, `dims` is empty and means nothing: an unknown rank is not a scalar.
   Dims dims;
   const Quantization* quantization = nullptr;
+  const SequenceFacts* sequence = nullptr;  ///< Null if nothing more is known.
 
   Type() = default;
   explicit Type(DType element) : dtype(element) {}
   Type(DType element, Span<Dim> shape) : dtype(element), has_rank(true), dims(shape) {}
 
   bool is_tensor() const { return container == Container::tensor; }
+  bool holds_sequence() const {
+    return container == Container::sequence || container == Container::optional_sequence ||
+           container == Container::sequence_of_maps;
+  }
+
+  /// Of a sequence; invalid if unknown.
+  Dim length() const { return sequence != nullptr ? sequence->length : Dim::invalid(); }
+  Span<const Type*> items() const { return sequence != nullptr ? sequence->items : Span<const Type*>(); }
+
   std::int64_t rank() const { return dims.size(); }
 
   /// A negative axis counts from the end.

@@ -25,7 +25,8 @@ class InferHost {
   /// Whether a rule may rely on this undecided condition.
   virtual bool assume(const Condition& condition) = 0;
 
-  virtual Result<const Block*> infer_body(Subgraph body, Span<Type> inputs) = 0;
+  virtual Result<const Block*> infer_body(Subgraph body, Span<Type> inputs, bool always_runs) = 0;
+  virtual bool can_afford_another_pass() const { return false; }
 
  protected:
   ~InferHost() = default;
@@ -108,9 +109,14 @@ class InferContext : public NodeView {
   }
 
   /// Infers a subgraph for inputs of these types. It may be called again; the node keeps the last result.
-  Result<const Block*> infer_body(Subgraph body, Span<Type> input_types) {
-    return host_.infer_body(body, input_types);
+  /// With `always_runs`, what the subgraph needs becomes a condition of the model.
+  Result<const Block*> infer_body(Subgraph body, Span<Type> input_types, bool always_runs = false) {
+    return host_.infer_body(body, input_types, always_runs);
   }
+
+  /// Once this is false, a rule infers each subgraph just once more, or nested loops would take exponential
+  /// time.
+  bool can_afford_another_pass() const { return host_.can_afford_another_pass(); }
 
   /// Memory that lasts as long as the types do.
   Arena& arena() { return host_.arena(); }

@@ -54,7 +54,7 @@ class Rewriter final : public Assembler {
 
   Type with_own_symbols(Type type) {
     for (Dim& dim : type.dims) {
-      if (!dim.is_known()) dim = dims().fresh();
+      if (!dim.is_known() && dim.is_valid()) dim = dims().fresh();
     }
     if (type.quantization != nullptr) type.quantization = &arena().make<Quantization>(*type.quantization);
     return type;

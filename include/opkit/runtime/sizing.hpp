@@ -80,7 +80,7 @@ class Sizer final : private InferHost {
   Dim fresh_dim(std::optional<Dim>) override { return Dim::invalid(); }
   void require(const Condition&) override {}
   bool assume(const Condition&) override { return false; }
-  Result<const Block*> infer_body(Subgraph, Span<Type>) override {
+  Result<const Block*> infer_body(Subgraph, Span<Type>, bool) override {
     return unsupported("subgraphs are sized as they run");
   }
 
