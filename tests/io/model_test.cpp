@@ -88,7 +88,7 @@ TEST_CASE("a changed type replaces the one that the file had") {
   graph.value("x").type = {DType::i8, {3}};
   const Graph copy = must(parse(written(graph)));
   CHECK(copy.find("x")->type.dtype == DType::i8);
-  CHECK(copy.find("x")->other_type_fields == text(3, "input doc"));
+  CHECK(copy.find("x")->doc_string == "input doc");
 }
 
 TEST_CASE("an attribute without a type has that of its content") {

@@ -68,6 +68,7 @@ class Analyzer final : public Assembler {
       if (value.source != no_source_value) continue;  // a node that passes its input on does not rename it
       value.source = names[k];
       value.name = source_.name(names[k]);
+      value.doc_string = source_.doc_string(names[k]);
     }
   }
 

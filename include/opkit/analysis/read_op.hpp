@@ -58,7 +58,8 @@ class OpReader {
 
   /// Opset 1 gave most ops a `consumed_inputs` hint, and ONNX reserves names that begin with two underscores.
   bool is_annotation(std::string_view name) const {
-    return name.starts_with("__") || (name == "consumed_inputs" && opset_ < 6);
+    return schema_.ignores_other_attributes || name.starts_with("__") ||
+           (name == "consumed_inputs" && opset_ < 6);
   }
 
   const AttributeRow* find_row(std::string_view name) const {

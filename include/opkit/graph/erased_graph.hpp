@@ -30,6 +30,7 @@ class Source {
   virtual const SourceGraph& main() const = 0;
   virtual std::int64_t value_count() const = 0;
   virtual std::string_view name(SourceValue value) const = 0;
+  virtual std::string_view doc_string(SourceValue value) const = 0;
   virtual const Tensor* constant(SourceValue value) const = 0;
   virtual DeclaredType declared_type(SourceValue value) const = 0;
 
@@ -53,6 +54,7 @@ class ErasedGraph final : public Source {
   const SourceGraph& main() const override { return *main_; }
   std::int64_t value_count() const override { return std::ssize(values_); }
   std::string_view name(SourceValue value) const override { return entry(value).name; }
+  std::string_view doc_string(SourceValue value) const override { return entry(value).doc_string; }
   const Tensor* constant(SourceValue value) const override { return entry(value).constant; }
 
   DeclaredType declared_type(SourceValue value) const override {
@@ -79,6 +81,7 @@ class ErasedGraph final : public Source {
     std::string_view name{};
     const Tensor* constant = nullptr;
     std::int32_t producer = -1;  // its position in `graph`
+    std::string_view doc_string{};
   };
 
   struct NodeEntry {
@@ -159,6 +162,8 @@ class ErasedGraph final : public Source {
     if constexpr (requires { Traits::opset(graph, node.domain); }) {
       node.opset = static_cast<int>(Traits::opset(*model_, node.domain));
     }
+    if constexpr (requires { Traits::producer_name(graph); })
+      node.producer_name = keep(Traits::producer_name(*model_));
     node.outputs = number_operands(Traits::node_outputs(graph, user_node),
                                    [&](const ValueHandle<G>& value) { return define(scope, value, position); });
     return node;
@@ -210,6 +215,9 @@ class ErasedGraph final : public Source {
     if (const auto twin = find(scope, value, hash)) fail(invalid("value \"{}\" is defined twice", name(*twin)));
     scope.visible.insert(hash, values_.size());
     values_.push_back({value, scope.graph, name_of(*scope.graph, value), nullptr, producer});
+    if constexpr (requires { Traits::doc_string(*scope.graph, value); }) {
+      if (producer < 0) values_.back().doc_string = keep(Traits::doc_string(*scope.graph, value));
+    }
     return static_cast<SourceValue>(values_.size() - 1);
   }
 

@@ -26,7 +26,7 @@ namespace opkit {
 /// define belongs to an enclosing graph.
 ///
 /// Each `other_fields` holds, in protobuf's encoding, what a file had that opkit does not interpret, such as
-/// doc strings and metadata, so that writing the graph loses nothing.
+/// metadata, so that writing the graph loses nothing.
 class Graph {
  public:
   /// In a function's body: "the caller's attribute of this name".
@@ -60,6 +60,8 @@ class Graph {
     std::string name;
     DeclaredType type{};
     std::optional<Tensor> initializer{};
+    std::string doc_string{};
+    std::string initializer_doc_string{};
     std::string other_type_fields{};
     std::string other_initializer_fields{};
   };

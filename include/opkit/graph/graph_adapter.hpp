@@ -46,6 +46,13 @@ struct graph_traits<Graph> {
   static std::string_view op_domain(const Graph&, Node node) { return node->domain; }
   static std::string_view node_name(const Graph&, Node node) { return node->name; }
   static std::string_view value_name(const Graph&, Value name) { return name; }
+  static std::string_view producer_name(const Graph& graph) { return graph.producer; }
+
+  static std::string_view doc_string(const Graph& graph, Value name) {
+    const Graph::Value* value = graph.find(name);
+    if (value == nullptr) return {};
+    return value->initializer_doc_string.empty() ? value->doc_string : value->initializer_doc_string;
+  }
 
   /// Of a domain that is imported twice, the later version counts.
   static int opset(const Graph& graph, std::string_view domain) {

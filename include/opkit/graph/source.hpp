@@ -55,6 +55,7 @@ struct SourceNode {
   Span<SourceValue> inputs;   ///< `no_source_value` for an absent one.
   Span<SourceValue> outputs;
   Span<Attribute> attributes;
+  std::string_view producer_name{};  ///< The tool that wrote the model.
 
   const Attribute* attribute(std::string_view wanted) const {
     for (const Attribute& candidate : attributes) {

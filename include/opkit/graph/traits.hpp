@@ -20,8 +20,9 @@
 //     static Status emit(const MyGraph&, Node, Builder&);
 //   };
 //
-// Optional: `op_domain(graph, node)`, `opset(graph, domain)`, `node_name(graph, node)`, `value_name(graph,
-// value)`.
+// Optional: `op_domain(graph, node)`, `opset(graph, domain)`, `node_name(graph, node)`,
+// `value_name(graph, value)`; and for dialects that give them a meaning, `producer_name(graph)` and
+// `doc_string(graph, value)`.
 #pragma once
 
 #include <concepts>

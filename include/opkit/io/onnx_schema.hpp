@@ -76,6 +76,7 @@ struct AttributeProto {
 struct ValueInfoProto {
   static constexpr WireTag name = make_tag(1, WireType::bytes);
   static constexpr WireTag type = make_tag(2, WireType::bytes);
+  static constexpr WireTag doc_string = make_tag(3, WireType::bytes);
 };
 
 struct TypeProto {
@@ -125,6 +126,7 @@ struct TensorProto {
   static constexpr WireTag raw_data = make_tag(9, WireType::bytes);
   static constexpr WireTag double_data = make_tag(10, WireType::fixed64);
   static constexpr WireTag uint64_data = make_tag(11, WireType::varint);
+  static constexpr WireTag doc_string = make_tag(12, WireType::bytes);
   static constexpr WireTag external_data = make_tag(13, WireType::bytes);
   static constexpr WireTag data_location = make_tag(14, WireType::varint);
 };

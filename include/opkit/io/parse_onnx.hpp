@@ -182,19 +182,29 @@ class ModelReader {
     if (!stored) return stored.status();
     Graph::Value& value = graph.value(stored->name);
     value.initializer = std::move(stored->tensor);
-    value.other_initializer_fields = std::move(stored->other_fields);
+    value.other_initializer_fields.clear();
+    for (WireReader field(stored->other_fields); field.next();) {
+      if (field.tag() == TensorProto::doc_string) {
+        value.initializer_doc_string = field.bytes();
+      } else {
+        value.other_initializer_fields += field.encoded();
+      }
+    }
     return {};
   }
 
   /// Reads a ValueInfoProto, and adds its name to `names` if given.
   static Status declare(std::string_view message, Graph& graph, std::vector<std::string>* names) {
     std::string_view name;
+    std::string_view doc_string;
     DeclaredType type;
     std::string other_fields;
     WireReader field(message);
     while (field.next()) {
       if (field.tag() == ValueInfoProto::name) {
         name = field.bytes();
+      } else if (field.tag() == ValueInfoProto::doc_string) {
+        doc_string = field.bytes();
       } else if (field.tag() == ValueInfoProto::type) {
         Result<StoredType> stored = TypeReader::read(field.bytes());
         if (!stored) return stored.status().within(opkit::format("value \"{}\"", name));
@@ -209,6 +219,7 @@ class ModelReader {
     // A value may be declared again, as an output or in `value_info`. The first to give a shape counts.
     Graph::Value& value = graph.value(name);
     if (states_nothing(value.type) || (type.shape && !value.type.shape)) value.type = std::move(type);
+    if (value.doc_string.empty()) value.doc_string = doc_string;
     if (value.other_type_fields.empty()) value.other_type_fields = std::move(other_fields);
     return field.status();
   }

@@ -99,6 +99,7 @@ inline WireWriter encode_value_info(std::string_view name, const Graph::Value* v
   } else if (!states_nothing(value->type)) {
     out.add_message(ValueInfoProto::type, encode_type(value->type));
   }
+  out.add_unless_empty(ValueInfoProto::doc_string, value->doc_string);
   add_fields_except(out, value->other_type_fields, {ValueInfoProto::type});
   return out;
 }
@@ -131,7 +132,7 @@ class ModelWriter {
   }
 
   static bool is_declared(const Graph::Value& value) {
-    return !states_nothing(value.type) || !value.other_type_fields.empty();
+    return !states_nothing(value.type) || !value.doc_string.empty() || !value.other_type_fields.empty();
   }
 
   /// ONNX requires a name of every graph.
@@ -142,6 +143,7 @@ class ModelWriter {
     for (const Graph::Value& value : graph.values()) {
       if (!value.initializer) continue;
       WireWriter tensor = encode_tensor(*value.initializer, value.name, external_);
+      tensor.add_unless_empty(TensorProto::doc_string, value.initializer_doc_string);
       tensor.add_encoded(value.other_initializer_fields);
       out.add_message(GraphProto::initializer, tensor);
     }

@@ -22,6 +22,7 @@ struct Value {
   Span<Scalar> contents{};           ///< What is known of a small tensor that is not constant; else empty.
   const Node* producer = nullptr;    ///< Null for inputs and initializers.
   std::string_view name{};
+  std::string_view doc_string{};         ///< Of an input or an initializer, as its graph has it.
   SourceValue source = no_source_value;  ///< Which of the user's values this is, if any.
   std::int32_t id = 0;                   ///< Dense within its module.
   std::int32_t uses = 0;                 ///< By nodes, and as a graph output. Counted for rewriting.

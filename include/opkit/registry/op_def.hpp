@@ -28,6 +28,9 @@ inline constexpr Domain onnx_domain{"", 27};
 /// For an op that goes by its name alone, in any domain and at any opset.
 inline constexpr Domain any_domain{"*", INT32_MAX};
 
+/// For an op that is offered every node, and picks among them with `claims`.
+inline constexpr std::string_view any_name = "*";
+
 /// A graph attribute: the position of its block in `Node::bodies`.
 struct Subgraph {
   std::int32_t index = -1;

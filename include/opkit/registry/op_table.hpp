@@ -33,9 +33,17 @@ class OpTable {
 
   constexpr Span<const OpDef*> ops() const { return ops_; }
 
-  /// The position of the first op of this name that `accepts`, or -1.
+  /// The position of the first op of this name, or of `any_name`, that `accepts`; or -1.
   template <class Predicate>
   constexpr std::int64_t find(std::string_view name, const Predicate& accepts) const {
+    const std::int64_t named = find_named(name, accepts);
+    const std::int64_t general = find_named(any_name, accepts);
+    return general >= 0 && (named < 0 || general < named) ? general : named;
+  }
+
+ private:
+  template <class Predicate>
+  constexpr std::int64_t find_named(std::string_view name, const Predicate& accepts) const {
     const std::int64_t mask = slots_.size() - 1;
     for (std::int64_t slot = hash(name) & mask; slots_[slot] != vacant; slot = (slot + 1) & mask) {
       const OpDef& op = *ops_[slots_[slot]];
@@ -44,7 +52,6 @@ class OpTable {
     return -1;
   }
 
- private:
   /// FNV-1a.
   static constexpr std::uint32_t hash(std::string_view name) {
     std::uint32_t state = 2166136261U;

@@ -185,6 +185,9 @@ class Schema {
   /// The rule is called even if an input's rank is unknown. By default the outputs' ranks are then unknown too.
   bool handles_unknown_rank = false;
 
+  /// An attribute that has no row is not an error. `Node::source` still shows it.
+  bool ignores_other_attributes = false;
+
   /// Its results are not a function of its inputs, so it is never folded.
   bool is_random = false;
 

@@ -48,6 +48,7 @@ class Lowering {
   };
 
   static bool keeps_half_float(const Node& node) {
+    if (!node.bodies.empty()) return false;  // they were inferred for the types that the node has
     if (!node.has_input(0) || !node.has_output(0) || !node.input(0).is_tensor()) return false;
     return (DType::f16 | DType::bf16).contains(node.input(0).dtype) &&
            node.output(0).dtype == node.input(0).dtype;
