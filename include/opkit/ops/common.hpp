@@ -19,6 +19,9 @@ inline constexpr Domain microsoft_domain{"com.microsoft", 1};
 /// For ops that only move elements: opset 1's types, and `bf16` from opset 13.
 inline TypeRow& movable_types(Schema& s) { return s.type(classic).since(13, bf16); }
 
+/// The IEEE floats, and `bf16` from the opset at which the op took it up.
+inline TypeRow& float_types(Schema& s, int bf16_opset) { return s.type(floats).since(bf16_opset, bf16); }
+
 /// For the ops that ONNX extends to each new element type, and that took up the 8-bit floats at `float8_opset`.
 inline TypeRow& with_newer_types(TypeRow& row, int float8_opset) {
   return row.since(float8_opset, float8s)

@@ -38,6 +38,12 @@ inline Result<Dims> broadcast_inputs(InferContext& ctx) {
   return shape;
 }
 
+/// The rule of an op whose output has the shape that its inputs broadcast to.
+inline Status infer_broadcast(InferContext& ctx) {
+  OPKIT_TRY_ASSIGN(const Dims shape, broadcast_inputs(ctx));
+  return ctx.set_shape(0, shape);
+}
+
 /// Checks that input `k`, if present, stretches to `shape` without changing it.
 inline Status expect_broadcast_to(const NodeView& node, std::int64_t k, Span<Dim> shape) {
   if (!node.has_input(k)) return {};

@@ -1,0 +1,48 @@
+// Running sums and products along an axis.
+#pragma once
+
+#include "opkit/ops/common.hpp"
+#include "opkit/ops/rules/axes.hpp"
+#include "opkit/ops/rules/ranks.hpp"
+
+namespace opkit::ops {
+
+struct CumulativeOp {
+  Status infer(InferContext& ctx) const {
+    OPKIT_TRY(expect_one_element(ctx, 1));
+    OPKIT_TRY(expect_rank_at_least(ctx, 0, 1));
+    OPKIT_TRY(resolve_axis(ctx.integer(1).value_or(0), ctx.input(0).rank()).status());
+    return ctx.set_shape(0, ctx.input(0).dims);
+  }
+
+ protected:
+  static void describe_since(Schema& s, int opset, bool& exclusive, bool& reverse) {
+    s.since(opset);
+    const TypeVar t = s.type(f32 | f64 | wide_ints).since(14, f16 | bf16);
+    s.input("x", t);
+    s.input("axis", indices);
+    s.output("y", t);
+    s.attribute("exclusive", exclusive);
+    s.attribute("reverse", reverse);
+  }
+};
+
+struct CumSum final : CumulativeOp {
+  static constexpr std::string_view name = "CumSum";
+  bool exclusive = false;  ///< An element does not count towards its own result.
+  bool reverse = false;
+
+  void describe(Schema& s) { describe_since(s, 11, exclusive, reverse); }
+};
+
+struct CumProd final : CumulativeOp {
+  static constexpr std::string_view name = "CumProd";
+  bool exclusive = false;
+  bool reverse = false;
+
+  void describe(Schema& s) { describe_since(s, 26, exclusive, reverse); }
+};
+
+using cumulative_ops = registry<CumSum, CumProd>;
+
+}  // namespace opkit::ops
