@@ -1,10 +1,10 @@
 // The ops that resample images, select boxes and transform signals.
 #pragma once
 
-#include "opkit/ops/common.hpp"
+#include "opkit/ops/resize.hpp"
 
 namespace opkit::ops {
 
-using vision_ops = registry<>;
+using vision_ops = registry<resizes>;
 
 }  // namespace opkit::ops

@@ -1,0 +1,94 @@
+// Range: numbers from a start up to a limit, a step apart.
+#pragma once
+
+#include "opkit/ops/common.hpp"
+#include "opkit/ops/rules/fraction.hpp"
+#include "opkit/ops/rules/ranks.hpp"
+
+namespace opkit::ops {
+
+struct Range final {
+  static constexpr std::string_view name = "Range";
+  enum Input : std::uint8_t { start, limit, delta };
+
+  DType stash_type =
+      f32;  ///< The least precision for 16-bit floats. Each element is in fact rounded only once.
+
+  void describe(Schema& s) {
+    s.since(11);
+    s.handles_unknown_rank = true;
+    const TypeVar t = s.type(f32 | f64 | i16 | i32 | i64).since(27, f16 | bf16);
+    s.input("start", t);
+    s.input("limit", t);
+    s.input("delta", t);
+    s.output("output", t);
+    s.attribute("stash_type", stash_type).since(27);
+  }
+
+  Status infer(InferContext& ctx) const {
+    for (const Input k : {start, limit, delta}) OPKIT_TRY(expect_one_element(ctx, k));
+    const Scalar from = element(ctx, start);
+    const Scalar to = element(ctx, limit);
+    const Scalar step = element(ctx, delta);
+    if (step.real() == 0.0) return invalid("its delta is 0");
+
+    const DType dtype = ctx.input(start).dtype;
+    if (!is_float(dtype))
+      return ctx.set_shape(0, {integer_count(from.integer(), to.integer(), step.integer())});
+    if (from.real() && to.real() && step.real())
+      return ctx.set_shape(0, {real_count(dtype, *from.real(), *to.real(), *step.real())});
+    return ctx.set_shape(0, {fractional_count(from, to, step)});
+  }
+
+  void infer_contents(InferContext& ctx) const {
+    if (is_float(ctx.input(start).dtype)) return;
+    Contents contents;
+    for (Dim next = element(ctx, start).integer(); contents.size() < ctx.output(0).dims[0].value();
+         next += element(ctx, delta).integer())
+      contents.push_back(next);
+    ctx.set_contents(0, contents);
+  }
+
+ private:
+  static Scalar element(const NodeView& node, Input k) {
+    const std::optional<Contents> contents = node.contents(k);
+    return contents ? contents->front() : Scalar();
+  }
+
+  static Dim integer_count(Dim from, Dim to, Dim step) {
+    if (!from.is_known() || !to.is_known() || !step.is_known()) return max(ceil_divide(to - from, step), 0);
+    const bool rises = step.value() > 0;
+    if (rises ? to.value() <= from.value() : to.value() >= from.value()) return 0;
+    // The distance between two int64s may need all 64 bits.
+    const auto distance = [&](Dim a, Dim b) {
+      const std::uint64_t difference =
+          static_cast<std::uint64_t>(b.value()) - static_cast<std::uint64_t>(a.value());
+      return rises ? difference : -difference;
+    };
+    return opkit::ceil_divide<std::uint64_t>(distance(from, to), distance(0, step));
+  }
+
+  static Dim real_count(DType dtype, double from, double to, double step) {
+    const double distance = dtype == f64 ? to - from : static_cast<float>(to) - static_cast<float>(from);
+    const double steps = distance / step;
+    const std::int64_t whole = truncate_to_integer(steps);
+    return max(Dim(whole) + (static_cast<double>(whole) < steps ? 1 : 0), 0);
+  }
+
+  /// Brings all three to a common denominator. The ends must be coarse enough to subtract without rounding.
+  static Dim fractional_count(Scalar from, Scalar to, Scalar step) {
+    constexpr std::int64_t finest_end = 16;
+    constexpr std::int64_t finest_step = std::int64_t{1} << 32;
+    const std::optional<Fraction> a = binary_fraction(from.factor, finest_end);
+    const std::optional<Fraction> b = binary_fraction(to.factor, finest_end);
+    const std::optional<Fraction> c = binary_fraction(step.factor, finest_step);
+    if (!a || !b || !c) return Dim::invalid();
+    const std::int64_t common = max(max(Dim(a->denominator), b->denominator), c->denominator).value();
+    const auto whole = [&](Scalar number, Fraction factor) {
+      return number.count * factor.numerator * (common / factor.denominator);
+    };
+    return integer_count(whole(from, *a), whole(to, *b), whole(step, *c));
+  }
+};
+
+}  // namespace opkit::ops
