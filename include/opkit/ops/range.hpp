@@ -79,12 +79,12 @@ struct Range final {
   static Dim fractional_count(Scalar from, Scalar to, Scalar step) {
     constexpr std::int64_t finest_end = 16;
     constexpr std::int64_t finest_step = std::int64_t{1} << 32;
-    const std::optional<Fraction> a = binary_fraction(from.factor, finest_end);
-    const std::optional<Fraction> b = binary_fraction(to.factor, finest_end);
-    const std::optional<Fraction> c = binary_fraction(step.factor, finest_step);
+    const std::optional<Ratio> a = binary_fraction(from.factor, finest_end);
+    const std::optional<Ratio> b = binary_fraction(to.factor, finest_end);
+    const std::optional<Ratio> c = binary_fraction(step.factor, finest_step);
     if (!a || !b || !c) return Dim::invalid();
     const std::int64_t common = max(max(Dim(a->denominator), b->denominator), c->denominator).value();
-    const auto whole = [&](Scalar number, Fraction factor) {
+    const auto whole = [&](Scalar number, Ratio factor) {
       return number.count * factor.numerator * (common / factor.denominator);
     };
     return integer_count(whole(from, *a), whole(to, *b), whole(step, *c));

@@ -12,7 +12,7 @@ namespace opkit::ops {
 
 /// The simple fraction that `scale` is the rounding of, if products with it never fall short of a whole number
 /// that the fraction reaches. They do not if it errs upwards, or by less than any rounding makes up for.
-inline std::optional<Fraction> intended_fraction(float scale) {
+inline std::optional<Ratio> intended_fraction(float scale) {
   constexpr std::int64_t max_denominator = 100;
   constexpr double least_half_step = 0x1p-25;
   for (std::int64_t denominator = 1; denominator <= max_denominator; ++denominator) {
@@ -21,7 +21,7 @@ inline std::optional<Fraction> intended_fraction(float scale) {
     const double exact = static_cast<double>(numerator) / static_cast<double>(denominator);
     if (static_cast<float>(exact) != scale) continue;
     if (exact - scale >= exact * least_half_step) break;
-    return Fraction{numerator, denominator};
+    return Ratio{numerator, denominator};
   }
   return std::nullopt;
 }
@@ -29,13 +29,13 @@ inline std::optional<Fraction> intended_fraction(float scale) {
 /// The scale is positive. Invalid if no expression is known to round as float32 does.
 inline Dim scaled_size(InferContext& ctx, Dim size, float scale) {
   constexpr std::int64_t finest_exact_scale = 256;
-  if (const std::optional<Fraction> exact = binary_fraction(scale, finest_exact_scale))
+  if (const std::optional<Ratio> exact = binary_fraction(scale, finest_exact_scale))
     return floor_divide(size * exact->numerator, exact->denominator);
   if (size.is_known()) return truncate_to_integer(static_cast<float>(size.value()) * scale);
 
   // Below this, two roundings cannot carry a product across a whole number.
   constexpr std::int64_t largest_safe_product = (1 << 23) - 1;
-  const std::optional<Fraction> near = intended_fraction(scale);
+  const std::optional<Ratio> near = intended_fraction(scale);
   if (!near || !ctx.assume(at_most(size, largest_safe_product / near->numerator))) return Dim::invalid();
   return floor_divide(size * near->numerator, near->denominator);
 }
