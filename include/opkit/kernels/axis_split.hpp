@@ -21,6 +21,11 @@ struct AxisSplit {
     for (const std::int64_t dim : dims.from(end)) split.inner *= dim;
     return split;
   }
+
+  /// Where one of the `outer * inner` lines along the middle axis starts. Its elements lie `inner` apart.
+  constexpr std::int64_t line_start(std::int64_t line) const {
+    return line / inner * length * inner + line % inner;
+  }
 };
 
 /// Calls `task(outer index, first column, columns)` for strips of at most `width` inner columns.

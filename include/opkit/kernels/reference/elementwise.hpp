@@ -1,0 +1,107 @@
+// Applies a function to each element of a tensor, or of several that broadcast.
+//
+// The output may be an input that has as many elements, of the same size.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "opkit/core/function_ref.hpp"
+#include "opkit/core/tensor_view.hpp"
+#include "opkit/kernels/loop_nest.hpp"
+#include "opkit/kernels/reference/functions.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels::reference {
+
+struct MapParams {
+  std::int64_t count = 0;
+  Coefficients coefficients;
+};
+
+template <const auto& Function, class T>
+constexpr auto call(T x, [[maybe_unused]] Coefficients coefficients) {
+  if constexpr (requires { Function(x, coefficients); }) {
+    return Function(x, coefficients);
+  } else {
+    return Function(x);
+  }
+}
+
+template <const auto& Function, class T, class Result>
+void map_elements(const MapParams& params, const T* x, Result* y) {
+  const auto [count, coefficients] = params;
+  for (std::int64_t k = 0; k < count; ++k) y[k] = call<Function>(x[k], coefficients);
+}
+
+/// The output as rows, along each of which an operand either stays at one element or steps through its own.
+struct BroadcastParams {
+  static constexpr std::size_t max_operands = 3;
+  using Offsets = std::array<std::int64_t, max_operands>;
+
+  std::int64_t rows = 1;
+  std::int64_t length = 1;
+  Offsets steps{};                            ///< 0 or 1
+  std::array<LoopNest, max_operands> starts;  ///< Of each operand's rows, in the first stride.
+};
+
+/// The operands broadcast to `result`, which is not empty. Nothing if one takes more loops than a nest holds.
+inline std::optional<BroadcastParams> plan_broadcast(Span<Span<std::int64_t>> operands,
+                                                     Span<std::int64_t> result) {
+  BroadcastParams plan;
+  plan.length = element_count(result);
+  for (std::int64_t k = 0; k < operands.size(); ++k) {
+    const Span<std::int64_t> shape = operands[k];
+    LoopNest& nest = plan.starts[to_size(k)];
+    std::int64_t stride = 1;
+    for (std::int64_t back = 1; back <= result.size(); ++back) {
+      const std::int64_t size = back <= shape.size() ? shape[shape.size() - back] : 1;
+      if (!nest.wrap({result[result.size() - back], size == 1 ? 0 : stride})) return std::nullopt;
+      stride *= size;
+    }
+    if (nest.axes[0].size < plan.length) plan.length = nest.axes[0].size;
+  }
+  // Each innermost loop covers some of the last axes, so the shortest divides the others.
+  plan.rows = element_count(result) / plan.length;
+  for (std::size_t k = 0; k < to_size(operands.size()); ++k) {
+    LoopNest::Axis& innermost = plan.starts[k].axes[0];
+    plan.steps[k] = innermost.first_stride;
+    innermost = {innermost.size / plan.length, innermost.first_stride * plan.length};
+  }
+  return plan;
+}
+
+/// Calls `row` with the offsets at which each row starts, in the operands and in the output.
+inline void for_each_row(const BroadcastParams& params,
+                         FunctionRef<void(BroadcastParams::Offsets, std::int64_t)> row) {
+  std::array cursors{LoopCursor(params.starts[0], 0), LoopCursor(params.starts[1], 0),
+                     LoopCursor(params.starts[2], 0)};
+  for (std::int64_t k = 0; k < params.rows; ++k) {
+    row({cursors[0].first(), cursors[1].first(), cursors[2].first()}, k * params.length);
+    for (LoopCursor& cursor : cursors) cursor.advance();
+  }
+}
+
+template <const auto& Function, class A, class B, class Result>
+void zip_elements(const BroadcastParams& params, const A* a, const B* b, Result* y) {
+  for_each_row(params, [&](BroadcastParams::Offsets from, std::int64_t to) {
+    const BroadcastParams::Offsets steps = params.steps;
+    const A* left = a + from[0];
+    const B* right = b + from[1];
+    Result* results = y + to;
+    for (std::int64_t k = 0, length = params.length; k < length; ++k)
+      results[k] = Function(left[k * steps[0]], right[k * steps[1]]);
+  });
+}
+
+template <class T>
+void select_elements(const BroadcastParams& params, const Flag* condition, const T* a, const T* b, T* y) {
+  for_each_row(params, [&](BroadcastParams::Offsets from, std::int64_t to) {
+    const BroadcastParams::Offsets steps = params.steps;
+    for (std::int64_t k = 0, length = params.length; k < length; ++k)
+      y[to + k] = condition[from[0] + k * steps[0]] ? a[from[1] + k * steps[1]] : b[from[2] + k * steps[2]];
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels::reference
