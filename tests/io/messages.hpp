@@ -9,6 +9,7 @@
 #include <doctest/doctest.h>
 
 #include "opkit/io/parse_onnx.hpp"
+#include "support/contains.hpp"
 
 namespace opkit::test::io {
 
@@ -61,8 +62,7 @@ T must(Result<T> result) {
 }
 
 inline void check_refusal(const Status& status, std::string_view part) {
-  CHECK_MESSAGE(status.message().find(part) != std::string_view::npos,
-                opkit::format("expected \"{}\" in \"{}\"", part, status.message()));
+  check_contains(status.message(), part);
 }
 
 template <class T>

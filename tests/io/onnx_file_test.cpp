@@ -36,8 +36,8 @@ TEST_CASE("a model may be written over the files that it views") {
     REQUIRE(write_onnx(graph, folder / "m.onnx", {largest}).ok());
 
     const Tensor kept = *must(read_onnx(folder / "m.onnx")).find("w")->initializer;  // outlives its graph
-    CHECK(detail::bytes_of(kept) == raw<float>(weights));
-    CHECK(detail::bytes_of(*graph.find("w")->initializer) == raw<float>(weights));
+    CHECK(detail::io::bytes_of(kept) == raw<float>(weights));
+    CHECK(detail::io::bytes_of(*graph.find("w")->initializer) == raw<float>(weights));
     CHECK(folder.entry_count() == (largest == 0 ? 2 : 1));
     CHECK((fs::file_size(folder / "m.onnx") < 1000) == (largest == 0));
   }

@@ -28,7 +28,7 @@ inline Span<std::byte> as_bytes(std::string_view text) {
   return Span<std::byte>::of(reinterpret_cast<const std::byte*>(text.data()), std::ssize(text));
 }
 
-namespace detail {
+namespace detail::io {
 
 inline std::string_view bytes_of(const TensorView& tensor) {
   return {tensor.as<char>(), to_size(tensor.bytes())};
@@ -64,5 +64,5 @@ inline Status refuse_lfs_pointer(std::string_view contents) {
   return invalid("this is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`");
 }
 
-}  // namespace detail
+}  // namespace detail::io
 }  // namespace opkit

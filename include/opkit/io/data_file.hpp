@@ -14,7 +14,7 @@
 #include "opkit/io/pending_files.hpp"
 
 namespace opkit {
-namespace detail {
+namespace detail::io {
 
 inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Container container,
                                     const ReadLimits& limits) {
@@ -29,15 +29,15 @@ inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Contai
   return Data(std::move(tensor));
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// `container` is what the model declares for the value. Tensors come out aligned.
 inline Result<Data> read_data(const std::filesystem::path& path, Container container = Container::tensor,
                               const ReadLimits& limits = {}) {
   OPKIT_TRY_ASSIGN(const SharedBytes file, map_file(path));
   const bool is_npy =
-      path.extension() == ".npy" || path.extension() == ".npz" || file.bytes.starts_with(detail::npy_magic);
-  Result<Data> data = detail::parse_data_file(file, is_npy, container, limits);
+      path.extension() == ".npy" || path.extension() == ".npz" || file.bytes.starts_with(detail::io::npy_magic);
+  Result<Data> data = detail::io::parse_data_file(file, is_npy, container, limits);
   if (!data) return data.status().within(path.string());
   return data;
 }
@@ -48,10 +48,10 @@ inline Status add_data_file(PendingFiles& files, const std::filesystem::path& pa
   if (path.extension() == ".npy") {
     if (!data.is_tensor())
       return unsupported("{}: a .npy file holds one tensor; write a .pb file", path.string());
-    const Result<detail::NpyEncoding> file = detail::encode_npy(data.tensor());
+    const Result<detail::io::NpyEncoding> file = detail::io::encode_npy(data.tensor());
     return file ? files.add(path, {file->head, file->elements}) : file.status().within(path.string());
   }
-  const Result<detail::WireWriter> message = detail::DataWriter::encode(data, container, name);
+  const Result<detail::io::WireWriter> message = detail::io::DataWriter::encode(data, container, name);
   return message ? files.add(path, message->pieces()) : message.status().within(path.string());
 }
 

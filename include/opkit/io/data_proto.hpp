@@ -15,7 +15,7 @@
 #include "opkit/io/tensor_writer.hpp"
 
 namespace opkit {
-namespace detail {
+namespace detail::io {
 
 /// The message that holds such a value, named by the field that it takes in a sequence or an optional.
 constexpr WireTag message_kind(Container container) {
@@ -185,13 +185,13 @@ class DataWriter {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// The messages do not say which of them they are, so `container` does. Tensors come out aligned, and view
 /// `message` if they lie so in it.
 inline Result<Data> parse_data(const SharedBytes& message, Container container = Container::tensor,
                                const ReadLimits& limits = {}) {
-  return detail::DataReader(message.owner, limits).read(detail::message_kind(container), message.bytes);
+  return detail::io::DataReader(message.owner, limits).read(detail::io::message_kind(container), message.bytes);
 }
 
 }  // namespace opkit

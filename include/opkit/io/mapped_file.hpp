@@ -15,7 +15,7 @@
 #endif
 
 namespace opkit {
-namespace detail {
+namespace detail::io {
 
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
@@ -41,28 +41,28 @@ inline SharedBytes try_to_map([[maybe_unused]] std::FILE* file, [[maybe_unused]]
   return {};
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// While the bytes are in use the file may be removed or replaced, but not changed in place.
 inline Result<SharedBytes> map_file(const std::filesystem::path& path) {
   std::error_code fault;
   const std::filesystem::file_status kind = std::filesystem::status(path, fault);
-  if (fault) return detail::file_error("read", path, fault.message());
-  if (is_directory(kind)) return detail::file_error("read", path, "it is a folder, expected a file");
-  if (!is_regular_file(kind)) return detail::file_error("read", path, "it is not a regular file");
+  if (fault) return detail::io::file_error("read", path, fault.message());
+  if (is_directory(kind)) return detail::io::file_error("read", path, "it is a folder, expected a file");
+  if (!is_regular_file(kind)) return detail::io::file_error("read", path, "it is not a regular file");
   const auto size = static_cast<std::size_t>(std::filesystem::file_size(path, fault));
-  if (fault) return detail::file_error("read", path, fault.message());
-  const detail::OpenFile file(std::fopen(path.string().c_str(), "rb"));
-  if (!file) return detail::file_error("read", path, detail::last_system_error().message());
+  if (fault) return detail::io::file_error("read", path, fault.message());
+  const detail::io::OpenFile file(std::fopen(path.string().c_str(), "rb"));
+  if (!file) return detail::io::file_error("read", path, detail::io::last_system_error().message());
 
   // A small file gains nothing from a mapping, and a model may have more files than a process may map.
   constexpr std::size_t smallest_mapped = std::size_t{64} << 10;
   if (size >= smallest_mapped) {
-    if (SharedBytes mapped = detail::try_to_map(file.get(), size); mapped.owner) return mapped;
+    if (SharedBytes mapped = detail::io::try_to_map(file.get(), size); mapped.owner) return mapped;
   }
   OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, allocate_bytes(static_cast<std::int64_t>(size)));
   if (std::fread(memory.get(), 1, size, file.get()) != size)
-    return detail::file_error("read", path, "it ended early");
+    return detail::io::file_error("read", path, "it ended early");
   return SharedBytes{{reinterpret_cast<const char*>(memory.get()), size}, memory};
 }
 

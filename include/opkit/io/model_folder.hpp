@@ -12,7 +12,7 @@
 #include "opkit/core/hash_index.hpp"
 #include "opkit/io/mapped_file.hpp"
 
-namespace opkit::detail {
+namespace opkit::detail::io {
 
 /// A location is relative and, with links followed, names a file in or under the model's folder. If the model
 /// is itself a link, a file right beside its target also counts: a Hugging Face cache links both into `blobs/`.
@@ -75,4 +75,4 @@ class ModelFolder {
   HashIndex index_;
 };
 
-}  // namespace opkit::detail
+}  // namespace opkit::detail::io

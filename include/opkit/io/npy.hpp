@@ -17,7 +17,7 @@
 #include "opkit/io/utf8.hpp"
 
 namespace opkit {
-namespace detail {
+namespace detail::io {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
@@ -266,22 +266,23 @@ inline Result<NpyEncoding> encode_npy(const TensorView& tensor) {
   return unsupported("NumPy has no type {}; write a .pb file", tensor.dtype);
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// The tensor is aligned, and views `file` if its elements lie there as they do in memory.
 inline Result<Tensor> parse_npy(SharedBytes file) {
-  OPKIT_TRY_ASSIGN(const detail::NpyHeader header, detail::take_npy_header(file.bytes));
-  OPKIT_TRY_ASSIGN(const std::int64_t count, detail::count_elements(header.shape));
+  OPKIT_TRY_ASSIGN(const detail::io::NpyHeader header, detail::io::take_npy_header(file.bytes));
+  OPKIT_TRY_ASSIGN(const std::int64_t count, detail::io::count_elements(header.shape));
   if (count > std::ssize(file.bytes) / header.item_bytes) {
     return invalid("the .npy file is truncated: it has {} bytes of data, too few for {}{}", file.bytes.size(),
                    header.dtype, header.shape);
   }
   file.bytes = file.bytes.substr(0, to_size(count * header.item_bytes));  // further arrays may follow
   if (header.is_fortran_order || header.is_big_endian) {
-    OPKIT_TRY_ASSIGN(file, detail::reorder_npy(header, file.bytes));
+    OPKIT_TRY_ASSIGN(file, detail::io::reorder_npy(header, file.bytes));
   }
-  if (header.dtype == DType::string) return detail::decode_npy_strings(header, file.bytes);
-  OPKIT_TRY_ASSIGN(const Tensor tensor, detail::view_as_tensor(header.dtype, header.shape, std::move(file)));
+  if (header.dtype == DType::string) return detail::io::decode_npy_strings(header, file.bytes);
+  OPKIT_TRY_ASSIGN(const Tensor tensor,
+                   detail::io::view_as_tensor(header.dtype, header.shape, std::move(file)));
   return tensor.aligned();
 }
 

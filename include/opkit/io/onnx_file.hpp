@@ -18,7 +18,7 @@ namespace opkit {
 /// No weight is copied: the graph's tensors view the mapped files and keep them alive.
 inline Result<Graph> read_onnx(const std::filesystem::path& path, const ReadLimits& limits = {}) {
   OPKIT_TRY_ASSIGN(const SharedBytes model, map_file(path));
-  detail::ModelFolder folder(path);
+  detail::io::ModelFolder folder(path);
   const auto open = [&](std::string_view location) { return folder.open(location); };
   Result<Graph> graph = parse_onnx(model, open, limits);
   if (!graph) return graph.status().within(path.string());
@@ -34,11 +34,11 @@ struct WriteOptions {
 inline Status write_onnx(const Graph& graph, const std::filesystem::path& path,
                          const WriteOptions& options = {}) {
   PendingFiles files;
-  detail::WireWriter model = detail::ModelWriter().encode_model(graph);
+  detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
   if (model.size() > options.max_single_file_bytes) {
     const std::filesystem::path data_path = std::filesystem::path(path) += ".data";
-    detail::ExternalData weights(data_path.filename().string());
-    model = detail::ModelWriter(&weights).encode_model(graph);
+    detail::io::ExternalData weights(data_path.filename().string());
+    model = detail::io::ModelWriter(&weights).encode_model(graph);
     if (!weights.pieces().empty()) OPKIT_TRY(files.add(data_path, weights.pieces()));
   }
   if (model.size() > max_protobuf_bytes) {

@@ -5,7 +5,7 @@
 
 #include "opkit/io/wire_reader.hpp"
 
-namespace opkit::detail {
+namespace opkit::detail::io {
 
 struct ModelProto {
   static constexpr WireTag ir_version = make_tag(1, WireType::varint);
@@ -187,4 +187,4 @@ enum class OnnxItemType : std::uint8_t { undefined, tensor, sparse_tensor, seque
 /// `TensorProto.DataLocation.EXTERNAL`.
 inline constexpr std::int64_t external_location = 1;
 
-}  // namespace opkit::detail
+}  // namespace opkit::detail::io

@@ -19,7 +19,7 @@
 #include "opkit/io/wire_writer.hpp"
 
 namespace opkit {
-namespace detail {
+namespace detail::io {
 
 /// The fields of one AttributeProto, before its type says which of them counts.
 struct AttributeFields {
@@ -353,24 +353,24 @@ class ModelReader {
   int nesting_ = 0;
 };
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// The general form. The graph's tensors view `model` and the external files, and share their ownership.
 inline Result<Graph> parse_onnx(const SharedBytes& model, ExternalFiles files, const ReadLimits& limits = {}) {
   Graph graph;
-  OPKIT_TRY(detail::ModelReader(model.owner, files, limits).read_model(model.bytes, graph));
+  OPKIT_TRY(detail::io::ModelReader(model.owner, files, limits).read_model(model.bytes, graph));
   return graph;
 }
 
 /// The graph's tensors view `model`, which must outlive them.
 inline Result<Graph> parse_onnx(Span<std::byte> model, const ReadLimits& limits = {}) {
-  return parse_onnx(SharedBytes{as_text(model)}, detail::no_external_files, limits);
+  return parse_onnx(SharedBytes{as_text(model)}, detail::io::no_external_files, limits);
 }
 
 /// The graph's tensors keep `model` alive.
 inline Result<Graph> parse_onnx(std::vector<std::byte>&& model, const ReadLimits& limits = {}) {
   const auto owner = std::make_shared<const std::vector<std::byte>>(std::move(model));
-  return parse_onnx(SharedBytes{as_text(*owner), owner}, detail::no_external_files, limits);
+  return parse_onnx(SharedBytes{as_text(*owner), owner}, detail::io::no_external_files, limits);
 }
 
 }  // namespace opkit

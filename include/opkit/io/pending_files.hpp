@@ -39,19 +39,19 @@ class PendingFiles {
     std::error_code fault;
     const std::filesystem::file_status old = std::filesystem::status(path, fault);
     if (exists(old) && !is_regular_file(old))
-      return detail::file_error("write", path, "it is not a regular file");
+      return detail::io::file_error("write", path, "it is not a regular file");
     File& file = files_.emplace_back();
     file.destination = std::filesystem::weakly_canonical(path, fault);  // a link stays a link
     if (!fault) fault = write_draft(file, pieces);
     if (!fault && exists(old)) std::filesystem::permissions(file.draft, old.permissions(), fault);
-    return fault ? detail::file_error("write", path, fault.message()) : Status();
+    return fault ? detail::io::file_error("write", path, fault.message()) : Status();
   }
 
   Status commit() {
     for (File& file : files_) {
       std::error_code fault;
       std::filesystem::rename(file.draft, file.destination, fault);
-      if (fault) return detail::file_error("write", file.destination, fault.message());
+      if (fault) return detail::io::file_error("write", file.destination, fault.message());
       file.draft.clear();
     }
     files_.clear();
@@ -65,19 +65,19 @@ class PendingFiles {
   };
 
   std::error_code write_draft(File& file, Span<std::string_view> pieces) {
-    detail::OpenFile stream;
+    detail::io::OpenFile stream;
     while (!stream) {
       const std::filesystem::path draft =
           file.destination.parent_path() / opkit::format(".opkit-{}.part", next_draft_++);
       stream.reset(std::fopen(draft.string().c_str(), "wbx"));  // "x" fails if the name is taken
-      if (!stream && errno != EEXIST) return detail::last_system_error();
+      if (!stream && errno != EEXIST) return detail::io::last_system_error();
       if (stream) file.draft = draft;
     }
     for (const std::string_view piece : pieces) {
       if (!piece.empty() && std::fwrite(piece.data(), piece.size(), 1, stream.get()) != 1)
-        return detail::last_system_error();
+        return detail::io::last_system_error();
     }
-    return std::fclose(stream.release()) == 0 ? std::error_code() : detail::last_system_error();
+    return std::fclose(stream.release()) == 0 ? std::error_code() : detail::io::last_system_error();
   }
 
   std::vector<File> files_;

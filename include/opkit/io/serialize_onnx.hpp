@@ -19,7 +19,7 @@ namespace opkit {
 /// Protobuf's own parsers refuse anything larger.
 inline constexpr std::int64_t max_protobuf_bytes = std::numeric_limits<std::int32_t>::max();
 
-namespace detail {
+namespace detail::io {
 
 inline WireWriter wrap(WireTag tag, const WireWriter& message) {
   WireWriter out;
@@ -291,11 +291,11 @@ class ModelWriter {
   ExternalData* external_;
 };
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// The whole model, weights included. `write_onnx` needs no such copy, and also takes models over 2 GB.
 inline Result<std::vector<std::byte>> serialize_onnx(const Graph& graph) {
-  const detail::WireWriter model = detail::ModelWriter().encode_model(graph);
+  const detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
   if (model.size() <= max_protobuf_bytes) return model.joined();
   return error(ErrorCode::limit,
                "the model takes {} bytes, and protobuf allows {}; write_onnx can store it in two files",

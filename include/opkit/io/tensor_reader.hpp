@@ -28,7 +28,7 @@ struct ReadLimits {
 /// Gives the whole of the file that a tensor names as the `location` of its data.
 using ExternalFiles = FunctionRef<Result<SharedBytes>(std::string_view location)>;
 
-namespace detail {
+namespace detail::io {
 
 inline constexpr auto no_external_files = [](std::string_view location) -> Result<SharedBytes> {
   return unsupported("its data is in the file \"{}\", which only read_onnx(path) can open", location);
@@ -296,5 +296,5 @@ class TensorReader {
   std::int64_t sparse_bytes_ = 0;
 };
 
-}  // namespace detail
+}  // namespace detail::io
 }  // namespace opkit

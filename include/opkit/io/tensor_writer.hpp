@@ -11,7 +11,7 @@
 #include "opkit/io/onnx_schema.hpp"
 #include "opkit/io/wire_writer.hpp"
 
-namespace opkit::detail {
+namespace opkit::detail::io {
 
 /// The layout of a file that holds a model's weights.
 class ExternalData {
@@ -108,4 +108,4 @@ inline WireWriter encode_sparse_tensor(const TensorView& dense, std::string_view
   return out;
 }
 
-}  // namespace opkit::detail
+}  // namespace opkit::detail::io

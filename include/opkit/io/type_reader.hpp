@@ -11,7 +11,7 @@
 #include "opkit/io/onnx_schema.hpp"
 #include "opkit/io/tensor_reader.hpp"
 
-namespace opkit::detail {
+namespace opkit::detail::io {
 
 struct StoredType {
   DeclaredType type;
@@ -124,4 +124,4 @@ inline bool states_nothing(const DeclaredType& type) {
   return type.dtype == DType::undefined && !type.shape && type.container == Container::tensor;
 }
 
-}  // namespace opkit::detail
+}  // namespace opkit::detail::io

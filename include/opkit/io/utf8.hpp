@@ -9,7 +9,7 @@
 #include <string_view>
 
 namespace opkit {
-namespace detail {
+namespace detail::io {
 
 inline constexpr int utf8_tail_bits = 6;
 inline constexpr char32_t utf8_tail_mask = 0x3F;
@@ -24,11 +24,11 @@ constexpr int utf8_length(char32_t point) {
   return point < 0x110000 ? 4 : 0;
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 /// False if `point` is not a character.
 inline bool append_utf8(std::string& text, char32_t point) {
-  using namespace detail;
+  using namespace detail::io;
   const int length = utf8_length(point);
   if (length == 0) return false;
   const char32_t length_mark = length == 1 ? 0 : 0xFF00U >> length;  // as many high ones as there are bytes
@@ -43,7 +43,7 @@ inline bool append_utf8(std::string& text, char32_t point) {
 
 /// Removes the first character of `text`, which is not empty. If that is malformed, removes nothing.
 inline std::optional<char32_t> take_utf8(std::string_view& text) {
-  using namespace detail;
+  using namespace detail::io;
   const auto head = static_cast<std::uint8_t>(text.front());
   const int ones = std::countl_one(head);
   const int length = ones == 0 ? 1 : ones;

@@ -16,7 +16,7 @@
 #include "opkit/core/result.hpp"
 #include "opkit/core/small_vector.hpp"
 
-namespace opkit::detail {
+namespace opkit::detail::io {
 
 enum class WireType : std::uint8_t { varint = 0, fixed64 = 1, bytes = 2, fixed32 = 5 };
 
@@ -140,4 +140,4 @@ inline std::size_t count_fields(std::string_view message, WireTag tag) {
   return count;
 }
 
-}  // namespace opkit::detail
+}  // namespace opkit::detail::io

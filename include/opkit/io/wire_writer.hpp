@@ -10,7 +10,7 @@
 #include "opkit/io/bytes.hpp"
 #include "opkit/io/wire_reader.hpp"
 
-namespace opkit::detail {
+namespace opkit::detail::io {
 
 class WireWriter {
  public:
@@ -104,4 +104,4 @@ class WireWriter {
   std::int64_t borrowed_size_ = 0;
 };
 
-}  // namespace opkit::detail
+}  // namespace opkit::detail::io
