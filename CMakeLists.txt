@@ -51,7 +51,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${OPKIT_WARNINGS_AS_ERRORS}>:-Werror>)
 
-add_custom_target(opkit_amalgamate COMMAND ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/tests/cmake/amalgamate.cmake
+set(amalgamate_script ${PROJECT_SOURCE_DIR}/tests/cmake/amalgamate.cmake)
+add_custom_target(opkit_amalgamate COMMAND ${CMAKE_COMMAND} -P ${amalgamate_script} VERBATIM
                   COMMENT "Generating single_include/opkit/opkit.hpp")
 
 add_subdirectory(examples)

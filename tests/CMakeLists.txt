@@ -56,6 +56,13 @@ foreach(folder IN LISTS test_folders)
   add_test_folder(${folder})
 endforeach()
 
+add_dependencies(cli_tests opkit_cli)
+target_compile_definitions(cli_tests PRIVATE OPKIT_TOOL="$<TARGET_FILE:opkit_cli>")
+
+# The count is that of the training script's own NumPy code.
+add_test(NAME embedded_example COMMAND digits)
+set_tests_properties(embedded_example PROPERTIES PASS_REGULAR_EXPRESSION "\n196 of 200 right")
+
 # Benchmarks are built only by name: `--target bench_gemm` for bench/gemm.cpp.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
 foreach(source IN LISTS benchmarks)
@@ -76,9 +83,7 @@ endfunction()
 add_script_test(layering check_layering)
 add_script_test(amalgamation check_amalgamation)
 add_script_test(packaging check_packaging)
-if(EXISTS ${PROJECT_SOURCE_DIR}/include/opkit/opkit.hpp)
-  add_script_test(single_header_is_current amalgamate -DCHECK=ON)
-endif()
+add_script_test(single_header_is_current amalgamate -DCHECK=ON)
 
 file(GLOB must_not_compile CONFIGURE_DEPENDS compile_errors/*.cpp)
 foreach(source IN LISTS must_not_compile)

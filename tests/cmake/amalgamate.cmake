@@ -1,6 +1,6 @@
 # Generates single_include/opkit/opkit.hpp.
 #
-#   cmake -P tests/cmake/amalgamate.cmake              writes it
+#   cmake -P tests/cmake/amalgamate.cmake              writes it (to another place with -DOUTPUT=FILE)
 #   cmake -DCHECK=ON -P tests/cmake/amalgamate.cmake   fails if it is stale
 #
 # A header with `#pragma once` is pasted where it is first included, and any other file (a per-target kernel
@@ -13,7 +13,9 @@ cmake_minimum_required(VERSION 3.21)
 if(NOT ROOT)
   cmake_path(SET ROOT NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
 endif()
-set(single_header ${ROOT}/single_include/opkit/opkit.hpp)
+if(NOT OUTPUT)
+  set(OUTPUT ${ROOT}/single_include/opkit/opkit.hpp)
+endif()
 
 function(emit text)
   set_property(GLOBAL APPEND_STRING PROPERTY output "${text}")
@@ -89,12 +91,11 @@ paste(opkit/opkit.hpp OFF)
 get_property(output GLOBAL PROPERTY output)
 string(REGEX REPLACE "\n\n\n+" "\n\n" output "${output}")
 
-if(EXISTS ${single_header})
-  file(READ ${single_header} current)
+if(EXISTS ${OUTPUT})
+  file(READ ${OUTPUT} current)
 endif()
-if("${output}" STREQUAL "${current}")
-  return()
-elseif(CHECK)
+if(NOT CHECK)
+  file(WRITE ${OUTPUT} "${output}")
+elseif(NOT "${output}" STREQUAL "${current}")
   message(FATAL_ERROR "single_include/opkit/opkit.hpp is stale. Run: cmake -P tests/cmake/amalgamate.cmake")
 endif()
-file(WRITE ${single_header} "${output}")
