@@ -63,6 +63,9 @@ struct KernelTraits {
   /// Output 0 may share its memory with an input of the same element size and count.
   bool in_place = false;
 
+  /// As `in_place`, but with this input alone, and only if no other input lies in the same memory.
+  std::optional<std::int64_t> in_place_of{};
+
   /// The kernel allocates its outputs as it runs: their sizes depend on data, or they are not tensors.
   bool sizes_outputs = false;
 

@@ -4,8 +4,8 @@
 // taps, whose results are interleaved with the other phases'.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <numeric>
 
 #include "opkit/kernels/conv_direct.hpp"
@@ -64,8 +64,9 @@ struct TransposedConv {
       const std::int64_t common = std::gcd(axis.stride, axis.dilation);
       tap_step = axis.stride / common;
       input_step = -axis.dilation / common;
-      while (first_tap < axis.kernel && first_tap * axis.dilation % axis.stride != remainder) ++first_tap;
-      taps = ceil_divide(axis.kernel - first_tap, tap_step);
+      const std::int64_t candidates = std::min(axis.kernel, tap_step);
+      while (first_tap < candidates && first_tap * axis.dilation % axis.stride != remainder) ++first_tap;
+      taps = first_tap < candidates ? ceil_divide(axis.kernel - first_tap, tap_step) : 0;
 
       const std::int64_t cropped = -floor_divide(remainder - axis.pad_before, axis.stride);
       first_output = cropped * axis.stride + remainder - axis.pad_before;

@@ -61,6 +61,13 @@ class Builder : public NodeView {
     return {output_count, host_.add_unknown()};
   }
 
+  /// Adds a node of the same op as `like`, with other attributes. Unlike `add`, it instantiates none of the
+  /// op's rules, so a pass can handle ops that a program may not have.
+  template <Op T>
+  Operands add_like(const Node& like, T op, Span<const Value*> operands, std::int64_t output_count = 1) {
+    return add(AnyOp{like.op.def, &host_.op_arena().make<T>(std::move(op))}, operands, output_count);
+  }
+
   /// The elements are not copied: a tensor that does not own them must outlive the model.
   const Value* add_constant(Result<Tensor> tensor) {
     if (tensor) return host_.add_constant(*std::move(tensor));

@@ -98,11 +98,22 @@ class Storage {
     return layout;
   }
 
+  static Span<Slot*> overwritable_inputs(const Task& task, Lifetimes& lifetimes) {
+    const KernelTraits& traits = task.kernel().traits;
+    if (traits.in_place) return task.inputs;
+    const std::int64_t only = traits.in_place_of.value_or(task.inputs.size());
+    if (only >= task.inputs.size() || task.inputs[only] == nullptr) return {};
+    const std::size_t root = lifetimes.root_of(task.inputs[only]);
+    for (std::int64_t k = 0; k < task.inputs.size(); ++k) {
+      if (k != only && task.inputs[k] != nullptr && lifetimes.root_of(task.inputs[k]) == root) return {};
+    }
+    return task.inputs.between(only, only + 1);
+  }
+
   /// An input that dies in this task, and whose memory the output may take over while it is warm in the cache.
   static std::optional<std::size_t> find_donor(const Task& task, std::int64_t position, Lifetimes& lifetimes) {
-    if (!task.kernel().traits.in_place) return std::nullopt;
     const Tensor& result = task.outputs[0]->tensor();
-    for (Slot* input : task.inputs) {
+    for (Slot* input : overwritable_inputs(task, lifetimes)) {
       if (input == nullptr || input->known != Known::shape) continue;
       const std::size_t root = lifetimes.root_of(input);
       const Lifetimes::Life& life = lifetimes.lives()[root];
