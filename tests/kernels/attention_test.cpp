@@ -20,11 +20,11 @@ AttentionParams problem(std::int64_t queries, std::int64_t keys, std::int64_t ke
           .keys = keys,
           .key_size = key_size,
           .value_size = value_size,
-          .q = {5, queries * heads * key_size, key_size, heads * key_size},
-          .k = {0, heads * keys * key_size, keys * key_size, key_size},
-          .v = {0, heads * keys * value_size, keys * value_size, value_size},
-          .mask = {0, queries * keys, 0, keys},
-          .y = {0, queries * heads * value_size, value_size, heads * value_size}};
+          .q = {queries * heads * key_size, key_size, heads * key_size},
+          .k = {heads * keys * key_size, keys * key_size, key_size},
+          .v = {heads * keys * value_size, keys * value_size, value_size},
+          .mask = {queries * keys, 0, keys},
+          .y = {queries * heads * value_size, value_size, heads * value_size}};
 }
 
 void add_exact_row(const AttentionParams& p, const kernels::AttentionOperands& in, std::int64_t batch,

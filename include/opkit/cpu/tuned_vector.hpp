@@ -1,10 +1,18 @@
 // The SIMD kernels for elementwise math, norms, attention and recurrent layers, and the passes that fuse them.
 #pragma once
 
-#include "opkit/cpu/common.hpp"
+#include "opkit/cpu/tuned/along_axes.hpp"
+#include "opkit/cpu/tuned/elementwise.hpp"
+#include "opkit/cpu/tuned/fuse_activations.hpp"
+#include "opkit/cpu/tuned/fuse_attention.hpp"
+#include "opkit/cpu/tuned/fuse_norms.hpp"
+#include "opkit/cpu/tuned/normalization.hpp"
+#include "opkit/cpu/tuned/recurrent.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
-using tuned_vector = backend<>;
+using tuned_vector =
+    backend<FuseActivations, FuseNorms, FuseAttention, simd_elementwise_kernels, simd_axis_kernels,
+            simd_normalization_kernels, SimdAttentionKernel, SimdRecurrentKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -1,6 +1,6 @@
 // Scaled dot-product attention: Y = softmax(scale Q K' + mask) V, for every head of every batch entry.
 //
-// Operands are read through strides, so splitting into heads, or out of a merged projection, moves no data.
+// Operands are read through strides, so splitting into heads moves no data.
 // The scores of a block of queries live only in scratch, and their normalization is put off to the result.
 #pragma once
 
@@ -15,17 +15,16 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 
 /// Where the rows of a [batch, head, row, column] operand lie, in floats. Columns are consecutive.
 struct HeadStrides {
-  std::int64_t offset = 0;
   std::int64_t batch = 0;
   std::int64_t head = 0;
   std::int64_t row = 0;
 
   constexpr std::int64_t at(std::int64_t batch_index, std::int64_t head_index, std::int64_t row_index) const {
-    return offset + batch_index * batch + head_index * head + row_index * row;
+    return batch_index * batch + head_index * head + row_index * row;
   }
 };
 
-/// No size is zero.
+/// Only `key_size` may be zero.
 struct AttentionParams {
   simd::Target target = simd::Target::portable;
   float scale = 1;
@@ -36,6 +35,7 @@ struct AttentionParams {
   std::int64_t key_size = 1;
   std::int64_t value_size = 1;
   HeadStrides q{}, k{}, v{}, mask{}, y{};
+  bool mask_spans_keys = true;  ///< if not, a row of the mask is one float
 };
 
 struct AttentionOperands {

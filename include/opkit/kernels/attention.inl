@@ -8,10 +8,12 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     const float* offsets = mask != nullptr ? mask + row * params.mask.row : nullptr;
+    const bool has_offsets = offsets != nullptr && params.mask_spans_keys;
+    const Floats shared_offset = broadcast(offsets != nullptr ? *offsets : 0);
     Floats peak = broadcast(-infinity);
     for (std::int64_t i = 0; i < keys; i += lanes) {
       Floats logit =
-          fma(load(logits + i), scale, offsets != nullptr ? load_up_to(offsets + i, keys - i) : Floats{});
+          fma(load(logits + i), scale, has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset);
       if (keys - i < lanes) logit = select(first_lanes(keys - i), logit, broadcast(-infinity));
       store(logits + i, logit);
       peak = max(peak, logit);

@@ -25,7 +25,7 @@ struct StepStrides {
   std::int64_t batch = 0;
 };
 
-/// No size is zero.
+/// Only `steps` may be zero.
 struct RecurrentParams {
   simd::Target target = simd::Target::portable;
   CellKind cell = CellKind::lstm;
@@ -150,12 +150,17 @@ class RecurrentRun {
   }
 
  private:
+  std::int64_t length(std::int64_t entry) const {
+    return operands_.lengths != nullptr ? operands_.lengths[entry] : params_.steps;
+  }
+
   void load_state(const float* source, float* state) const {
     const std::int64_t hidden = params_.hidden_size;
     std::fill_n(state, params_.batch * hidden, 0.0F);
-    if (source == nullptr) return;
-    for (std::int64_t entry = 0; entry < params_.batch; ++entry)
-      std::copy_n(source + entry * params_.state_stride, hidden, state + entry * hidden);
+    for (std::int64_t entry = 0; source != nullptr && entry < params_.batch; ++entry) {
+      // As in ONNX Runtime, an empty sequence ends in zeros whatever its initial state.
+      if (length(entry) > 0) std::copy_n(source + entry * params_.state_stride, hidden, state + entry * hidden);
+    }
   }
 
   void store_state(const float* state, float* destination) const {
@@ -216,7 +221,7 @@ class RecurrentRun {
     if (layout_.is_gru) prepare_candidates(gates);
     const auto update = OPKIT_DISPATCH(params_.target, update_cell);
     for (std::int64_t entry = 0; entry < params_.batch; ++entry) {
-      const bool is_live = operands_.lengths == nullptr || step < operands_.lengths[entry];
+      const bool is_live = step < length(entry);
       float* h = h_ + entry * hidden;
       if (is_live) update(params_, gates + entry * layout_.gates, h, c_ + entry * hidden);
       if (operands_.y == nullptr) continue;

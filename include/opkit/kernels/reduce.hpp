@@ -1,7 +1,9 @@
 // Reduces [outer, length, inner] to [outer, inner].
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 
 #include "opkit/kernels/axis_split.hpp"
 #include "opkit/simd/vector.hpp"
@@ -14,7 +16,7 @@ enum class ReduceFunction : std::uint8_t { sum, mean, min, max };
 struct ReduceParams {
   simd::Target target = simd::Target::portable;
   ReduceFunction function = ReduceFunction::sum;
-  AxisSplit split;  ///< its length is at least 1
+  AxisSplit split;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -37,9 +39,20 @@ OPKIT_END_TARGET
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
+constexpr float reduction_of_nothing(ReduceFunction function) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  if (function == ReduceFunction::min) return infinity;
+  if (function == ReduceFunction::max) return -infinity;
+  return function == ReduceFunction::mean ? std::numeric_limits<float>::quiet_NaN() : 0;
+}
+
 inline void apply_reduction(const ReduceParams& params, const float* x, float* y, Executor& executor) {
   constexpr std::int64_t strip_width = 1024;  // partial results stay in the nearest cache
   const AxisSplit& split = params.split;
+  if (split.length == 0) {
+    std::fill_n(y, split.outer * split.inner, reduction_of_nothing(params.function));
+    return;
+  }
   const auto reduce = OPKIT_DISPATCH(params.target, reduce_strip);
   for_strips(executor, split, strip_width, [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
     reduce(params, x + outer * split.length * split.inner + column, y + outer * split.inner + column, columns);

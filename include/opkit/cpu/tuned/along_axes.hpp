@@ -1,0 +1,93 @@
+// The SIMD kernels of the float ops that work along axes: softmax, reductions and transposition.
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "opkit/cpu/tuned/elementwise.hpp"
+#include "opkit/kernels/reduce.hpp"
+#include "opkit/kernels/softmax.hpp"
+#include "opkit/kernels/transpose.hpp"
+#include "opkit/ops/softmax.hpp"
+#include "opkit/ops/transpose.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+struct SimdSoftmaxKernel {
+  using Ops = registry<ops::Softmax, ops::LogSoftmax>;
+  static constexpr std::string_view name = "softmax.simd";
+  static constexpr InputTypes types{f32};
+  static constexpr KernelTraits traits{.in_place = true};
+
+  template <class Op>
+  static Result<kernels::SoftmaxParams> prepare(const Op& op, PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    const std::int64_t axis = ops::wrap_axis(op.axis, shape.size());
+    return kernels::SoftmaxParams{ctx.target(), std::is_same_v<Op, ops::LogSoftmax>,
+                                  kernels::AxisSplit::of(shape, axis, axis + 1)};
+  }
+
+  static void run(const kernels::SoftmaxParams& params, RunContext& ctx) {
+    kernels::apply_softmax(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+};
+
+struct SimdReduceKernel {
+  using Ops = registry<ops::ReduceSum, ops::ReduceMean, ops::ReduceMin, ops::ReduceMax>;
+  static constexpr std::string_view name = "reduce.simd";
+  static constexpr InputTypes types{f32};
+
+  static Status accepts(const auto& op, const NodeView& node, const KernelOptions&) {
+    const std::optional<Ints> axes = ops::reduced_axes(node, op.mode());
+    if (!axes || axes->empty()) return unsupported("it has no constant axes");
+    const auto [first, last] = std::minmax_element(axes->begin(), axes->end());
+    return *last - *first < axes->size() ? Status() : unsupported("its axes are not neighbours");
+  }
+
+  static Result<kernels::ReduceParams> prepare(const auto& op, PrepareContext& ctx) {
+    return plan(function_of(op), op.mode(), ctx);
+  }
+
+  static void run(const kernels::ReduceParams& params, RunContext& ctx) {
+    kernels::apply_reduction(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+
+ private:
+  using Function = kernels::ReduceFunction;
+  static Function function_of(const ops::ReduceSum&) { return Function::sum; }
+  static Function function_of(const ops::ReduceMean&) { return Function::mean; }
+  static Function function_of(const ops::ReduceMin&) { return Function::min; }
+  static Function function_of(const ops::ReduceMax&) { return Function::max; }
+
+  static Result<kernels::ReduceParams> plan(Function function, ops::ReductionMode mode, PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    OPKIT_TRY_ASSIGN(const Ints listed, ctx.ints(1));
+    OPKIT_TRY_ASSIGN(const Ints axes, ops::reduced_axes(listed, shape.size(), mode));
+    const std::int64_t first = *std::min_element(axes.begin(), axes.end());
+    return kernels::ReduceParams{ctx.target(), function,
+                                 kernels::AxisSplit::of(shape, first, first + axes.size())};
+  }
+};
+
+struct SimdTransposeKernel {
+  using Ops = registry<ops::Transpose>;
+  static constexpr std::string_view name = "transpose.simd";
+  static constexpr InputTypes types{f32};
+
+  static Status accepts(const ops::Transpose&, const NodeView& node, const KernelOptions&) {
+    return expect_nestable(node.input(0));
+  }
+
+  static Result<kernels::TransposeParams> prepare(const ops::Transpose& op, PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    return *kernels::plan_transpose(ctx.target(), shape, op.permutation(shape.size()));
+  }
+
+  static void run(const kernels::TransposeParams& params, RunContext& ctx) {
+    kernels::apply_transpose(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+};
+
+using simd_axis_kernels = backend<SimdSoftmaxKernel, SimdReduceKernel, SimdTransposeKernel>;
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -1,0 +1,156 @@
+// The SIMD kernels of the float ops that work element by element.
+#pragma once
+
+#include <array>
+#include <limits>
+
+#include "opkit/cpu/common.hpp"
+#include "opkit/kernels/binary.hpp"
+#include "opkit/kernels/unary.hpp"
+#include "opkit/ops/activation.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+struct SimdActivationKernel {
+  using Ops = registry<ops::Relu, ops::Clip, ops::LeakyRelu, ops::Elu, ops::Sigmoid, ops::Tanh,
+                       ops::HardSigmoid, ops::HardSwish, ops::Swish, ops::Gelu>;
+  static constexpr std::string_view name = "activation.simd";
+  static constexpr InputTypes types{f32};
+  static constexpr KernelTraits traits{.in_place = true};
+
+  static Status accepts(const ops::Swish& op, const NodeView&, const KernelOptions&) {
+    return op.alpha == 1 ? Status() : unsupported("alpha is not 1");
+  }
+
+  static Status accepts(const ops::Clip&, const NodeView& node, const KernelOptions&) {
+    for (const std::int64_t k : {ops::Clip::min, ops::Clip::max}) {
+      if (node.has_input(k) && node.constant(k) == nullptr) return unsupported("a bound is not constant");
+    }
+    return {};
+  }
+
+  static Result<kernels::ActivationParams> prepare(const ops::Clip&, PrepareContext& ctx) {
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    std::array bounds{-infinity, infinity};
+    for (const std::int64_t k : {ops::Clip::min, ops::Clip::max}) {
+      if (!ctx.has_input(k)) continue;
+      OPKIT_TRY_ASSIGN(const Tensor* bound, ctx.constant(k));
+      bounds[to_size(k - ops::Clip::min)] = bound->at<float>(0);
+    }
+    return kernels::ActivationParams{ctx.target(), simd::Activation::clamp(bounds[0], bounds[1]),
+                                     ctx.output(0).size()};
+  }
+
+  static Result<kernels::ActivationParams> prepare(const auto& op, PrepareContext& ctx) {
+    return kernels::ActivationParams{ctx.target(), activation_for(op), ctx.output(0).size()};
+  }
+
+  static void run(const kernels::ActivationParams& params, RunContext& ctx) {
+    kernels::apply_activation(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+
+ private:
+  using Activation = simd::Activation;
+  using Kind = Activation::Kind;
+  static Activation activation_for(const ops::Relu&) { return Activation::relu(); }
+  static Activation activation_for(const ops::LeakyRelu& op) { return {Kind::leaky_relu, op.alpha}; }
+  static Activation activation_for(const ops::Elu& op) { return {Kind::elu, op.alpha}; }
+  static Activation activation_for(const ops::Sigmoid&) { return {Kind::sigmoid}; }
+  static Activation activation_for(const ops::Tanh&) { return {Kind::tanh}; }
+  static Activation activation_for(const ops::HardSigmoid& op) {
+    return {Kind::hard_sigmoid, op.alpha, op.beta};
+  }
+  static Activation activation_for(const ops::HardSwish&) { return Activation::hard_swish(); }
+  static Activation activation_for(const ops::Swish&) { return {Kind::silu}; }
+  static Activation activation_for(const ops::Gelu& op) {
+    return {op.approximate == ops::Gelu::Approximate::tanh ? Kind::gelu_tanh : Kind::gelu};
+  }
+};
+
+struct SimdMathKernel {
+  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs>;
+  static constexpr std::string_view name = "math.simd";
+  static constexpr InputTypes types{f32};
+  static constexpr KernelTraits traits{.in_place = true};
+
+  static Result<kernels::MathParams> prepare(const auto& op, PrepareContext& ctx) {
+    return kernels::MathParams{ctx.target(), function_of(op), ctx.output(0).size()};
+  }
+
+  static void run(const kernels::MathParams& params, RunContext& ctx) {
+    kernels::apply_math(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+
+ private:
+  using Function = kernels::MathFunction;
+  static Function function_of(const ops::Exp&) { return Function::exp; }
+  static Function function_of(const ops::Log&) { return Function::log; }
+  static Function function_of(const ops::Erf&) { return Function::erf; }
+  static Function function_of(const ops::Sqrt&) { return Function::sqrt; }
+  static Function function_of(const ops::Reciprocal&) { return Function::reciprocal; }
+  static Function function_of(const ops::Neg&) { return Function::negate; }
+  static Function function_of(const ops::Abs&) { return Function::abs; }
+};
+
+/// Declines a node whose loops might not fit in a `LoopNest`.
+inline Status expect_nestable(const Type& type) {
+  constexpr std::int64_t most = kernels::LoopNest::capacity;
+  return type.has_rank && type.rank() <= most ? Status() : unsupported("the rank may exceed {}", most);
+}
+
+struct SimdBinaryKernel {
+  using Ops = registry<ops::Add, ops::Sub, ops::Mul, ops::Div, ops::Min, ops::Max, ops::Sum, ops::PRelu>;
+  static constexpr std::string_view name = "binary.simd";
+  static constexpr InputTypes types{f32};
+  static constexpr KernelTraits traits{.in_place = true};
+
+  static Status accepts(const auto&, const NodeView& node, const KernelOptions&) {
+    if (node.inputs.size() != 2 || !node.has_output(0)) return unsupported("it does not combine two inputs");
+    return expect_nestable(node.output(0));
+  }
+
+  static Result<kernels::BinaryParams> prepare(const auto& op, PrepareContext& ctx) {
+    return *kernels::plan_binary(ctx.target(), function_of(op), ctx.input(0).shape, ctx.input(1).shape);
+  }
+
+  static void run(const kernels::BinaryParams& params, RunContext& ctx) {
+    kernels::apply_binary(params, ctx.in<float>(0), ctx.in<float>(1), ctx.out<float>(0), ctx.executor());
+  }
+
+ private:
+  using Function = kernels::BinaryFunction;
+  static Function function_of(const ops::Add&) { return Function::add; }
+  static Function function_of(const ops::Sum&) { return Function::add; }
+  static Function function_of(const ops::Sub&) { return Function::subtract; }
+  static Function function_of(const ops::Mul&) { return Function::multiply; }
+  static Function function_of(const ops::Div&) { return Function::divide; }
+  static Function function_of(const ops::Min&) { return Function::min; }
+  static Function function_of(const ops::Max&) { return Function::max; }
+  static Function function_of(const ops::PRelu&) { return Function::prelu; }
+};
+
+/// Exporters write `x * x` as a power.
+struct SimdSquareKernel {
+  using Ops = registry<ops::Pow>;
+  static constexpr std::string_view name = "square.simd";
+  static constexpr InputTypes types{f32};
+  static constexpr KernelTraits traits{.in_place = true};
+
+  static Status accepts(const ops::Pow&, const NodeView& node, const KernelOptions&) {
+    return node.real(1) == 2.0 ? Status() : unsupported("the exponent is not the constant 2");
+  }
+
+  static Result<kernels::BinaryParams> prepare(const ops::Pow&, PrepareContext& ctx) {
+    return kernels::BinaryParams{
+        ctx.target(), kernels::BinaryFunction::multiply, {ctx.output(0).size(), 1, 1}, {}};
+  }
+
+  static void run(const kernels::BinaryParams& params, RunContext& ctx) {
+    kernels::apply_binary(params, ctx.in<float>(0), ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+};
+
+using simd_elementwise_kernels =
+    backend<SimdActivationKernel, SimdMathKernel, SimdBinaryKernel, SimdSquareKernel>;
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -1,0 +1,86 @@
+// The SIMD kernels of layer, RMS, instance and group normalization.
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "opkit/cpu/common.hpp"
+#include "opkit/kernels/normalize.hpp"
+#include "opkit/ops/normalization.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+struct SimdLayerNormKernel {
+  using Ops = registry<ops::LayerNormalization, ops::RMSNormalization>;
+  static constexpr std::string_view name = "layer_norm.simd";
+  static constexpr InputTypes types{f32, f32};
+
+  static Status accepts(const auto& op, const NodeView& node, const KernelOptions&) {
+    return check(op.axis, node);
+  }
+
+  template <class Op>
+  static Result<kernels::LayerNormParams> prepare(const Op& op, PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    const std::int64_t axis = ops::wrap_axis(op.axis, shape.size());
+    return kernels::LayerNormParams{ctx.target(), std::is_same_v<Op, ops::LayerNormalization>, op.epsilon,
+                                    element_count(shape.first(axis)), element_count(shape.from(axis))};
+  }
+
+  static void run(const kernels::LayerNormParams& params, RunContext& ctx) {
+    kernels::layer_norm(
+        params,
+        {.x = ctx.in<float>(0), .scale = ctx.in<float>(1), .bias = ctx.in<float>(2), .y = ctx.out<float>(0)},
+        ctx.executor());
+  }
+
+ private:
+  static Status check(std::int64_t axis, const NodeView& node) {
+    if (node.has_output(1) || node.has_output(2)) return unsupported("its statistics are wanted");
+    const Type& x = node.input(0);
+    if (!x.has_rank) return unsupported("the rank is not known");
+    const Span<Dim> row = x.dims.from(ops::wrap_axis(axis, x.rank()));
+    for (const std::int64_t k : {1, 2}) {
+      if (node.has_input(k) && !spans_row(node.input(k), row))
+        return unsupported("input {} may not have an element for each one of a row", k);
+    }
+    return {};
+  }
+
+  /// The parameter is known to broadcast to the input, so a size other than 1 must be the input's.
+  static bool spans_row(const Type& parameter, Span<Dim> row) {
+    const std::int64_t extra = parameter.rank() - row.size();
+    if (!parameter.has_rank || extra < 0 || product(parameter.dims.first(extra)) != 1) return false;
+    return std::equal(row.begin(), row.end(), parameter.dims.begin() + extra,
+                      [](Dim wanted, Dim size) { return size == wanted || provably_different(size, 1); });
+  }
+};
+
+struct SimdGroupNormKernel {
+  using Ops = registry<ops::InstanceNormalization, ops::GroupNormalization>;
+  static constexpr std::string_view name = "group_norm.simd";
+  static constexpr InputTypes types{f32};
+
+  static Result<kernels::GroupNormParams> prepare(const ops::InstanceNormalization& op, PrepareContext& ctx) {
+    return plan(op.epsilon, ctx.input(0).shape[1], ctx);
+  }
+
+  static Result<kernels::GroupNormParams> prepare(const ops::GroupNormalization& op, PrepareContext& ctx) {
+    return plan(op.epsilon, op.num_groups, ctx);
+  }
+
+  static void run(const kernels::GroupNormParams& params, RunContext& ctx) {
+    kernels::group_norm(params, ctx.in<float>(0), ctx.in<float>(1), ctx.in<float>(2), ctx.out<float>(0),
+                        ctx.executor());
+  }
+
+ private:
+  static kernels::GroupNormParams plan(float epsilon, std::int64_t groups, const PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    return {ctx.target(), epsilon, shape[0], groups, shape[1] / groups, element_count(shape.from(2))};
+  }
+};
+
+using simd_normalization_kernels = backend<SimdLayerNormKernel, SimdGroupNormKernel>;
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu

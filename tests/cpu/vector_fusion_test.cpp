@@ -1,0 +1,92 @@
+// Fused activations, norms and attention, against the unfused reference.
+#include <string>
+
+#include "support/checks.hpp"
+
+namespace opkit::test {
+namespace {
+
+std::string of_x(const std::string& body) { return "(x: f32[n, 19]) { " + body + " }"; }
+
+/// Attention's operands, as projections that are split into heads.
+std::string of_heads(const std::string& body) {
+  return "(q: f32[b, s, 2, 8], k: f32[b, t, 2, 8], v: f32[b, t, 2, 5], mask: f32[b, 1, 1, t]) { "
+         "scores = MatMul(Mul(Transpose<perm=[0, 2, 1, 3]>(q), !f32[]{0.7}), Transpose<perm=[0, 2, 3, 1]>(k)) "
+         "values = Transpose<perm=[0, 2, 1, 3]>(v) " +
+         body + " }";
+}
+
+TEST_CASE("activations are recognised however their products are grouped") {
+  const std::string erf = "gate = Add(Erf(Div(x, !f32[]{1.4142135})), !f32[]{1}) ";
+  for (const char* product :
+       {"Mul(Mul(x, gate), !f32[]{0.5})", "Mul(Mul(!f32[]{0.5}, x), gate)", "Mul(x, Div(gate, !f32[]{2}))"}) {
+    check_tuned(of_x(erf + "return " + product), "activation.simd");
+  }
+  for (const char* cubic : {"Add(x, Mul(Pow(x, !f32[]{3}), !f32[]{0.044715}))",
+                            "Mul(x, Add(!f32[]{1}, Mul(Mul(!f32[]{0.044715}, x), x)))"}) {
+    check_tuned(of_x(std::string("u = ") + cubic +
+                     " return Mul(Mul(x, !f32[]{0.5}), Add(Tanh(Mul(u, !f32[]{0.79788456})), !f32[]{1}))"),
+                "activation.simd");
+  }
+  check_tuned(of_x("return Mul(Sigmoid(x), x)"), "activation.simd");
+  check_tuned(of_x("return Mul(x, HardSigmoid<alpha=0.16666667>(x))"), "activation.simd");
+  check_tuned(of_x("return Div(Mul(x, Clip(Add(x, !f32[]{3}), !f32[]{0}, !f32[]{6})), !f32[]{6})"),
+              "activation.simd");
+}
+
+TEST_CASE("formulas that only resemble an activation keep their meaning") {
+  check_tuned(of_x("return Mul(Mul(x, Add(Erf(Div(x, !f32[]{1.4})), !f32[]{1})), !f32[]{0.5})"));
+  check_tuned(of_x("return Mul(Mul(x, Add(Erf(Div(x, !f32[]{1.4142135})), !f32[1, 1, 1]{1})), !f32[]{0.5})"));
+  check_tuned(of_x("return Mul(x, Sigmoid(Neg(x)))"));
+  check_tuned(of_x("return Mul(x, HardSigmoid(x))"));
+  check_tuned(of_x("gate = Sigmoid(x) return Mul(x, gate), gate"), "activation.simd; binary.simd");
+}
+
+TEST_CASE("spelled-out norms become one kernel") {
+  const auto deviation = [](const std::string& axis) {
+    return "d = Sub(x, ReduceMean(x, !i64[1]{" + axis +
+           "})) root = Sqrt(Add(ReduceMean(Pow(d, !f32[]{2}), !i64[1]{" + axis + "}), !f32[]{0.01})) ";
+  };
+  check_tuned(of_x(deviation("-1") + "return Add(Mul(Div(d, root), !f32[19]{random}), !f32[19]{random})"),
+              "layer_norm.simd");
+  check_tuned(of_x(deviation("1") + "y = Div(d, root) return y, Mul(y, !f32[19]{random})"),
+              "layer_norm.simd; binary.simd");
+  check_tuned(of_x(deviation("0") + "return Div(d, root)"));
+  check_tuned(of_x(deviation("1") + "return Div(x, root)"));
+  check_tuned(of_x("root = Sqrt(Add(ReduceMean(Mul(x, x), !i64[1]{-1}), !f32[]{0.01})) return "
+                   "Mul(!f32[19]{random}, Mul(x, Div(!f32[]{1}, root)))"),
+              "layer_norm.simd");
+}
+
+TEST_CASE("attention takes in its scales, mask and transposes") {
+  check_tuned(
+      of_heads(
+          "return Transpose<perm=[0, 2, 1, 3]>(MatMul(Softmax(Add(Div(scores, !f32[]{2}), mask)), values))"),
+      "attention.simd");
+  check_tuned(of_heads("return MatMul(Softmax<axis=3>(Add(mask, scores)), values)"), "attention.simd");
+  check_tuned(of_heads("return Transpose(MatMul(Softmax(scores), values))"), "attention.simd; transpose.simd");
+  check_tuned("MatMul(Softmax(MatMul(f32[3, 1, 8], f32[3, 8, 20])), f32[3, 20, 4])",
+              "transpose.simd; attention.simd");
+}
+
+TEST_CASE("fused attention broadcasts as its parts do") {
+  const auto check = [](const std::string& q, const std::string& k, const std::string& mask,
+                        const std::string& v) {
+    check_tuned(
+        "MatMul(Softmax(Add(MatMul(f32" + q + ", Transpose(f32" + k + ")), f32" + mask + ")), f32" + v + ")",
+        "attention.simd");
+  };
+  check("[2, 3, 5, 4]", "[6, 4]", "[5, 1]", "[3, 6, 2]");
+  check("[1, 4]", "[1, 4]", "[2, 5, 6]", "[6, 2]");
+  check("[5, 4]", "[6, 4]", "[]", "[2, 1, 6, 2]");
+  check("[5, 4]", "[0, 4]", "[1]", "[0, 2]");
+  check("[5, 0]", "[6, 0]", "[6]", "[6, 2]");
+}
+
+TEST_CASE("attention is left alone if its weights are read, or taken along another axis") {
+  check_tuned(of_heads("weights = Softmax(scores) return MatMul(weights, values), weights"));
+  check_tuned(of_heads("return MatMul(Softmax<axis=2>(scores), values)"));
+}
+
+}  // namespace
+}  // namespace opkit::test
