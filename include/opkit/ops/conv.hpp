@@ -16,10 +16,8 @@ struct Convolution : Window {
   WindowAxes axes(Span<Dim> x, Span<Dim> w) const { return slide(x, w.from(2), false); }
 
  protected:
-  static TypeVar float_types(Schema& s) { return s.type(floats).since(22, bf16); }
-
   static void describe_operands(Schema& s) {
-    const TypeVar t = float_types(s);
+    const TypeVar t = float_types(s, 22);
     s.input("X", t);
     s.input("W", t);
     s.input("B", t).optional();
@@ -75,6 +73,14 @@ struct Convolution : Window {
                           "input 0 has {} channels, but the weights {} expect {} in each of {} groups",
                           channels, w, w.dim(1), group));
     return set_image(ctx, w.dim(0), axes(ctx.input(0).dims, w.dims), 1);
+  }
+
+  /// For decompositions: that of the image and of the weights.
+  static Result<std::int64_t> known_rank(const NodeView& node, std::int64_t weights) {
+    const Type& ranked = node.input(node.input(0).has_rank ? 0 : weights);
+    if (ranked.rank() < 3)
+      return unsupported("neither the image nor the weights have a known rank of 3 or more");
+    return ranked.rank();
   }
 
   /// Each element of `image` meets one slice of the weights.
@@ -169,7 +175,7 @@ struct DeformConv final : Convolution {
 
   void describe(Schema& s) {
     s.since(19);
-    const TypeVar t = float_types(s);
+    const TypeVar t = float_types(s, 22);
     s.input("X", t);
     s.input("W", t);
     s.input("offset", t);

@@ -104,7 +104,7 @@ struct Det final {
 
   void describe(Schema& s) {
     s.since(11);
-    const TypeVar t = s.type(floats).since(22, bf16);
+    const TypeVar t = float_types(s, 22);
     s.input("X", t);
     s.output("Y", t);
   }

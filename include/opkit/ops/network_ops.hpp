@@ -2,12 +2,13 @@
 #pragma once
 
 #include "opkit/ops/conv.hpp"
+#include "opkit/ops/einsum.hpp"
 #include "opkit/ops/matmul.hpp"
 #include "opkit/ops/pool.hpp"
 #include "opkit/ops/recurrent.hpp"
 
 namespace opkit::ops {
 
-using network_ops = registry<matrix_ops, convolutions, pools, recurrent_layers>;
+using network_ops = registry<matrix_ops, Einsum, convolutions, pools, recurrent_layers>;
 
 }  // namespace opkit::ops

@@ -12,7 +12,7 @@ namespace opkit::ops {
 namespace detail {
 
 inline TypeRow& describe_pooled(Schema& s) {
-  TypeRow& t = s.type(floats).since(22, bf16);
+  TypeRow& t = float_types(s, 22);
   s.input("X", t);
   s.output("Y", t);
   return t;
@@ -169,7 +169,7 @@ struct MaxUnpool final : Window {
 
   void describe(Schema& s) {
     s.since(9);
-    const TypeVar t = s.type(floats).since(22, bf16);
+    const TypeVar t = float_types(s, 22);
     s.input("X", t);
     s.input("I", i64);
     s.input("output_shape", i64).optional();

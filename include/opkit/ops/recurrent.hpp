@@ -95,7 +95,7 @@ struct Recurrent {
   using Kind = GateFunction::Kind;
 
   TypeVar describe_layer(Schema& s, int optional_state_opset = 1) {
-    const TypeVar t = s.type(floats).since(22, bf16);
+    const TypeVar t = float_types(s, 22);
     s.input("X", t);
     s.input("W", t);
     s.input("R", t);

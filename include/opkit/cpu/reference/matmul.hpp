@@ -11,6 +11,8 @@
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
+using WrappingNumbers = Elements<float, double, std::uint32_t, std::uint64_t>;
+
 /// Signed integers have the same sums and products as unsigned ones, whose overflow is defined.
 constexpr DType wrapping_dtype(DType dtype) { return dtype == i32 ? u32 : dtype == i64 ? u64 : dtype; }
 
@@ -42,8 +44,7 @@ struct MatMulKernel {
   }
 
   static void run(const kernels::PlainProduct& product, RunContext& ctx) {
-    using Wrapping = Elements<float, double, std::uint32_t, std::uint64_t>;
-    Wrapping::select(wrapping_dtype(ctx.input(0).dtype), [&]<class T>() {
+    WrappingNumbers::select(wrapping_dtype(ctx.input(0).dtype), [&]<class T>() {
       kernels::plain_product(product, ctx.in<T>(0), ctx.in<T>(1), ctx.out<T>(0), ctx.executor());
     });
   }
