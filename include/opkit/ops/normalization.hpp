@@ -3,6 +3,7 @@
 
 #include "opkit/ops/constant.hpp"
 #include "opkit/ops/rules/moments.hpp"
+#include "opkit/ops/rules/sizes.hpp"
 
 namespace opkit::ops {
 
@@ -12,13 +13,7 @@ struct NormalizationOp {
  protected:
   /// Checks that the inputs after the first have this shape.
   static Status expect_parameters(InferContext& ctx, Span<Dim> shape) {
-    for (std::int64_t k = 1; k < ctx.inputs.size(); ++k) {
-      OPKIT_TRY(expect_rank(ctx, k, shape.size()));
-      for (std::int64_t axis = 0; axis < shape.size(); ++axis) {
-        OPKIT_TRY(ctx.require(equals(ctx.input(k).dims[axis], shape[axis]),
-                              "input {} is {}, expected the shape {}", k, ctx.input(k), shape));
-      }
-    }
+    for (std::int64_t k = 1; k < ctx.inputs.size(); ++k) OPKIT_TRY(expect_shape(ctx, k, shape));
     return {};
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opkit/ops/cumulative.hpp"
+#include "opkit/ops/loss.hpp"
 #include "opkit/ops/normalization.hpp"
 #include "opkit/ops/ranking.hpp"
 #include "opkit/ops/reduce.hpp"
@@ -9,6 +10,6 @@
 
 namespace opkit::ops {
 
-using reduction_ops = registry<reductions, rankings, cumulative_ops, softmaxes, normalizations>;
+using reduction_ops = registry<reductions, rankings, cumulative_ops, softmaxes, normalizations, losses>;
 
 }  // namespace opkit::ops
