@@ -102,8 +102,9 @@ struct PRelu final : BinaryOp {
   }
 };
 
-struct LeakyRelu final : UnaryOp {
+struct LeakyRelu final {
   static constexpr std::string_view name = "LeakyRelu";
+  static constexpr Family family = Family::unary;
   using Parts = registry<PRelu>;
   float alpha = 0.01F;
 
@@ -112,13 +113,16 @@ struct LeakyRelu final : UnaryOp {
     s.attribute("alpha", alpha);
   }
 
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
+
   Status decompose(Builder& b) const {
     return b.replace(b.add(PRelu{}, {b.operand(0), scalar_like(b, b.operand(0), alpha)}));
   }
 };
 
-struct ThresholdedRelu final : UnaryOp {
+struct ThresholdedRelu final {
   static constexpr std::string_view name = "ThresholdedRelu";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Greater, Where>;
   float alpha = 1;
 
@@ -127,6 +131,8 @@ struct ThresholdedRelu final : UnaryOp {
     s.attribute("alpha", alpha);
   }
 
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
+
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);
     return b.replace(
@@ -134,8 +140,9 @@ struct ThresholdedRelu final : UnaryOp {
   }
 };
 
-struct Shrink final : UnaryOp {
+struct Shrink final {
   static constexpr std::string_view name = "Shrink";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Less, Greater, Add, Sub, Where>;
   float bias = 0;
   float lambd = 0.5F;
@@ -145,6 +152,8 @@ struct Shrink final : UnaryOp {
     s.attribute("bias", bias);
     s.attribute("lambd", lambd);
   }
+
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
 
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);
@@ -157,8 +166,9 @@ struct Shrink final : UnaryOp {
   }
 };
 
-struct Elu final : UnaryOp {
+struct Elu final {
   static constexpr std::string_view name = "Elu";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Less, Exp, Sub, Mul, Where>;
   float alpha = 1;
 
@@ -167,6 +177,8 @@ struct Elu final : UnaryOp {
     s.attribute("alpha", alpha);
   }
 
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
+
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);
     const Value* curve = scaled(b, b.add(Sub{}, {b.add(Exp{}, {x}), scalar_like(b, x, 1)}), alpha);
@@ -174,8 +186,9 @@ struct Elu final : UnaryOp {
   }
 };
 
-struct Selu final : UnaryOp {
+struct Selu final {
   static constexpr std::string_view name = "Selu";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Elu, Mul>;
   float alpha = 1.67326319F;
   float gamma = 1.05070102F;
@@ -194,13 +207,16 @@ struct Selu final : UnaryOp {
     return {};
   }
 
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
+
   Status decompose(Builder& b) const {
     return b.replace(scaled(b, b.add(Elu{.alpha = alpha}, b.inputs), gamma));
   }
 };
 
-struct Celu final : UnaryOp {
+struct Celu final {
   static constexpr std::string_view name = "Celu";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Div, Exp, Sub, Mul, Min, Relu, Add>;
   float alpha = 1;
 
@@ -208,6 +224,8 @@ struct Celu final : UnaryOp {
     describe_xy(s, s.type(f32), 12);
     s.attribute("alpha", alpha);
   }
+
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
 
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);
@@ -222,8 +240,9 @@ struct Sigmoid final : UnaryOp {
   void describe(Schema& s) { describe_xy(s, float_types(s, 13)); }
 };
 
-struct HardSigmoid final : UnaryOp {
+struct HardSigmoid final {
   static constexpr std::string_view name = "HardSigmoid";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Mul, Add, Clip>;
   float alpha = 0.2F;
   float beta = 0.5F;
@@ -233,6 +252,8 @@ struct HardSigmoid final : UnaryOp {
     s.attribute("alpha", alpha);
     s.attribute("beta", beta);
   }
+
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
 
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);
@@ -252,8 +273,9 @@ struct HardSwish final : UnaryOp {
   }
 };
 
-struct Swish final : UnaryOp {
+struct Swish final {
   static constexpr std::string_view name = "Swish";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Sigmoid, Mul>;
   float alpha = 1;
 
@@ -262,14 +284,17 @@ struct Swish final : UnaryOp {
     s.attribute("alpha", alpha);
   }
 
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
+
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);
     return b.replace(b.add(Mul{}, {x, b.add(Sigmoid{}, {scaled(b, x, alpha)})}));
   }
 };
 
-struct Gelu final : UnaryOp {
+struct Gelu final {
   static constexpr std::string_view name = "Gelu";
+  static constexpr Family family = Family::unary;
   using Parts = registry<Add, Mul, Erf, Tanh>;
 
   enum class Approximate : std::uint8_t { none, tanh };
@@ -281,6 +306,8 @@ struct Gelu final : UnaryOp {
     describe_xy(s, float_types(s, 20), 20);
     s.choice("approximate", approximate, approximations);
   }
+
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
 
   Status decompose(Builder& b) const {
     const Value* x = b.operand(0);

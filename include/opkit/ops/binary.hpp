@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "opkit/ops/family.hpp"
 #include "opkit/ops/reshape.hpp"
 #include "opkit/ops/rules/broadcast.hpp"
 #include "opkit/ops/rules/contents.hpp"
@@ -16,21 +17,17 @@ inline const Value* with_trailing_axes(Builder& b, const Value* value, std::int6
   return axes.empty() ? value : b.add(Unsqueeze{}, {value, b.add_ints(axes)});
 }
 
+inline void describe_binary(Schema& s, TypeVar operands, TypeVar result, int since = 1) {
+  s.since(since);
+  s.input("A", operands);
+  s.input("B", operands);
+  s.output("C", result);
+}
+
 struct BinaryOp {
+  static constexpr Family family = Family::binary;
   Status infer(InferContext& ctx) const { return infer_broadcast(ctx); }
-
- protected:
-  static void describe_operands(Schema& s, TypeVar operands, TypeVar result, int since = 1) {
-    s.since(since);
-    s.input("A", operands);
-    s.input("B", operands);
-    s.output("C", result);
-  }
 };
-
-/// The ops with two inputs that broadcast, each pair of whose elements gives one of the output.
-template <class T>
-concept Binary = std::derived_from<T, BinaryOp>;
 
 /// Before opset 7, `axis` could line the second input up with other axes of the first than the last ones.
 struct EarlyBinaryOp : BinaryOp {
@@ -61,7 +58,7 @@ struct EarlyBinaryOp : BinaryOp {
 struct ArithmeticOp : EarlyBinaryOp {
   void describe(Schema& s) {
     const TypeVar t = float_types(s, 13).since(6, wide_ints).since(14, integers);
-    describe_operands(s, t, t);
+    describe_binary(s, t, t);
     describe_broadcast(s);
   }
 };
@@ -87,13 +84,14 @@ struct Div final : ArithmeticOp {
   void infer_contents(InferContext& ctx) const { combine_contents(ctx, &ScalarMath::divide); }
 };
 
-struct Mod final : BinaryOp {
+struct Mod final {
   static constexpr std::string_view name = "Mod";
+  static constexpr Family family = Family::binary;
   bool fmod = false;  ///< The result has the sign of the dividend, and not that of the divisor.
 
   void describe(Schema& s) {
     const TypeVar t = s.type(numbers).since(13, bf16);
-    describe_operands(s, t, t, 10);
+    describe_binary(s, t, t, 10);
     s.attribute("fmod", fmod);
   }
 
@@ -126,8 +124,8 @@ struct Equal final : EarlyBinaryOp {
   static constexpr std::string_view name = "Equal";
 
   void describe(Schema& s) {
-    describe_operands(s, s.type(boolean | i32 | i64).since(11, numbers).since(13, bf16).since(19, string),
-                      s.type(boolean));
+    describe_binary(s, s.type(boolean | i32 | i64).since(11, numbers).since(13, bf16).since(19, string),
+                    s.type(boolean));
     describe_broadcast(s);
   }
 
@@ -136,7 +134,7 @@ struct Equal final : EarlyBinaryOp {
 
 struct StrictComparisonOp : EarlyBinaryOp {
   void describe(Schema& s) {
-    describe_operands(s, float_types(s, 13).since(9, integers), s.type(boolean));
+    describe_binary(s, float_types(s, 13).since(9, integers), s.type(boolean));
     describe_broadcast(s);
   }
 };
@@ -153,7 +151,7 @@ struct Greater final : StrictComparisonOp {
 
 struct LogicOp : EarlyBinaryOp {
   void describe(Schema& s) {
-    describe_operands(s, s.type(boolean), s.type(boolean));
+    describe_binary(s, s.type(boolean), s.type(boolean));
     describe_broadcast(s);
   }
 };
@@ -174,7 +172,7 @@ struct Xor final : LogicOp {
 };
 
 struct InclusiveComparisonOp : BinaryOp {
-  void describe(Schema& s) { describe_operands(s, s.type(numbers).since(16, bf16), s.type(boolean), 12); }
+  void describe(Schema& s) { describe_binary(s, s.type(numbers).since(16, bf16), s.type(boolean), 12); }
 
  protected:
   static Status or_equal(Builder& b, const Value* strictly) {
@@ -199,7 +197,7 @@ struct GreaterOrEqual final : InclusiveComparisonOp {
 struct BitwiseOp : BinaryOp {
   void describe(Schema& s) {
     const TypeVar t = s.type(integers);
-    describe_operands(s, t, t, 18);
+    describe_binary(s, t, t, 18);
   }
 };
 
@@ -216,8 +214,9 @@ struct BitwiseXor final : BitwiseOp {
 };
 
 /// A shift by the width of the type, or by more, gives 0.
-struct BitShift final : BinaryOp {
+struct BitShift final {
   static constexpr std::string_view name = "BitShift";
+  static constexpr Family family = Family::binary;
 
   enum class Direction : std::uint8_t { left, right };
   static constexpr std::array<std::string_view, 2> directions{"LEFT", "RIGHT"};
@@ -232,6 +231,8 @@ struct BitShift final : BinaryOp {
     s.output("Z", t);
     s.choice("direction", direction, directions).required();
   }
+
+  Status infer(InferContext& ctx) const { return infer_broadcast(ctx); }
 };
 
 using binary_ops = registry<Add, Sub, Mul, Div, Mod, Pow, Equal, Less, Greater, LessOrEqual, GreaterOrEqual,

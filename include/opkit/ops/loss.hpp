@@ -10,34 +10,29 @@
 namespace opkit::ops {
 
 enum class LossReduction : std::uint8_t { none, sum, mean };
+inline constexpr std::array<std::string_view, 3> loss_reductions{"none", "sum", "mean"};
 
-struct LossOp {
-  enum Input : std::uint8_t { scores, targets, weights };
-  static constexpr std::array<std::string_view, 3> reductions{"none", "sum", "mean"};
+inline void describe_loss(Schema& s, std::optional<std::int64_t>& ignore_index, LossReduction& reduction) {
+  s.since(12);
+  s.attribute("ignore_index", ignore_index);
+  s.choice("reduction", reduction, loss_reductions);
+}
 
- protected:
-  static void describe_attributes(Schema& s, std::optional<std::int64_t>& ignore_index,
-                                  LossReduction& reduction) {
-    s.since(12);
-    s.attribute("ignore_index", ignore_index);
-    s.choice("reduction", reduction, reductions);
-  }
-
-  static Status infer_loss(InferContext& ctx, LossReduction reduction) {
-    OPKIT_TRY(expect_rank_at_least(ctx, scores, 2));
-    Dims samples = ctx.input(scores).dims;
-    samples.erase(1);
-    OPKIT_TRY(expect_shape(ctx, targets, samples));
-    OPKIT_TRY(expect_shape(ctx, weights, {ctx.input(scores).dim(1)}));
-    return ctx.set_shape(0, reduction == LossReduction::none ? samples : Dims());
-  }
-};
+inline Status infer_loss(InferContext& ctx, LossReduction reduction) {
+  OPKIT_TRY(expect_rank_at_least(ctx, 0, 2));
+  Dims samples = ctx.input(0).dims;
+  samples.erase(1);
+  OPKIT_TRY(expect_shape(ctx, 1, samples));
+  OPKIT_TRY(expect_shape(ctx, 2, {ctx.input(0).dim(1)}));
+  return ctx.set_shape(0, reduction == LossReduction::none ? samples : Dims());
+}
 
 /// The mean is weighted, and leaves out the targets that are `ignore_index`.
-struct NegativeLogLikelihoodLoss final : LossOp {
+struct NegativeLogLikelihoodLoss final {
   static constexpr std::string_view name = "NegativeLogLikelihoodLoss";
   using Parts = registry<Cast, Equal, Where, Unsqueeze, Squeeze, Gather, GatherElements, Neg, Mul, Div,
                          ReduceSum, ReduceMean>;
+  enum Input : std::uint8_t { scores, targets, weights };
 
   std::optional<std::int64_t> ignore_index{};
   LossReduction reduction = LossReduction::mean;
@@ -48,7 +43,7 @@ struct NegativeLogLikelihoodLoss final : LossOp {
     s.input("target", indices);
     s.input("weight", t).optional();
     s.output("loss", t);
-    describe_attributes(s, ignore_index, reduction);
+    describe_loss(s, ignore_index, reduction);
   }
 
   Status infer(InferContext& ctx) const { return infer_loss(ctx, reduction); }
@@ -79,9 +74,10 @@ struct NegativeLogLikelihoodLoss final : LossOp {
   static const Value* total(Builder& b, const Value* x) { return b.add(ReduceSum{.keepdims = false}, {x}); }
 };
 
-struct SoftmaxCrossEntropyLoss final : LossOp {
+struct SoftmaxCrossEntropyLoss final {
   static constexpr std::string_view name = "SoftmaxCrossEntropyLoss";
   using Parts = registry<LogSoftmax, NegativeLogLikelihoodLoss>;
+  enum Input : std::uint8_t { scores, targets, weights };
 
   std::optional<std::int64_t> ignore_index{};
   LossReduction reduction = LossReduction::mean;
@@ -93,7 +89,7 @@ struct SoftmaxCrossEntropyLoss final : LossOp {
     s.input("weights", t).optional();
     s.output("output", t);
     s.output("log_prob", t).optional();
-    describe_attributes(s, ignore_index, reduction);
+    describe_loss(s, ignore_index, reduction);
   }
 
   Status infer(InferContext& ctx) const {

@@ -7,35 +7,31 @@
 
 namespace opkit::ops {
 
-struct NormalizationOp {
-  static constexpr float default_epsilon = 1e-5F;
+inline constexpr float default_epsilon = 1e-5F;
 
- protected:
-  /// Checks that the inputs after the first have this shape.
-  static Status expect_parameters(InferContext& ctx, Span<Dim> shape) {
-    for (std::int64_t k = 1; k < ctx.inputs.size(); ++k) OPKIT_TRY(expect_shape(ctx, k, shape));
-    return {};
-  }
+/// Checks that the inputs after the first have this shape.
+inline Status expect_parameters(InferContext& ctx, Span<Dim> shape) {
+  for (std::int64_t k = 1; k < ctx.inputs.size(); ++k) OPKIT_TRY(expect_shape(ctx, k, shape));
+  return {};
+}
 
-  static Status expect_known_rank(const NodeView& node) {
-    return node.input(0).has_rank ? Status() : unsupported("the rank of input 0 is not known");
-  }
+inline Status expect_known_rank(const NodeView& node) {
+  return node.input(0).has_rank ? Status() : unsupported("the rank of input 0 is not known");
+}
 
-  /// Lines input `k` up with the channels of `x`, and gives it the type of `x`.
-  static const Value* per_channel(Builder& b, std::int64_t k, const Value* x) {
-    return with_trailing_axes(b, cast_to(b, b.operand(k), x->type.dtype),
-                              x->type.rank() - 1 - b.input(k).rank());
-  }
+/// Lines input `k` up with the channels of `x`, and gives it the type of `x`.
+inline const Value* per_channel(Builder& b, std::int64_t k, const Value* x) {
+  return with_trailing_axes(b, cast_to(b, b.operand(k), x->type.dtype), x->type.rank() - 1 - b.input(k).rank());
+}
 
-  /// The axes from `axis` on. Only the last can be named without knowing the rank.
-  static Result<Ints> trailing_axes(const NodeView& node, std::int64_t axis) {
-    const Type& x = node.input(0);
-    if (axis != -1) OPKIT_TRY(expect_known_rank(node));
-    return x.has_rank ? axis_range(wrap_axis(axis, x.rank()), x.rank()) : Ints{-1};
-  }
-};
+/// The axes from `axis` on. Only the last can be named without knowing the rank.
+inline Result<Ints> trailing_axes(const NodeView& node, std::int64_t axis) {
+  const Type& x = node.input(0);
+  if (axis != -1) OPKIT_TRY(expect_known_rank(node));
+  return x.has_rank ? axis_range(wrap_axis(axis, x.rank()), x.rank()) : Ints{-1};
+}
 
-struct BatchNormalization final : NormalizationOp {
+struct BatchNormalization final {
   static constexpr std::string_view name = "BatchNormalization";
   using Parts = registry<Moments::Parts, Unsqueeze, Squeeze, Reciprocal>;
   enum Input : std::uint8_t { X, scale, B, input_mean, input_var };
@@ -135,7 +131,7 @@ inline Status BatchNormalization::upgrade(const SourceNode& written, Builder& b)
   return train(b, true);
 }
 
-struct InstanceNormalization final : NormalizationOp {
+struct InstanceNormalization final {
   static constexpr std::string_view name = "InstanceNormalization";
   using Parts = registry<Moments::Parts, Unsqueeze>;
   float epsilon = default_epsilon;
@@ -160,7 +156,7 @@ struct InstanceNormalization final : NormalizationOp {
   }
 };
 
-struct GroupNormalization final : NormalizationOp {
+struct GroupNormalization final {
   static constexpr std::string_view name = "GroupNormalization";
   using Parts = registry<Moments::Parts, Unsqueeze, Reshape, Shape>;
 
@@ -220,7 +216,7 @@ struct GroupNormalization final : NormalizationOp {
 };
 
 /// Standardises the axes from `axis` on, together.
-struct LayerNormalization final : NormalizationOp {
+struct LayerNormalization final {
   static constexpr std::string_view name = "LayerNormalization";
   using Parts = registry<Moments::Parts, Reciprocal>;
   enum Input : std::uint8_t { X, Scale, B };
@@ -268,7 +264,7 @@ struct LayerNormalization final : NormalizationOp {
 };
 
 /// Divides the axes from `axis` on by their root mean square.
-struct RMSNormalization final : NormalizationOp {
+struct RMSNormalization final {
   static constexpr std::string_view name = "RMSNormalization";
   using Parts = Moments::Parts;
 

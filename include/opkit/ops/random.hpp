@@ -7,34 +7,31 @@
 
 namespace opkit::ops {
 
-struct RandomOp {
- protected:
-  static void describe_draw(Schema& s, TypeVar result, DType& dtype, std::optional<float>& seed) {
-    s.is_random = true;
-    s.output("output", result);
-    s.attribute("dtype", dtype);
-    s.attribute("seed", seed);
-  }
+inline void describe_draw(Schema& s, TypeVar result, DType& dtype, std::optional<float>& seed) {
+  s.is_random = true;
+  s.output("output", result);
+  s.attribute("dtype", dtype);
+  s.attribute("seed", seed);
+}
 
-  static void describe_model(Schema& s) {
-    s.input("input", s.type(classic).since(22, bf16));
-    s.handles_unknown_rank = true;
-  }
+inline void describe_input_to_match(Schema& s) {
+  s.input("input", s.type(classic).since(22, bf16));
+  s.handles_unknown_rank = true;
+}
 
-  static Status infer_shaped(InferContext& ctx, DType dtype, Span<std::int64_t> shape) {
-    if (dtype == undefined) return invalid("attribute dtype names no element type");
-    ctx.set_dtype(0, dtype);
-    return ctx.set_shape(0, to_dims(shape));
-  }
+inline Status infer_draw(InferContext& ctx, DType dtype, Span<std::int64_t> shape) {
+  if (dtype == undefined) return invalid("attribute dtype names no element type");
+  ctx.set_dtype(0, dtype);
+  return ctx.set_shape(0, to_dims(shape));
+}
 
-  /// Without a `dtype`, that of the input counts too.
-  static Status infer_like(InferContext& ctx, DType dtype) {
-    ctx.set_dtype(0, dtype != undefined ? dtype : ctx.input(0).dtype);
-    return ctx.set_shape_like(0, ctx.input(0));
-  }
-};
+/// Without a `dtype`, that of the input counts too.
+inline Status infer_draw_like(InferContext& ctx, DType dtype) {
+  ctx.set_dtype(0, dtype != undefined ? dtype : ctx.input(0).dtype);
+  return ctx.set_shape_like(0, ctx.input(0));
+}
 
-struct RandomNormal final : RandomOp {
+struct RandomNormal final {
   static constexpr std::string_view name = "RandomNormal";
   DType dtype = f32;
   float mean = 0;
@@ -49,10 +46,10 @@ struct RandomNormal final : RandomOp {
     s.attribute("shape", shape).required();
   }
 
-  Status infer(InferContext& ctx) const { return infer_shaped(ctx, dtype, shape); }
+  Status infer(InferContext& ctx) const { return infer_draw(ctx, dtype, shape); }
 };
 
-struct RandomNormalLike final : RandomOp {
+struct RandomNormalLike final {
   static constexpr std::string_view name = "RandomNormalLike";
   DType dtype = undefined;
   float mean = 0;
@@ -60,16 +57,16 @@ struct RandomNormalLike final : RandomOp {
   std::optional<float> seed{};
 
   void describe(Schema& s) {
-    describe_model(s);
+    describe_input_to_match(s);
     describe_draw(s, float_types(s, 22), dtype, seed);
     s.attribute("mean", mean);
     s.attribute("scale", scale);
   }
 
-  Status infer(InferContext& ctx) const { return infer_like(ctx, dtype); }
+  Status infer(InferContext& ctx) const { return infer_draw_like(ctx, dtype); }
 };
 
-struct RandomUniform final : RandomOp {
+struct RandomUniform final {
   static constexpr std::string_view name = "RandomUniform";
   DType dtype = f32;
   float high = 1;
@@ -84,10 +81,10 @@ struct RandomUniform final : RandomOp {
     s.attribute("shape", shape).required();
   }
 
-  Status infer(InferContext& ctx) const { return infer_shaped(ctx, dtype, shape); }
+  Status infer(InferContext& ctx) const { return infer_draw(ctx, dtype, shape); }
 };
 
-struct RandomUniformLike final : RandomOp {
+struct RandomUniformLike final {
   static constexpr std::string_view name = "RandomUniformLike";
   DType dtype = undefined;
   float high = 1;
@@ -95,17 +92,17 @@ struct RandomUniformLike final : RandomOp {
   std::optional<float> seed{};
 
   void describe(Schema& s) {
-    describe_model(s);
+    describe_input_to_match(s);
     describe_draw(s, float_types(s, 22), dtype, seed);
     s.attribute("high", high);
     s.attribute("low", low);
   }
 
-  Status infer(InferContext& ctx) const { return infer_like(ctx, dtype); }
+  Status infer(InferContext& ctx) const { return infer_draw_like(ctx, dtype); }
 };
 
 /// 1 with the probability that the input gives, and otherwise 0.
-struct Bernoulli final : RandomOp {
+struct Bernoulli final {
   static constexpr std::string_view name = "Bernoulli";
   using Parts = registry<RandomUniformLike, Less, Cast>;
   DType dtype = undefined;
@@ -117,7 +114,7 @@ struct Bernoulli final : RandomOp {
     describe_draw(s, s.type(numbers | bf16 | boolean), dtype, seed);
   }
 
-  Status infer(InferContext& ctx) const { return infer_like(ctx, dtype); }
+  Status infer(InferContext& ctx) const { return infer_draw_like(ctx, dtype); }
 
   /// In f64, since a draw that is rounded to fewer bits may reach 1.
   Status decompose(Builder& b) const {
@@ -127,7 +124,7 @@ struct Bernoulli final : RandomOp {
 };
 
 /// Draws classes for each row of unnormalised log-probabilities.
-struct Multinomial final : RandomOp {
+struct Multinomial final {
   static constexpr std::string_view name = "Multinomial";
   DType dtype = i32;
   std::int64_t sample_size = 1;

@@ -9,7 +9,10 @@ namespace opkit::ops {
 
 /// `Fold` has what sets one reduction apart: its name, its types, and its contents rule or decomposition.
 template <class Fold>
-struct Reduce final : Fold {
+struct Reduce final {
+  static constexpr std::string_view name = Fold::name;
+  static constexpr Family family = Family::reduction;
+  using Parts = typename Fold::Parts;
   enum Input : std::uint8_t { data, axes };
 
   bool keepdims = true;
@@ -30,7 +33,7 @@ struct Reduce final : Fold {
   }
 
   Status decompose(Builder& b) const
-    requires requires { typename Fold::Parts; }
+    requires requires { Fold::compose; }
   {
     return b.replace(Fold::compose(b, mode()));
   }
@@ -39,6 +42,7 @@ struct Reduce final : Fold {
 namespace folds {
 
 struct Fold {
+  using Parts = registry<>;
   static constexpr int axes_input_since = 18;
   static TypeVar types(Schema& s) { return s.type(floats | wide_ints).since(13, bf16); }
 };
@@ -150,10 +154,6 @@ using ReduceL2 = Reduce<folds::L2>;
 using ReduceSumSquare = Reduce<folds::SumSquare>;
 using ReduceLogSum = Reduce<folds::LogSum>;
 using ReduceLogSumExp = Reduce<folds::LogSumExp>;
-
-/// The ten Reduce ops. `reduced_axes` tells which axes a node of one folds.
-template <class T>
-concept Reduction = std::derived_from<T, folds::Fold>;
 
 using reductions = registry<ReduceSum, ReduceProd, ReduceMean, ReduceMin, ReduceMax, ReduceL1, ReduceL2,
                             ReduceSumSquare, ReduceLogSum, ReduceLogSumExp>;

@@ -2,31 +2,27 @@
 #pragma once
 
 #include "opkit/ops/common.hpp"
+#include "opkit/ops/family.hpp"
 #include "opkit/ops/rules/contents.hpp"
 
 namespace opkit::ops {
 
+inline void describe_unary(Schema& s, TypeVar t, int since, std::string_view input, std::string_view output) {
+  s.since(since);
+  s.input(input, t);
+  s.output(output, t);
+}
+
+/// The specification calls the operands X and Y in some ops, and input and output in others.
+inline void describe_xy(Schema& s, TypeVar t, int since = 1) { describe_unary(s, t, since, "X", "Y"); }
+inline void describe_io(Schema& s, TypeVar t, int since = 1) { describe_unary(s, t, since, "input", "output"); }
+
+inline Status infer_unary(InferContext& ctx) { return ctx.set_shape(0, ctx.input(0).dims); }
+
 struct UnaryOp {
-  Status infer(InferContext& ctx) const { return ctx.set_shape(0, ctx.input(0).dims); }
-
- protected:
-  /// The specification calls the operands X and Y in some ops, and input and output in others.
-  static void describe_xy(Schema& s, TypeVar t, int since = 1) { describe_named(s, t, since, "X", "Y"); }
-  static void describe_io(Schema& s, TypeVar t, int since = 1) {
-    describe_named(s, t, since, "input", "output");
-  }
-
- private:
-  static void describe_named(Schema& s, TypeVar t, int since, std::string_view input, std::string_view output) {
-    s.since(since);
-    s.input(input, t);
-    s.output(output, t);
-  }
+  static constexpr Family family = Family::unary;
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
 };
-
-/// The ops with one input, each of whose elements gives one of the output. Casts are not among them.
-template <class T>
-concept Unary = std::derived_from<T, UnaryOp>;
 
 struct Abs final : UnaryOp {
   static constexpr std::string_view name = "Abs";
@@ -156,8 +152,9 @@ struct IsNaN final : UnaryOp {
   }
 };
 
-struct IsInf final : UnaryOp {
+struct IsInf final {
   static constexpr std::string_view name = "IsInf";
+  static constexpr Family family = Family::unary;
   bool detect_negative = true;
   bool detect_positive = true;
 
@@ -168,6 +165,8 @@ struct IsInf final : UnaryOp {
     s.attribute("detect_negative", detect_negative);
     s.attribute("detect_positive", detect_positive);
   }
+
+  Status infer(InferContext& ctx) const { return infer_unary(ctx); }
 };
 
 struct Not final : UnaryOp {

@@ -13,7 +13,7 @@ namespace opkit::inline OPKIT_FLAGS::cpu {
 
 using kernels::reference::Coefficients;
 
-constexpr Coefficients coefficients_of(const ops::UnaryOp&) { return {}; }
+constexpr Coefficients coefficients_of(const ops::Unary auto&) { return {}; }
 constexpr Coefficients coefficients_of(const ops::LeakyRelu& op) { return {op.alpha}; }
 constexpr Coefficients coefficients_of(const ops::Elu& op) { return {op.alpha}; }
 constexpr Coefficients coefficients_of(const ops::HardSigmoid& op) { return {op.alpha, op.beta}; }
