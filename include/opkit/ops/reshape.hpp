@@ -7,19 +7,16 @@
 
 namespace opkit::ops {
 
-struct Reshaping {
-  void infer_contents(InferContext& ctx) const {
-    if (const std::optional<Contents> contents = ctx.contents(0)) ctx.set_contents(0, *contents);
-  }
+inline void describe_data(Schema& s, TypeVar t, std::string_view input, std::string_view output) {
+  s.input(input, t);
+  s.output(output, t);
+}
 
- protected:
-  static void describe_data(Schema& s, TypeVar t, std::string_view input, std::string_view output) {
-    s.input(input, t);
-    s.output(output, t);
-  }
-};
+inline void keep_contents(InferContext& ctx) {
+  if (const std::optional<Contents> contents = ctx.contents(0)) ctx.set_contents(0, *contents);
+}
 
-struct Identity final : Reshaping {
+struct Identity final {
   static constexpr std::string_view name = "Identity";
 
   void describe(Schema& s) {
@@ -34,9 +31,11 @@ struct Identity final : Reshaping {
     ctx.set_type(0, ctx.input(0));
     return {};
   }
+
+  void infer_contents(InferContext& ctx) const { keep_contents(ctx); }
 };
 
-struct Reshape final : Reshaping {
+struct Reshape final {
   static constexpr std::string_view name = "Reshape";
   enum Input : std::uint8_t { data, shape };
 
@@ -78,6 +77,8 @@ struct Reshape final : Reshaping {
     return ctx.set_shape(0, result);
   }
 
+  void infer_contents(InferContext& ctx) const { keep_contents(ctx); }
+
  private:
   static constexpr std::string_view misfit = "{} cannot take the shape {}";
 
@@ -116,7 +117,7 @@ struct Reshape final : Reshaping {
 };
 
 /// Folds the axes before `axis` into rows and the rest into columns.
-struct Flatten final : Reshaping {
+struct Flatten final {
   static constexpr std::string_view name = "Flatten";
   std::int64_t axis = 1;
 
@@ -132,9 +133,11 @@ struct Flatten final : Reshaping {
     OPKIT_TRY_ASSIGN(const std::int64_t cut, resolve_boundary(axis, x.rank()));
     return ctx.set_shape(0, {product(x.dims.first(cut)), product(x.dims.from(cut))});
   }
+
+  void infer_contents(InferContext& ctx) const { keep_contents(ctx); }
 };
 
-struct Squeeze final : Reshaping {
+struct Squeeze final {
   static constexpr std::string_view name = "Squeeze";
   enum Input : std::uint8_t { data, axes };
 
@@ -163,6 +166,8 @@ struct Squeeze final : Reshaping {
     return ctx.set_shape(0, result);
   }
 
+  void infer_contents(InferContext& ctx) const { keep_contents(ctx); }
+
  private:
   static Status squeeze_all(InferContext& ctx) {
     Dims result;
@@ -175,7 +180,7 @@ struct Squeeze final : Reshaping {
   }
 };
 
-struct Unsqueeze final : Reshaping {
+struct Unsqueeze final {
   static constexpr std::string_view name = "Unsqueeze";
   enum Input : std::uint8_t { data, axes };
 
@@ -197,6 +202,8 @@ struct Unsqueeze final : Reshaping {
     for (std::int64_t axis = 0; axis < rank; ++axis) result.push_back(added.contains(axis) ? 1 : *kept++);
     return ctx.set_shape(0, result);
   }
+
+  void infer_contents(InferContext& ctx) const { keep_contents(ctx); }
 };
 
 using reshapes = registry<Identity, Reshape, Flatten, Squeeze, Unsqueeze>;
