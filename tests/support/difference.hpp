@@ -15,6 +15,7 @@ namespace opkit::test {
 struct Tolerance {
   double relative = 0;
   double of_largest = 0;
+  double absolute = 0;
 };
 
 inline double largest_finite(const TensorView& tensor) {
@@ -28,7 +29,7 @@ inline double largest_finite(const TensorView& tensor) {
 
 inline std::string float_difference(const TensorView& got, const TensorView& want, Tolerance tolerance) {
   const double step = want.dtype == DType::f16 ? 0x1p-10 : want.dtype == DType::bf16 ? 0x1p-7 : 0;
-  const double floor = tolerance.of_largest * largest_finite(want);
+  const double floor = tolerance.of_largest * largest_finite(want) + tolerance.absolute;
   for (std::int64_t k = 0, size = want.size(); k < size; ++k) {
     const double a = read_real(got, k);
     const double b = read_real(want, k);

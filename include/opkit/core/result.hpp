@@ -106,11 +106,15 @@ class [[nodiscard]] Result {
   Status status() && { return std::move(status_); }
 
   /// Only when `ok()`.
-  T& operator*() & { return *value_; }
-  const T& operator*() const& { return *value_; }
-  T&& operator*() && { return *std::move(value_); }
-  T* operator->() { return &*value_; }
-  const T* operator->() const { return &*value_; }
+  T& operator*() & { return *operator->(); }
+  const T& operator*() const& { return *operator->(); }
+  T&& operator*() && { return std::move(*operator->()); }
+  T* operator->() { return const_cast<T*>(std::as_const(*this).operator->()); }
+
+  const T* operator->() const {
+    assert(ok() && "check a Result before using its value");
+    return &*value_;
+  }
 
  private:
   Status status_;
