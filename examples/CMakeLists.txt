@@ -24,3 +24,22 @@ add_custom_command(OUTPUT ${single_header} COMMAND ${CMAKE_COMMAND} -DOUTPUT=${s
 add_executable(digits embedded/main.cpp ${single_header})
 target_include_directories(digits PRIVATE ${PROJECT_BINARY_DIR}/single_include)
 target_compile_options(digits PRIVATE -fno-exceptions -fno-rtti)
+
+# A test that the program prints exactly what a file holds.
+function(add_output_test target expected)
+  add_test(NAME ${target} COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${target}> -DEXPECTED=${expected}
+                                  -P ${PROJECT_SOURCE_DIR}/tests/cmake/check_output.cmake)
+endfunction()
+
+add_executable(op_table op_table/main.cpp)
+target_link_libraries(op_table PRIVATE opkit_compiled)
+add_output_test(op_table ${PROJECT_SOURCE_DIR}/docs/ops.md)
+
+# The programs that the docs quote.
+file(GLOB guides CONFIGURE_DEPENDS guide/*.cpp)
+foreach(source IN LISTS guides)
+  cmake_path(GET source STEM name)
+  add_executable(guide_${name} ${source})
+  target_link_libraries(guide_${name} PRIVATE opkit::opkit)
+  add_output_test(guide_${name} ${CMAKE_CURRENT_SOURCE_DIR}/guide/${name}.txt)
+endforeach()

@@ -82,6 +82,7 @@ endfunction()
 
 add_script_test(layering check_layering)
 add_script_test(amalgamation check_amalgamation)
+add_script_test(docs check_docs)
 add_script_test(packaging check_packaging)
 add_script_test(single_header_is_current amalgamate -DCHECK=ON)
 

@@ -1,0 +1,56 @@
+// Runs a model file, the easy way and the real-time way. See docs/running.md.
+#include <array>
+#include <cstdio>
+#include <filesystem>
+
+#include "opkit/cpu/all.hpp"
+#include "opkit/io/load.hpp"
+#include "opkit/ops/all.hpp"
+#include "opkit/runtime/thread_pool.hpp"
+
+using namespace opkit;
+
+void print(const TensorView& tensor) {
+  std::puts(format("{} {}", tensor, Span<float>::of(tensor.as<float>(), tensor.size())).c_str());
+}
+
+Status run_once(const std::filesystem::path& path) {
+  using Ops = registry<ops::Relu, ops::Add>;  // or ops::all
+  OPKIT_TRY_ASSIGN(const Program program, load<Ops, cpu::all>(path));
+  const Tensor input = Tensor::of<float>({1, 3}, {-1, 0, 2});
+  OPKIT_TRY_ASSIGN(const auto outputs, program.runner().run({input}));
+  print(outputs[0].tensor());
+  return {};
+}
+
+Status run_on_own_buffers(const Program& program) {
+  ThreadPool pool(2);
+  Runner runner = program.runner({.executor = &pool});
+  OPKIT_TRY(runner.prepare({Ints{2, 3}}));
+
+  const std::array<float, 6> x{1, 2, 3, -4, -5, -6};
+  std::array<float, 6> y{};
+  OPKIT_TRY(runner.run({TensorView(x.data(), {2, 3})}, {MutableTensorView(y.data(), {2, 3})}));
+  print(TensorView(y.data(), {2, 3}));
+  return {};
+}
+
+Status run_example(const std::filesystem::path& path) {
+  Graph graph;
+  graph.set_opset(17);
+  graph.add_input("x", {DType::f32, {"batch", 3}});
+  graph.add_node("Relu", {"x"}, {"positive"});
+  graph.add_node("Add", {"x", "positive"}, {"y"});
+  graph.add_output("y");
+  OPKIT_TRY(write_onnx(graph, path));
+
+  OPKIT_TRY(run_once(path));
+  OPKIT_TRY_ASSIGN(const Program program, load<registry<ops::Relu, ops::Add>, cpu::all>(path));
+  return run_on_own_buffers(program);
+}
+
+int main() {
+  const Status outcome = run_example("example.onnx");
+  if (!outcome) std::fputs(opkit::format("{}\n", outcome.message()).c_str(), stderr);
+  return outcome ? 0 : 1;
+}

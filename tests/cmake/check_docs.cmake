@@ -1,0 +1,27 @@
+# Each C++ block of the README and docs/ must stand, indentation aside, in a program of examples/, which is compiled.
+cmake_minimum_required(VERSION 3.21)
+
+cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
+
+file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/examples/*.hpp)
+set(compiled "")
+foreach(source IN LISTS sources)
+  file(READ ${source} text)
+  string(APPEND compiled "${text}")
+endforeach()
+string(REGEX REPLACE "\n +" "\n" compiled "${compiled}")
+
+file(GLOB pages ${root}/README.md ${root}/docs/*.md)
+foreach(page IN LISTS pages)
+  file(READ ${page} rest)
+  while(rest MATCHES "```cpp\n(.*)")
+    string(FIND "${CMAKE_MATCH_1}" "```" length)
+    string(SUBSTRING "${CMAKE_MATCH_1}" 0 ${length} block)
+    string(SUBSTRING "${CMAKE_MATCH_1}" ${length} -1 rest)
+    string(REGEX REPLACE "\n +" "\n" unindented "${block}")
+    string(FIND "${compiled}" "${unindented}" position)
+    if(position EQUAL -1)
+      message(SEND_ERROR "${page} has code that no example has:\n${block}")
+    endif()
+  endwhile()
+endforeach()
