@@ -1,7 +1,7 @@
 // Converts between any two real or boolean element types. The output may be the input.
 //
 // Elements pass through a short buffer of f64, i64 or u64, whichever holds them
-// exactly. So each type needs a loop or two of its own, and no pair of types does.
+// exactly. So each type needs a loop or two of its own, and only the halves have loops for a pair.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 
 #include "opkit/core/elements.hpp"
 #include "opkit/kernels/reference/functions.hpp"
+#include "opkit/kernels/reference/halves.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels::reference {
 
@@ -65,7 +66,6 @@ class CastBuffer {
     if constexpr (std::is_floating_point_v<Wide>) {
       if (dtype == DType::f32) return load_from<float>(x);
       if (dtype == DType::f64) return load_from<double>(x);
-      if (dtype == DType::f16) return load_halves(static_cast<const std::uint16_t*>(x) + first_);
     } else {
       if (NativeIntegers::set.contains(dtype))
         return NativeIntegers::select(dtype, [&]<class T>() { load_from<Stored<T>>(x); });
@@ -83,7 +83,6 @@ class CastBuffer {
   void store(const CastParams& params, void* y) {
     if (params.to == DType::f32) return store_as<float>(y);
     if (params.to == DType::f64) return store_as<double>(y);
-    if (params.to == DType::f16) return store_halves(static_cast<std::uint16_t*>(y) + first_);
     if (NativeIntegers::set.contains(params.to))
       return NativeIntegers::select(params.to, [&]<class T>() { store_as<T>(y); });
     for (std::int64_t k = 0; k < count_; ++k) write_bits(params.to, y, first_ + k, encode(params, data()[k]));
@@ -92,8 +91,8 @@ class CastBuffer {
   Wide* data() { return elements_.data(); }
 
  private:
-  using NativeIntegers = Elements<std::int64_t, std::int32_t, bool, std::uint8_t, std::int8_t>;
-  static constexpr Minifloat half = Minifloat::of(DType::f16);
+  using NativeIntegers = Elements<std::int64_t, std::int32_t, bool, std::uint8_t, std::int8_t, std::uint16_t,
+                                  std::int16_t, std::uint32_t>;
 
   template <class T>
   void load_from(const void* x) {
@@ -105,15 +104,6 @@ class CastBuffer {
   void store_as(void* y) {
     T* target = static_cast<T*>(y) + first_;
     for (std::int64_t k = 0, count = count_; k < count; ++k) target[k] = convert_element<T>(data()[k]);
-  }
-
-  void load_halves(const std::uint16_t* source) {
-    for (std::int64_t k = 0; k < count_; ++k) data()[k] = half.decode(source[k]);
-  }
-
-  void store_halves(std::uint16_t* target) {
-    for (std::int64_t k = 0; k < count_; ++k)
-      target[k] = static_cast<std::uint16_t>(half.encode(static_cast<double>(data()[k])));
   }
 
   static std::uint64_t encode(const CastParams& params, Wide x) {
@@ -139,6 +129,12 @@ void cast_through(const CastParams& params, const void* x, void* y) {
 }
 
 inline void cast_elements(const CastParams& params, const void* x, void* y) {
+  using enum DType;
+  const auto is = [&](DType from, DType to) { return params.from == from && params.to == to; };
+  if (is(f16, f32)) return convert_bits<std::uint16_t, halves::from_f16>(params.count, x, y);
+  if (is(f32, f16)) return convert_bits<std::uint32_t, halves::to_f16>(params.count, x, y);
+  if (is(bf16, f32)) return convert_bits<std::uint16_t, halves::from_bf16>(params.count, x, y);
+  if (is(f32, bf16)) return convert_bits<std::uint32_t, halves::to_bf16>(params.count, x, y);
   if (is_float(params.from)) return cast_through<double>(params, x, y);
   if (params.from == DType::u64) return cast_through<std::uint64_t>(params, x, y);
   cast_through<std::int64_t>(params, x, y);
