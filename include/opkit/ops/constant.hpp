@@ -15,8 +15,9 @@ struct Constant final {
   Tensor value;
 
   void describe(Schema& s) {
+    // Before opset 9 the specification has only floats, but exporters have always written shapes this way.
     s.output("output", with_newer_types(movable_types(s), 19));
-    s.attribute("value", value);
+    s.attribute("value", value).required({.until = 11});
     s.attribute("sparse_value", value).since(11);
     for (const char* spelling :
          {"value_float", "value_floats", "value_int", "value_ints", "value_string", "value_strings"}) {

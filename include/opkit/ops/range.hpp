@@ -2,8 +2,8 @@
 #pragma once
 
 #include "opkit/ops/common.hpp"
-#include "opkit/ops/rules/fraction.hpp"
 #include "opkit/ops/rules/ranks.hpp"
+#include "opkit/ops/rules/scalar_math.hpp"
 
 namespace opkit::ops {
 
@@ -37,7 +37,7 @@ struct Range final {
       return ctx.set_shape(0, {integer_count(from.integer(), to.integer(), step.integer())});
     if (from.real() && to.real() && step.real())
       return ctx.set_shape(0, {real_count(dtype, *from.real(), *to.real(), *step.real())});
-    return ctx.set_shape(0, {fractional_count(from, to, step)});
+    return ctx.set_shape(0, {fractional_count(ctx, from, to, step)});
   }
 
   void infer_contents(InferContext& ctx) const {
@@ -75,19 +75,13 @@ struct Range final {
     return max(Dim(whole) + (static_cast<double>(whole) < steps ? 1 : 0), 0);
   }
 
-  /// Brings all three to a common denominator. The ends must be coarse enough to subtract without rounding.
-  static Dim fractional_count(Scalar from, Scalar to, Scalar step) {
-    constexpr std::int64_t finest_end = 16;
+  /// Symbolic floats have a count only if the distance is exact. Any step is a whole multiple of a power of
+  /// two.
+  static Dim fractional_count(InferContext& ctx, Scalar from, Scalar to, Scalar step) {
     constexpr std::int64_t finest_step = std::int64_t{1} << 32;
-    const std::optional<Ratio> a = binary_fraction(from.factor, finest_end);
-    const std::optional<Ratio> b = binary_fraction(to.factor, finest_end);
-    const std::optional<Ratio> c = binary_fraction(step.factor, finest_step);
-    if (!a || !b || !c) return Dim::invalid();
-    const std::int64_t common = max(max(Dim(a->denominator), b->denominator), c->denominator).value();
-    const auto whole = [&](Scalar number, Ratio factor) {
-      return number.count * factor.numerator * (common / factor.denominator);
-    };
-    return integer_count(whole(from, *a), whole(to, *b), whole(step, *c));
+    const Fraction distance = Fraction::of(ScalarMath(ctx, ctx.input(start).dtype).subtract(to, from));
+    const Fraction stride = Fraction::of(step, finest_step);
+    return integer_count(0, distance.numerator * stride.denominator, stride.numerator * distance.denominator);
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/axes.hpp"
+#include "opkit/ops/rules/opsets.hpp"
 #include "opkit/ops/rules/ranks.hpp"
 
 namespace opkit::ops {
@@ -26,6 +27,14 @@ struct Identity final {
     s.output("output", t).in_any_container();
   }
 
+  Status upgrade(const SourceNode& written, Builder& b) {
+    if (!b.has_input(0) || b.input(0).is_tensor()) return {};
+    const int opset = b.input(0).container == Container::sequence ? 14 : 16;
+    return is_written_before(written, opset)
+               ? invalid("its input is {}, which needs opset {}", b.input(0), opset)
+               : Status();
+  }
+
   Status infer(InferContext& ctx) const {
     if (const Tensor* constant = ctx.constant(0)) ctx.set_constant(0, *constant);
     ctx.set_type(0, ctx.input(0));
@@ -43,7 +52,8 @@ struct Reshape final {
 
   void describe(Schema& s) {
     s.handles_unknown_rank = true;
-    describe_data(s, with_newer_types(movable_types(s), 19), "data", "reshaped");
+    describe_data(s, with_newer_types(s.type(floats).since(5, classic).since(13, bf16), 19), "data",
+                  "reshaped");
     s.input("shape", i64).attribute_before(5);
     s.attribute("allowzero", allowzero).since(14);
   }

@@ -5,6 +5,7 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/indexing.hpp"
+#include "opkit/ops/rules/sizes.hpp"
 
 namespace opkit::ops {
 
@@ -38,7 +39,7 @@ struct ScatterElements final {
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(expect_element_indices(ctx, axis));
-    OPKIT_TRY(expect_updates(ctx, updates, ctx.input(indices).dims));
+    OPKIT_TRY(expect_shape(ctx, updates, ctx.input(indices).dims));
     return ctx.set_shape_like(0, ctx.input(data));
   }
 };
@@ -78,7 +79,7 @@ struct ScatterND final {
   Status infer(InferContext& ctx) const {
     if (ctx.input(data).has_rank && ctx.input(indices).has_rank && ctx.input(updates).has_rank) {
       OPKIT_TRY_ASSIGN(const std::optional<Dims> shape, picked_slices(ctx, 0));
-      if (shape) OPKIT_TRY(expect_updates(ctx, updates, *shape));
+      if (shape) OPKIT_TRY(expect_shape(ctx, updates, *shape));
     }
     return ctx.set_shape_like(0, ctx.input(data));
   }
@@ -113,13 +114,10 @@ struct TensorScatter final {
     OPKIT_TRY(expect_rank(ctx, update, cache.size()));
     Dims shape = cache;
     shape[time] = ctx.input(update).dims[time];
-    OPKIT_TRY(expect_updates(ctx, update, shape));
+    OPKIT_TRY(expect_shape(ctx, update, shape));
     OPKIT_TRY(ctx.require(at_most(shape[time], cache[time]), "{} steps do not fit a cache of {}", shape[time],
                           cache[time]));
-    if (ctx.has_input(write_indices)) {
-      OPKIT_TRY(expect_rank(ctx, write_indices, 1));
-      OPKIT_TRY(ctx.match(ctx.input(write_indices).dims[0], cache[0], "the number of write indices").status());
-    }
+    OPKIT_TRY(expect_shape(ctx, write_indices, {cache[0]}));
     return ctx.set_shape(0, cache);
   }
 };

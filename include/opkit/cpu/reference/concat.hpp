@@ -1,6 +1,8 @@
 // Kernels that join tensors or cut them up.
 #pragma once
 
+#include <algorithm>
+
 #include "opkit/cpu/common.hpp"
 #include "opkit/kernels/reference/copy.hpp"
 #include "opkit/ops/concat.hpp"
@@ -32,6 +34,44 @@ struct ConcatKernel {
   }
 };
 
-using concat_kernels = backend<ConcatKernel>;
+struct SplitKernel {
+  using Ops = registry<ops::Split>;
+  static constexpr std::string_view name = "split";
+  static constexpr InputTypes types{whole_byte_types};
+
+  struct Part {
+    std::int64_t start;  ///< In bytes from the start of the input.
+    kernels::RowCopy copy;
+  };
+  using Params = SmallVector<Part, 4>;
+
+  static Result<Params> prepare(const ops::Split& op, PrepareContext& ctx) {
+    const Tensor& whole = ctx.input(0);
+    const std::int64_t axis = ops::wrap_axis(op.axis, whole.rank());
+    const std::int64_t rows = element_count(whole.shape.first(axis));
+    const std::int64_t step_bytes = byte_size(whole.dtype, element_count(whole.shape.from(axis + 1)));
+    const std::int64_t length = whole.shape[axis];
+    OPKIT_TRY_ASSIGN(const Ints listed, ctx.ints(ops::Split::split));
+
+    Params parts;
+    for (std::int64_t k = 0, first = 0; k < ctx.output_count(); ++k) {
+      const std::int64_t count =
+          listed.empty() ? std::min(ceil_divide(length, ctx.output_count()), length - first) : listed[k];
+      parts.push_back(
+          {first * step_bytes, {rows, count * step_bytes, length * step_bytes, count * step_bytes}});
+      first += count;
+    }
+    return parts;
+  }
+
+  static void run(const Params& parts, RunContext& ctx) {
+    for (std::int64_t k = 0; k < parts.size(); ++k) {
+      if (ctx.has_output(k))
+        kernels::copy_rows(parts[k].copy, ctx.in<std::byte>(0) + parts[k].start, ctx.out<std::byte>(k));
+    }
+  }
+};
+
+using concat_kernels = backend<ConcatKernel, SplitKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -42,13 +42,4 @@ inline Result<std::optional<Dims>> picked_slices(InferContext& ctx, std::int64_t
   return std::optional(shape);
 }
 
-inline Status expect_updates(InferContext& ctx, std::int64_t k, Span<Dim> shape) {
-  constexpr std::string_view complaint = "the updates are {}, expected the shape {}";
-  const Type& updates = ctx.input(k);
-  if (updates.rank() != shape.size()) return invalid(complaint, updates, shape);
-  for (std::int64_t axis = 0; axis < shape.size(); ++axis)
-    OPKIT_TRY(ctx.require(equals(updates.dims[axis], shape[axis]), complaint, updates, shape));
-  return {};
-}
-
 }  // namespace opkit::ops

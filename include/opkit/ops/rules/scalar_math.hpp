@@ -19,8 +19,7 @@ struct Fraction {
   Dim denominator = 1;
 
   /// Invalid unless the denominator is a small power of two, which leaves room in a mantissa for a size.
-  static Fraction of(Scalar x) {
-    constexpr std::int64_t finest = 1024;
+  static Fraction of(Scalar x, std::int64_t finest = 1024) {
     constexpr double largest = 0x1p31;
     for (std::int64_t parts = 1; parts <= finest; parts *= 2) {
       const double scaled = x.factor * static_cast<double>(parts);

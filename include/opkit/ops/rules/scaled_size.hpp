@@ -4,40 +4,26 @@
 #include <cstdint>
 #include <optional>
 
-#include "opkit/ops/rules/fraction.hpp"
+#include "opkit/ops/rules/contents.hpp"
 #include "opkit/ops/rules/lists.hpp"
 #include "opkit/registry/infer_context.hpp"
 
 namespace opkit::ops {
 
-/// The simple fraction that `scale` is the rounding of, if products with it never fall short of a whole number
-/// that the fraction reaches. They do not if it errs upwards, or by less than any rounding makes up for.
-inline std::optional<Ratio> intended_fraction(float scale) {
-  constexpr std::int64_t max_denominator = 100;
-  constexpr double least_half_step = 0x1p-25;
-  for (std::int64_t denominator = 1; denominator <= max_denominator; ++denominator) {
-    const double scaled = double{scale} * static_cast<double>(denominator);
-    const std::int64_t numerator = truncate_to_integer(scaled + 0.5);  // NOLINT(bugprone-incorrect-roundings)
-    const double exact = static_cast<double>(numerator) / static_cast<double>(denominator);
-    if (static_cast<float>(exact) != scale) continue;
-    if (exact - scale >= exact * least_half_step) break;
-    return Ratio{numerator, denominator};
-  }
-  return std::nullopt;
-}
-
 /// The scale is positive. Invalid if no expression is known to round as float32 does.
 inline Dim scaled_size(InferContext& ctx, Dim size, float scale) {
+  // A scale such as 2 or 0.75 gives exact products, up to sizes that float32 itself cannot hold.
   constexpr std::int64_t finest_exact_scale = 256;
-  if (const std::optional<Ratio> exact = binary_fraction(scale, finest_exact_scale))
-    return floor_divide(size * exact->numerator, exact->denominator);
+  if (const Fraction exact = Fraction::of({size, scale}, finest_exact_scale); exact.numerator.is_valid())
+    return exact.rounded(Rounding::down);
   if (size.is_known()) return truncate_to_integer(static_cast<float>(size.value()) * scale);
 
-  // Below this, two roundings cannot carry a product across a whole number.
-  constexpr std::int64_t largest_safe_product = (1 << 23) - 1;
-  const std::optional<Ratio> near = intended_fraction(scale);
-  if (!near || !ctx.assume(at_most(size, largest_safe_product / near->numerator))) return Dim::invalid();
-  return floor_divide(size * near->numerator, near->denominator);
+  Fraction product = fraction_rounding_like(scale, Rounding::down);
+  product.numerator *= size;
+  constexpr int spare_bits = 2;  // keep the rounding errors below the gap to the next integer
+  return ScalarMath(ctx, DType::f32).fits_mantissa(product.numerator, spare_bits)
+             ? product.rounded(Rounding::down)
+             : Dim::invalid();
 }
 
 /// The same for each axis, by the scales in an input.

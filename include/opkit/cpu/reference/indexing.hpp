@@ -1,0 +1,100 @@
+// Turns indices that are data into checked offsets, for gathering and scattering alike.
+// Input 0 is the data and input 1 the indices.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/cpu/common.hpp"
+#include "opkit/kernels/reference/gather.hpp"
+#include "opkit/ops/rules/axes.hpp"
+#include "opkit/ops/rules/walk.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+inline Status index_out_of_range(std::int64_t index, std::int64_t length) {
+  return invalid("index {} is out of range for an axis of size {}", index, length);
+}
+
+inline Result<kernels::IndexList> checked_indices(const Tensor& tensor, std::int64_t length) {
+  const kernels::IndexList list{tensor.data, tensor.size(), tensor.dtype == i64};
+  const std::int64_t bad = list.first_outside(length);
+  if (bad < list.size) return index_out_of_range(list[bad], length);
+  return list;
+}
+
+/// The parts of the data that the indices pick, which are all of one size.
+class Picks {
+ public:
+  /// Receives the offsets, in elements of the data, of the parts from number `first` on.
+  using Visitor = FunctionRef<void(std::int64_t first, Span<std::int64_t> offsets)>;
+
+  /// Single elements: each index replaces one coordinate of its own position.
+  static Picks elements(const KernelContext& ctx, std::int64_t written_axis) {
+    const Ints& shape = ctx.input(0).shape;
+    const std::int64_t axis = ops::wrap_axis(written_axis, shape.size());
+    Picks picks;
+    picks.rows_ = {ctx.input(1).shape, row_major_strides(shape)};
+    picks.tuple_.add_loop(shape[axis], std::exchange(picks.rows_.strides[axis], 0));
+    picks.columns_ = picks.rows_.sizes.back();
+    picks.column_stride_ = picks.rows_.strides.back();
+    picks.rows_.sizes.pop_back();
+    return picks;
+  }
+
+  /// Slices: each tuple of indices gives the coordinates that follow the batch axes.
+  static Picks slices(const KernelContext& ctx, std::int64_t batch_dims) {
+    const Ints& shape = ctx.input(0).shape;
+    const Ints& tuples = ctx.input(1).shape;
+    const Ints strides = row_major_strides(shape);
+    const std::int64_t end = batch_dims + tuples.back();
+    Picks picks;
+    picks.rows_ = {shape.first(batch_dims), strides.first(batch_dims)};
+    picks.tuple_ = {shape.between(batch_dims, end), strides.between(batch_dims, end)};
+    picks.columns_ = element_count(tuples.between(batch_dims, tuples.size() - 1));
+    picks.part_size_ = element_count(shape.from(end));
+    return picks;
+  }
+
+  /// In elements.
+  std::int64_t part_size() const { return part_size_; }
+
+  /// In order, a batch at a time, which spreads the cost of the call. It stops at an index that is out of
+  /// range.
+  Status visit(const Tensor& index_tensor, Visitor visitor) const {
+    constexpr int batch_size = 128;
+    const kernels::IndexList list{index_tensor.data, index_tensor.size(), index_tensor.dtype == i64};
+    SmallVector<std::int64_t, batch_size> batch;
+    std::int64_t visited = 0;
+    const auto flush = [&] {
+      visitor(visited, batch);
+      visited += batch.size();
+      batch.clear();
+    };
+    std::int64_t next = 0;
+    for (std::int64_t row = 0, rows = element_count(rows_.sizes); row < rows && columns_ > 0; ++row) {
+      const std::int64_t row_start = rows_.source_of(row);
+      for (std::int64_t column = 0; column < columns_; ++column) {
+        std::int64_t offset = row_start + column * column_stride_;
+        for (std::int64_t k = 0; k < tuple_.sizes.size(); ++k, ++next) {
+          const std::int64_t place = list.place(next, tuple_.sizes[k]);
+          if (place < 0 || place >= tuple_.sizes[k]) return index_out_of_range(list[next], tuple_.sizes[k]);
+          offset += place * tuple_.strides[k];
+        }
+        batch.push_back(offset);
+        if (batch.size() == batch_size) flush();
+      }
+    }
+    flush();
+    return {};
+  }
+
+ private:
+  // The parts form rows and columns, whose position gives the coordinates that no index does.
+  ops::Walk rows_;
+  std::int64_t columns_ = 0;
+  std::int64_t column_stride_ = 0;
+  ops::Walk tuple_;  // the axes that one part's indices address
+  std::int64_t part_size_ = 1;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
