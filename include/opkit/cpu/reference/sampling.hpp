@@ -1,0 +1,207 @@
+// Kernels of GridSample and AffineGrid.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "opkit/core/border.hpp"
+#include "opkit/cpu/reference/interpolated.hpp"
+#include "opkit/kernels/reference/copy.hpp"
+#include "opkit/kernels/reference/resample.hpp"
+#include "opkit/ops/sampling.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// The pixels that one point of a grid reads, which are the same in every channel.
+class GridTaps {
+ public:
+  struct Tap {
+    std::int64_t offset;
+    double weight;
+  };
+
+  /// Enough for cubic interpolation in a volume.
+  using List = SmallVector<Tap, 64>;
+
+  GridTaps(const ops::GridSample& op, const Tensor& grid, Span<std::int64_t> image)
+      : op_(op), grid_(grid), image_(image) {}
+
+  static constexpr std::int64_t per_axis(ops::GridSample::Mode mode) {
+    return mode == ops::GridSample::Mode::nearest ? 1 : (mode == ops::GridSample::Mode::linear ? 2 : 4);
+  }
+
+  /// Taps that read the zeros around the image are left out. The list lasts until the next call.
+  const List& at(std::int64_t point) {
+    List* taps = &lists_[0];
+    List* wider = &lists_[1];
+    taps->clear();
+    taps->push_back({0, 1});
+    for (std::int64_t axis = 0; axis < image_.size(); ++axis) {
+      const double x = coordinate(read_real(grid_, (point + 1) * image_.size() - 1 - axis), image_[axis]);
+      add_axis(*taps, x, image_[axis], *wider);
+      std::swap(taps, wider);
+    }
+    return *taps;
+  }
+
+ private:
+  using Mode = ops::GridSample::Mode;
+
+  double coordinate(double normalised, std::int64_t size) const {
+    const auto in_pixels = [&]<class T>(T x) {
+      const auto length = static_cast<T>(size);
+      return op_.align_corners ? (x + 1) / 2 * (length - 1) : ((x + 1) * length - 1) / 2;
+    };
+    // The grid's own precision decides which pixel is nearest. The limit keeps infinities from wrapping.
+    constexpr auto limit = static_cast<double>(max_element_count);
+    return std::clamp(grid_.dtype == f64 ? in_pixels(normalised) : in_pixels(static_cast<float>(normalised)),
+                      -limit, limit);
+  }
+
+  /// -1 for a zero.
+  std::int64_t pixel(std::int64_t place, std::int64_t size) const {
+    using enum ops::GridSample::PaddingMode;
+    if (op_.padding_mode == zeros || size == 0) return border_index(Border::constant, place, size);
+    if (op_.padding_mode == border) return border_index(Border::edge, place, size);
+    if (op_.align_corners) return border_index(Border::reflect, place, size);
+    const std::int64_t phase = border_index(Border::wrap, place, 2 * size);
+    return phase < size ? phase : 2 * size - 1 - phase;
+  }
+
+  void add_axis(const List& taps, double x, std::int64_t size, List& wider) const {
+    constexpr double cubic_slope = -0.75;
+    const std::int64_t count = per_axis(op_.mode);
+    const std::int64_t first = op_.mode == Mode::nearest ? truncate_to_integer(std::nearbyint(x))
+                                                         : truncate_to_integer(std::floor(x)) + 1 - count / 2;
+    wider.clear();
+    for (std::int64_t place = first; place < first + count; ++place) {
+      const std::int64_t seen = pixel(place, size);
+      if (seen < 0) continue;
+      const double distance = x - static_cast<double>(place);
+      const double weight = op_.mode == Mode::cubic ? kernels::cubic_weight(distance, cubic_slope)
+                                                    : kernels::tent_weight(distance);
+      for (const Tap& tap : taps) wider.push_back({tap.offset * size + seen, tap.weight * weight});
+    }
+  }
+
+  const ops::GridSample& op_;
+  const Tensor& grid_;
+  Span<std::int64_t> image_;
+  std::array<List, 2> lists_;
+};
+
+struct GridSampleKernel {
+  using Ops = registry<ops::GridSample>;
+  static constexpr std::string_view name = "grid_sample";
+  static constexpr InputTypes types{classic | bf16};
+
+  static Status accepts(const ops::GridSample& op, const NodeView& node, const KernelOptions&) {
+    const bool can_blend = !(c64 | c128 | string).contains(node.input(0).dtype);
+    return can_blend || op.mode == ops::GridSample::Mode::nearest
+               ? Status()
+               : unsupported("it interpolates only real numbers");
+  }
+
+  static Status run(const ops::GridSample& op, RunContext& ctx) {
+    constexpr std::int64_t max_axes = 8;  // the taps multiply with each
+    const Tensor& x = ctx.input(0);
+    const Span<std::int64_t> image = x.shape.from(2);
+    if (image.size() > max_axes) return error(ErrorCode::limit, "it has more than {} spatial axes", max_axes);
+    const std::int64_t channels = x.shape[1];
+    const std::int64_t pixels = element_count(image);
+    const std::int64_t points = element_count(ctx.output(0).shape.from(2));
+
+    constexpr std::int64_t cost_of_taps = 64;
+    kernels::for_ranges(ctx.executor(), x.shape[0] * points, cost_of_taps + 8 * channels,
+                        [&](std::int64_t begin, std::int64_t end, int) {
+                          GridTaps taps(op, ctx.input(1), image);
+                          for (std::int64_t point = begin; point < end; ++point) {
+                            const std::int64_t plane = point / points * channels;
+                            const Column column{channels, plane * pixels, pixels,
+                                                plane * points + point % points, points};
+                            if (op.mode == ops::GridSample::Mode::nearest) {
+                              copy_pixel(taps.at(point), column, ctx);
+                            } else {
+                              blend_pixels(taps.at(point), column, ctx);
+                            }
+                          }
+                        });
+    return {};
+  }
+
+ private:
+  /// One point in all channels. Offsets and strides are in elements.
+  struct Column {
+    std::int64_t channels;
+    std::int64_t source;
+    std::int64_t source_stride;
+    std::int64_t target;
+    std::int64_t target_stride;
+  };
+
+  static void copy_pixel(const GridTaps::List& taps, const Column& column, const RunContext& ctx) {
+    static constexpr std::array<std::byte, sizeof(std::string_view) + sizeof(double)> zero{};  // of any type
+    const std::int64_t bytes = size_of(ctx.input(0).dtype);
+    const std::byte* source =
+        taps.empty() ? zero.data() : ctx.in<std::byte>(0) + (column.source + taps[0].offset) * bytes;
+    kernels::copy_rows(
+        {column.channels, bytes, taps.empty() ? 0 : column.source_stride * bytes, column.target_stride * bytes},
+        source, ctx.out<std::byte>(0) + column.target * bytes);
+  }
+
+  static void blend_pixels(const GridTaps::List& taps, const Column& column, const RunContext& ctx) {
+    const auto blend = [&](const auto& read, const auto& write) {
+      for (std::int64_t channel = 0; channel < column.channels; ++channel) {
+        double sum = 0;
+        for (const GridTaps::Tap& tap : taps)
+          sum += tap.weight * read(column.source + channel * column.source_stride + tap.offset);
+        write(column.target + channel * column.target_stride, sum);
+      }
+    };
+    const Tensor& x = ctx.input(0);
+    void* y = ctx.out<void>(0);
+    if (x.dtype == f32) {
+      blend([&](std::int64_t k) { return x.as<float>()[k]; },
+            [&](std::int64_t k, double sum) { static_cast<float*>(y)[k] = static_cast<float>(sum); });
+    } else {
+      blend([&](std::int64_t k) { return read_real(x, k); },
+            [&](std::int64_t k, double sum) { write_interpolated(x.dtype, y, k, sum); });
+    }
+  }
+};
+
+struct AffineGridKernel {
+  using Ops = registry<ops::AffineGrid>;
+  static constexpr std::string_view name = "affine_grid";
+
+  static void run(const ops::AffineGrid& op, RunContext& ctx) {
+    const Tensor& grid = ctx.output(0);
+    const std::int64_t axes = grid.shape.back();
+    for (std::int64_t point = 0, points = grid.size() / axes; point < points; ++point) {
+      SmallVector<double, 4> place;  // x first, and a 1 for the translation
+      std::int64_t rest = point;
+      for (std::int64_t axis = axes; axis >= 1; rest /= grid.shape[axis--])
+        place.push_back(normalised(rest % grid.shape[axis], grid.shape[axis], op.align_corners));
+      place.push_back(1);
+
+      for (std::int64_t row = 0; row < axes; ++row) {
+        double sum = 0;
+        for (std::int64_t k = 0; k <= axes; ++k)
+          sum += read_real(ctx.input(0), (rest * axes + row) * (axes + 1) + k) * place[k];
+        write_real(grid.dtype, ctx.out<void>(0), point * axes + row, sum);
+      }
+    }
+  }
+
+ private:
+  static double normalised(std::int64_t pixel, std::int64_t size, bool align_corners) {
+    if (!align_corners) return static_cast<double>(2 * pixel + 1) / static_cast<double>(size) - 1;
+    return size > 1 ? static_cast<double>(2 * pixel) / static_cast<double>(size - 1) - 1 : -1;
+  }
+};
+
+using sampling_kernels = backend<GridSampleKernel, AffineGridKernel>;
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
