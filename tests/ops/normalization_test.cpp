@@ -67,6 +67,16 @@ TEST_CASE("LayerNormalization and RMSNormalization") {
   check_error("RMSNormalization<axis=2>(f32[2, 8], f32[8])", "axis 2 is out of range");
 }
 
+TEST_CASE("normalisations of an input of unknown rank") {
+  // Squeeze hides the rank, since n might be 1.
+  check_same("LayerNormalization<axis=1>(Squeeze(f32[n, 4, 2]), f32[4, 2])",
+             "LayerNormalization<axis=1>(f32[n, 4, 2], f32[4, 2])");
+  check_same("RMSNormalization<axis=-2>(Squeeze(f32[n, 4, 2]), f32[4, 2])",
+             "RMSNormalization<axis=-2>(f32[n, 4, 2], f32[4, 2])");
+  check_same("GroupNormalization<num_groups=2>(Squeeze(f32[n, 4, 2, 3]), f32[4], f32[4])",
+             "GroupNormalization<num_groups=2>(f32[n, 4, 2, 3], f32[4], f32[4])");
+}
+
 TEST_CASE("MeanVarianceNormalization, LpNormalization and LRN") {
   check_run("MeanVarianceNormalization<axes=[0, 2]>(f32[2, 2, 2]{1, 3, 2, 8, 0, -4, 5, 5})",
             "f32[2, 2, 2]{0.3922323, 1.176697, -1.414214, 1.414214, 0, -1.568929, 0, 0}");

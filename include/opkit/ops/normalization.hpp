@@ -1,35 +1,9 @@
 // Ops that rescale elements by statistics of their neighbours.
 #pragma once
 
-#include "opkit/ops/constant.hpp"
 #include "opkit/ops/rules/moments.hpp"
-#include "opkit/ops/rules/sizes.hpp"
 
 namespace opkit::ops {
-
-inline constexpr float default_epsilon = 1e-5F;
-
-/// Checks that the inputs after the first have this shape.
-inline Status expect_parameters(InferContext& ctx, Span<Dim> shape) {
-  for (std::int64_t k = 1; k < ctx.inputs.size(); ++k) OPKIT_TRY(expect_shape(ctx, k, shape));
-  return {};
-}
-
-inline Status expect_known_rank(const NodeView& node) {
-  return node.input(0).has_rank ? Status() : unsupported("the rank of input 0 is not known");
-}
-
-/// Lines input `k` up with the channels of `x`, and gives it the type of `x`.
-inline const Value* per_channel(Builder& b, std::int64_t k, const Value* x) {
-  return with_trailing_axes(b, cast_to(b, b.operand(k), x->type.dtype), x->type.rank() - 1 - b.input(k).rank());
-}
-
-/// The axes from `axis` on. Only the last can be named without knowing the rank.
-inline Result<Ints> trailing_axes(const NodeView& node, std::int64_t axis) {
-  const Type& x = node.input(0);
-  if (axis != -1) OPKIT_TRY(expect_known_rank(node));
-  return x.has_rank ? axis_range(wrap_axis(axis, x.rank()), x.rank()) : Ints{-1};
-}
 
 struct BatchNormalization final {
   static constexpr std::string_view name = "BatchNormalization";
@@ -150,9 +124,9 @@ struct InstanceNormalization final {
   }
 
   Status decompose(Builder& b) const {
-    OPKIT_TRY_ASSIGN(const Ints axes, trailing_axes(b, 2));
-    const Value* x = Moments(b, axes).standardize(b.operand(0), epsilon).result;
-    return b.replace(affine(b, x, per_channel(b, 1, x), per_channel(b, 2, x)));
+    OPKIT_TRY(expect_known_rank(b));
+    const Value* x = Moments(b, axis_range(2, b.input(0).rank())).standardize(b.operand(0), epsilon).result;
+    return b.replace(weighted_channels(b, x));
   }
 };
 
@@ -181,7 +155,7 @@ struct GroupNormalization final {
     if (x.rank() >= 2 && x.dim(1) == b.input(1).size()) return {};  // as exporters wrote it even then
     OPKIT_TRY(check_groups());
     const Value* groups = standardized_groups(b);
-    return b.replace(ungrouped(b, affine(b, groups, per_channel(b, 1, groups), per_channel(b, 2, groups))));
+    return b.replace(reshaped_like(b, weighted_channels(b, groups), b.operand(0)));
   }
 
   Status infer(InferContext& ctx) const {
@@ -195,9 +169,11 @@ struct GroupNormalization final {
   }
 
   Status decompose(Builder& b) const {
-    OPKIT_TRY(expect_known_rank(b));
-    const Value* x = ungrouped(b, standardized_groups(b));
-    return b.replace(affine(b, x, per_channel(b, 1, x), per_channel(b, 2, x)));
+    const Value* x = b.operand(0);
+    // The weights can be lined up only with a tensor of known rank.
+    const Value* planes = x->type.has_rank ? x : b.add(Reshape{}, {x, b.add_ints({0, 0, -1})});
+    const Value* y = weighted_channels(b, reshaped_like(b, standardized_groups(b), planes));
+    return b.replace(planes == x ? y : reshaped_like(b, y, x));
   }
 
  private:
@@ -209,16 +185,12 @@ struct GroupNormalization final {
     const Value* groups = b.add(Reshape{}, {b.operand(0), b.add_ints({0, num_groups, -1})});
     return Moments(b, {2}).standardize(groups, epsilon).result;
   }
-
-  static const Value* ungrouped(Builder& b, const Value* groups) {
-    return b.add(Reshape{.allowzero = true}, {groups, b.add(Shape{}, {b.operand(0)})});
-  }
 };
 
 /// Standardises the axes from `axis` on, together.
 struct LayerNormalization final {
   static constexpr std::string_view name = "LayerNormalization";
-  using Parts = registry<Moments::Parts, Reciprocal>;
+  using Parts = registry<Moments::Parts, TrailingAxes::Parts, Reciprocal>;
   enum Input : std::uint8_t { X, Scale, B };
 
   std::int64_t axis = -1;
@@ -255,9 +227,10 @@ struct LayerNormalization final {
   }
 
   Status decompose(Builder& b) const {
-    OPKIT_TRY_ASSIGN(const Ints axes, trailing_axes(b, axis));
-    const auto [x, mean, deviation] = Moments(b, axes).standardize(b.operand(X), epsilon);
-    return b.replace({affine(b, x, b.operand(Scale), b.operand(B)),
+    const TrailingAxes trailing(b, axis);
+    if (trailing.is_flattened() && (b.has_output(1) || b.has_output(2))) return expect_known_rank(b);
+    const auto [x, mean, deviation] = Moments(b, trailing.axes()).standardize(trailing.input(), epsilon);
+    return b.replace({affine(b, trailing.restored(x), b.operand(Scale), b.operand(B)),
                       b.has_output(1) ? cast_to(b, mean, stash_type) : nullptr,
                       b.has_output(2) ? cast_to(b, b.add(Reciprocal{}, {deviation}), stash_type) : nullptr});
   }
@@ -266,7 +239,7 @@ struct LayerNormalization final {
 /// Divides the axes from `axis` on by their root mean square.
 struct RMSNormalization final {
   static constexpr std::string_view name = "RMSNormalization";
-  using Parts = Moments::Parts;
+  using Parts = registry<Moments::Parts, TrailingAxes::Parts>;
 
   std::int64_t axis = -1;
   float epsilon = default_epsilon;
@@ -291,11 +264,11 @@ struct RMSNormalization final {
   }
 
   Status decompose(Builder& b) const {
-    OPKIT_TRY_ASSIGN(const Ints axes, trailing_axes(b, axis));
-    const Moments moments(b, axes);
-    const Value* x = moments.widened(b.operand(0));
+    const TrailingAxes trailing(b, axis);
+    const Moments moments(b, trailing.axes());
+    const Value* x = moments.widened(trailing.input());
     const Value* normalized = b.add(Div{}, {x, moments.deviation(moments.mean_square(x), epsilon)});
-    return b.replace(b.add(Mul{}, {cast_to(b, normalized, b.input(1).dtype), b.operand(1)}));
+    return b.replace(b.add(Mul{}, {cast_to(b, trailing.restored(normalized), b.input(1).dtype), b.operand(1)}));
   }
 };
 
