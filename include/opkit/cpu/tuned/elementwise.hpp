@@ -1,10 +1,7 @@
 // The SIMD kernels of the float ops that work element by element.
 #pragma once
 
-#include <array>
-#include <limits>
-
-#include "opkit/cpu/common.hpp"
+#include "opkit/cpu/tuned/activation_of.hpp"
 #include "opkit/kernels/binary.hpp"
 #include "opkit/kernels/unary.hpp"
 #include "opkit/ops/activation.hpp"
@@ -18,52 +15,25 @@ struct SimdActivationKernel {
   static constexpr InputTypes types{f32};
   static constexpr KernelTraits traits{.in_place = true};
 
-  static Status accepts(const ops::Swish& op, const NodeView&, const KernelOptions&) {
-    return op.alpha == 1 ? Status() : unsupported("alpha is not 1");
+  template <class Op>
+  static Status accepts(const Op& op, const NodeView& node, const KernelOptions&) {
+    return activation_of({&op_def<Op>, &op}, node) ? Status()
+                                                   : unsupported("its parameters are unusual or not constant");
   }
 
-  static Status accepts(const ops::Clip&, const NodeView& node, const KernelOptions&) {
-    for (const std::int64_t k : {ops::Clip::min, ops::Clip::max}) {
-      if (node.has_input(k) && node.constant(k) == nullptr) return unsupported("a bound is not constant");
-    }
+  template <class Op>
+  static Status pack(const Op& op, PackContext& ctx) {
+    OPKIT_TRY_ASSIGN(auto* kept, ctx.add_packed<simd::Activation>(1));
+    *kept = *activation_of({&op_def<Op>, &op}, ctx);
     return {};
   }
 
-  static Result<kernels::ActivationParams> prepare(const ops::Clip&, PrepareContext& ctx) {
-    constexpr float infinity = std::numeric_limits<float>::infinity();
-    std::array bounds{-infinity, infinity};
-    for (const std::int64_t k : {ops::Clip::min, ops::Clip::max}) {
-      if (!ctx.has_input(k)) continue;
-      OPKIT_TRY_ASSIGN(const Tensor* bound, ctx.constant(k));
-      bounds[to_size(k - ops::Clip::min)] = bound->at<float>(0);
-    }
-    return kernels::ActivationParams{ctx.target(), simd::Activation::clamp(bounds[0], bounds[1]),
-                                     ctx.output(0).size()};
-  }
-
-  static Result<kernels::ActivationParams> prepare(const auto& op, PrepareContext& ctx) {
-    return kernels::ActivationParams{ctx.target(), activation_for(op), ctx.output(0).size()};
+  static Result<kernels::ActivationParams> prepare(const auto&, PrepareContext& ctx) {
+    return kernels::ActivationParams{ctx.target(), *ctx.packed<simd::Activation>(0), ctx.output(0).size()};
   }
 
   static void run(const kernels::ActivationParams& params, RunContext& ctx) {
     kernels::apply_activation(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
-  }
-
- private:
-  using Activation = simd::Activation;
-  using Kind = Activation::Kind;
-  static Activation activation_for(const ops::Relu&) { return Activation::relu(); }
-  static Activation activation_for(const ops::LeakyRelu& op) { return {Kind::leaky_relu, op.alpha}; }
-  static Activation activation_for(const ops::Elu& op) { return {Kind::elu, op.alpha}; }
-  static Activation activation_for(const ops::Sigmoid&) { return {Kind::sigmoid}; }
-  static Activation activation_for(const ops::Tanh&) { return {Kind::tanh}; }
-  static Activation activation_for(const ops::HardSigmoid& op) {
-    return {Kind::hard_sigmoid, op.alpha, op.beta};
-  }
-  static Activation activation_for(const ops::HardSwish&) { return Activation::hard_swish(); }
-  static Activation activation_for(const ops::Swish&) { return {Kind::silu}; }
-  static Activation activation_for(const ops::Gelu& op) {
-    return {op.approximate == ops::Gelu::Approximate::tanh ? Kind::gelu_tanh : Kind::gelu};
   }
 };
 
