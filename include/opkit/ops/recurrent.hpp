@@ -96,18 +96,22 @@ struct Recurrent {
 
   TypeVar describe_layer(Schema& s, int optional_state_opset = 1) {
     const TypeVar t = float_types(s, 22);
+    describe_operands(s, t, t, optional_state_opset);
+    describe_attributes(s);
+    s.attribute("layout", layout).since(14);
+    s.legacy_attribute("output_sequence").until(7);
+    return t;
+  }
+
+  static void describe_operands(Schema& s, TypeVar t, TypeVar weights, int optional_state_opset = 1) {
     s.input("X", t);
-    s.input("W", t);
-    s.input("R", t);
+    s.input("W", weights);
+    s.input("R", weights);
     s.input("B", t).optional();
     s.input("sequence_lens", i32).optional();
     s.input("initial_h", t).optional();
     s.output("Y", t).optional();
     s.output("Y_h", t).optional_since(optional_state_opset);
-    describe_attributes(s);
-    s.attribute("layout", layout).since(14);
-    s.legacy_attribute("output_sequence").until(7);
-    return t;
   }
 
   void describe_attributes(Schema& s) {
@@ -216,18 +220,20 @@ struct LongShortTermMemory : Recurrent {
   bool input_forget = false;  ///< If set, the forget gate is 1 minus the input gate.
 
   Result<GateFunctions> functions() const { return read_functions({Kind::sigmoid, Kind::tanh, Kind::tanh}); }
-};
 
-struct LSTM final : LongShortTermMemory {
-  static constexpr std::string_view name = "LSTM";
-
-  void describe(Schema& s) {
-    const TypeVar t = describe_layer(s);
+ protected:
+  void describe_memory(Schema& s, TypeVar t) {
     s.input("initial_c", t).optional();
     s.input("P", t).optional();
     s.output("Y_c", t).optional();
     s.attribute("input_forget", input_forget);
   }
+};
+
+struct LSTM final : LongShortTermMemory {
+  static constexpr std::string_view name = "LSTM";
+
+  void describe(Schema& s) { describe_memory(s, describe_layer(s)); }
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(functions().status());
