@@ -69,6 +69,7 @@ foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM name)
   add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
   target_compile_options(bench_${name} PRIVATE -O2 -DNDEBUG)
+  target_link_libraries(bench_${name} PRIVATE opkit_compiled)
   set_target_properties(bench_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
 
