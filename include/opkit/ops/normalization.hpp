@@ -236,6 +236,29 @@ struct LayerNormalization final {
   }
 };
 
+/// ONNX Runtime had the op before ONNX did, and wrote it into optimised models at any opset. Such a node is
+/// read as the standard op. It is a definition of its own so that no conversion takes it for part of an opset.
+struct EarlyLayerNormalization final {
+  static constexpr std::string_view name = LayerNormalization::name;
+  static constexpr int standard_since = 17;
+  using Parts = registry<LayerNormalization>;
+  LayerNormalization standard{};
+
+  static bool claims(const SourceNode& written, const NodeView&) {
+    return written.opset > 0 && written.opset < standard_since;
+  }
+
+  void describe(Schema& s) {
+    standard.describe(s);
+    s.opsets = {1, standard_since};
+  }
+
+  Status upgrade(const SourceNode&, Builder& b) const {
+    return b.replace(b.add(standard, b.inputs, b.outputs.size()));
+  }
+  Status infer(InferContext& ctx) const { return standard.infer(ctx); }
+};
+
 /// Divides the axes from `axis` on by their root mean square.
 struct RMSNormalization final {
   static constexpr std::string_view name = "RMSNormalization";
@@ -357,7 +380,7 @@ struct LRN final {
 };
 
 using normalizations =
-    registry<BatchNormalization, InstanceNormalization, GroupNormalization, LayerNormalization,
-             RMSNormalization, MeanVarianceNormalization, LpNormalization, LRN>;
+    registry<BatchNormalization, InstanceNormalization, GroupNormalization, EarlyLayerNormalization,
+             LayerNormalization, RMSNormalization, MeanVarianceNormalization, LpNormalization, LRN>;
 
 }  // namespace opkit::ops
