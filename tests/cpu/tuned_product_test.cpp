@@ -58,6 +58,8 @@ TEST_CASE("scales, shifts, residuals and activations fold into the product befor
                        "!f32[4]{1, 2, 3, 4})  "
                        "r = Clip(n, !f32[]{0}, !f32[]{1})  b = C(r)  return Relu(Add(r, b))"),
               channels_last("conv.simd; conv.simd"));
+  check_tuned("Relu(BatchNormalization(Relu(Conv(f32[2, 3, 9], !f32[18, 3, 2]{random})), !f32[18]{random}, !f32[18]{random}, !f32[18]{random}, !f32[18]{2}))",
+              channels_last("conv.simd; conv.simd"));
   check_tuned("Mul(ConvTranspose<group=2>(f32[1, 4, 3, 4], !f32[4, 3, 2, 2]{random}), !f32[6, 1, 1]{random})",
               channels_last("conv.simd"));
   check_tuned(on_image("p = Pad(x, !i64[8]{0, 0, 1, 0, 0, 0, 2, 3})  return C(p)"));

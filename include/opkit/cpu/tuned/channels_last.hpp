@@ -43,6 +43,8 @@ class ChannelsLast {
   }
 
  private:
+  static constexpr std::int64_t full_vector = 16;  ///< The channels that fill the widest vector.
+
   /// Whether the value is a channels-last image that this pass has transposed back.
   bool is_image(const Value* value) const {
     return value != nullptr && value->id < std::ssize(is_image_) && is_image_[to_size(value->id)];
@@ -222,9 +224,32 @@ class ChannelsLast {
     }
     Operands operands;
     for (const Value* input : node.inputs) operands.push_back(last(b, input, rank));
+    if (starts_lone_normalization(node, *operands[0])) operands[0] = identity_conv(b, operands[0]);
     const auto* concat = node.as<ops::Concat>();
     if (concat == nullptr) return replace(b, b.add(node.op, operands, 1));
     return replace(b, b.add_like(node, ops::Concat{moved_axis(concat->axis, rank)}, operands));
+  }
+
+  /// A BatchNormalization arrives as Sub, Mul and Add. If no convolution before it can absorb them and the activation
+  /// that follows, they get one that does nothing else, and four passes over the image become one.
+  bool starts_lone_normalization(const Node& node, const Value& image) const {
+    if (node.as<ops::Sub>() == nullptr || node.constant(1) == nullptr || image.type.dtype != f32) return false;
+    if (!is_image(node.operand(0)) || image.type.rank() > 4) return false;
+    const Type& mean = node.input(1);
+    const std::int64_t axis = mean.rank() - image.type.rank() + 1;
+    const Dim channels = image.type.dim(-1);
+    return axis >= 0 && mean.dims[axis] == channels && mean.size() == channels && channels.value() >= full_vector &&
+           (made_by<FusedConv>(&image) == nullptr || node.operand(0)->uses > 1);
+  }
+
+  static const Value* identity_conv(Builder& b, const Value* image) {
+    Ints shape(image->type.rank(), 1);
+    shape[0] = image->type.dim(-1).value();
+    FusedConv op{.algorithm = kernels::ConvAlgorithm::depthwise};
+    op.forward.group = shape[0];
+    op.forward.layout = ops::Layout::channels_last;
+    const Tensor ones = Tensor::of<float>(shape, SmallVector<float>(shape[0], 1));
+    return b.add(std::move(op), {image, b.add_constant(ones)});
   }
 
   template <class T>
@@ -236,8 +261,7 @@ class ChannelsLast {
   /// Over a few channels, vectors are better filled with pixels.
   template <class T>
   Status along_long_axis(const Node& node, const T& op, Builder& b) {
-    constexpr std::int64_t least_channels = 16;
-    return provably_less(node.input(0).dim(1), least_channels) ? Status() : along_axis(node, op, b);
+    return provably_less(node.input(0).dim(1), full_vector) ? Status() : along_axis(node, op, b);
   }
 
   Status resize(const Node& node, ops::Resize op, Builder& b) {
