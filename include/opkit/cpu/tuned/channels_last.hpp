@@ -6,14 +6,17 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
 #include "opkit/cpu/tuned/fused_conv.hpp"
 #include "opkit/cpu/tuned/image_axes.hpp"
+#include "opkit/cpu/tuned/per_channel.hpp"
 #include "opkit/cpu/tuned/pool.hpp"
 #include "opkit/ops/concat.hpp"
 #include "opkit/ops/elementwise_ops.hpp"
+#include "opkit/ops/normalization.hpp"
 #include "opkit/ops/pad.hpp"
 #include "opkit/ops/reduce.hpp"
 #include "opkit/ops/resize.hpp"
@@ -28,10 +31,8 @@ class ChannelsLast {
   using Parts = registry<FusedConv, ops::Transpose, ops::Reshape>;
 
   Status rewrite(const Node& node, Builder& b, const KernelOptions& options) {
-    if (const auto* conv = node.as<ops::Conv>()) return convolve(node, {.forward = *conv}, b, options.target);
-    if (const auto* conv = node.as<ops::ConvTranspose>())
-      return convolve(node, {.transposed = *conv, .algorithm = kernels::ConvAlgorithm::transposed}, b,
-                      options.target);
+    if (node.as<ops::Conv>() != nullptr || node.as<ops::ConvTranspose>() != nullptr)
+      return convolve(node, b, options.target);
     if (const auto* op = node.as<ops::MaxPool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::AveragePool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::Transpose>()) return merge_transposes(node, *op, b);
@@ -43,8 +44,6 @@ class ChannelsLast {
   }
 
  private:
-  static constexpr std::int64_t full_vector = 16;  ///< The channels that fill the widest vector.
-
   /// Whether the value is a channels-last image that this pass has transposed back.
   bool is_image(const Value* value) const {
     return value != nullptr && value->id < std::ssize(is_image_) && is_image_[to_size(value->id)];
@@ -83,7 +82,14 @@ class ChannelsLast {
     return operands;
   }
 
-  Status convolve(const Node& node, FusedConv op, Builder& b, simd::Target target) {
+  Status convolve(const Node& node, Builder& b, simd::Target target) {
+    FusedConv op;
+    if (const auto* conv = node.as<ops::Conv>()) {
+      op.forward = *conv;
+    } else {
+      op.transposed = *node.as<ops::ConvTranspose>();
+      op.algorithm = kernels::ConvAlgorithm::transposed;
+    }
     ops::Convolution& window = op.is_transposed() ? static_cast<ops::Convolution&>(op.transposed) : op.forward;
     if (!suits_simd(node, op, window)) return {};
     const bool was_last =
@@ -190,6 +196,7 @@ class ChannelsLast {
     if (!is_image(node.operand(0))) return {};
     if (const auto* op = node.as<ops::GlobalAveragePool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::GlobalMaxPool>()) return pool(node, *op, b);
+    if (const auto* op = node.as<ops::BatchNormalization>()) return normalize(node, *op, b);
     if (const auto* op = node.as<ops::Split>()) return along_axis(node, *op, b);
     if (const auto* op = node.as<ops::Softmax>()) return along_long_axis(node, *op, b);
     if (const auto* op = node.as<ops::LogSoftmax>()) return along_long_axis(node, *op, b);
@@ -224,32 +231,35 @@ class ChannelsLast {
     }
     Operands operands;
     for (const Value* input : node.inputs) operands.push_back(last(b, input, rank));
-    if (starts_lone_normalization(node, *operands[0])) operands[0] = identity_conv(b, operands[0]);
     const auto* concat = node.as<ops::Concat>();
     if (concat == nullptr) return replace(b, b.add(node.op, operands, 1));
     return replace(b, b.add_like(node, ops::Concat{moved_axis(concat->axis, rank)}, operands));
   }
 
-  /// A BatchNormalization arrives as Sub, Mul and Add. If no convolution before it can absorb them and the activation
-  /// that follows, they get one that does nothing else, and four passes over the image become one.
-  bool starts_lone_normalization(const Node& node, const Value& image) const {
-    if (node.as<ops::Sub>() == nullptr || node.constant(1) == nullptr || image.type.dtype != f32) return false;
-    if (!is_image(node.operand(0)) || image.type.rank() > 4) return false;
-    const Type& mean = node.input(1);
-    const std::int64_t axis = mean.rank() - image.type.rank() + 1;
-    const Dim channels = image.type.dim(-1);
-    return axis >= 0 && mean.dims[axis] == channels && mean.size() == channels && channels.value() >= full_vector &&
-           (made_by<FusedConv>(&image) == nullptr || node.operand(0)->uses > 1);
-  }
+  /// With constant statistics it is a depthwise convolution of one tap, which a later pass folds into the
+  /// convolution before it, or fuses with the activation after it.
+  Status normalize(const Node& node, const ops::BatchNormalization& norm, Builder& b) {
+    using Norm = ops::BatchNormalization;
+    const Type& x = node.input(Norm::X);
+    if (norm.training_mode || !norm.spatial || x.dtype != f32 || x.rank() > 4) return {};
+    for (const std::int64_t k : {Norm::scale, Norm::B, Norm::input_mean, Norm::input_var}) {
+      if (node.constant(k) == nullptr || node.constant(k)->size() == 0) return {};
+    }
+    const auto at = [&](std::int64_t k, std::int64_t c) { return read_real(*node.constant(k), c); };
+    const auto factor = [&](std::int64_t c) {
+      return at(Norm::scale, c) / std::sqrt(at(Norm::input_var, c) + norm.epsilon);
+    };
+    const auto shift = [&](std::int64_t c) { return at(Norm::B, c) - at(Norm::input_mean, c) * factor(c); };
 
-  static const Value* identity_conv(Builder& b, const Value* image) {
-    Ints shape(image->type.rank(), 1);
-    shape[0] = image->type.dim(-1).value();
-    FusedConv op{.algorithm = kernels::ConvAlgorithm::depthwise};
-    op.forward.group = shape[0];
+    FusedConv op;
+    op.algorithm = kernels::ConvAlgorithm::depthwise;
     op.forward.layout = ops::Layout::channels_last;
-    const Tensor ones = Tensor::of<float>(shape, SmallVector<float>(shape[0], 1));
-    return b.add(std::move(op), {image, b.add_constant(ones)});
+    op.forward.group = node.constant(Norm::scale)->size();
+    Ints shape(x.rank(), 1);
+    shape[0] = op.forward.group;
+    return replace(
+        b,
+        {b.add(op, {with_image_last(b)[0], add_floats(b, shape, factor), add_floats(b, {shape[0]}, shift)})});
   }
 
   template <class T>
@@ -261,7 +271,8 @@ class ChannelsLast {
   /// Over a few channels, vectors are better filled with pixels.
   template <class T>
   Status along_long_axis(const Node& node, const T& op, Builder& b) {
-    return provably_less(node.input(0).dim(1), full_vector) ? Status() : along_axis(node, op, b);
+    constexpr std::int64_t least_channels = 16;
+    return provably_less(node.input(0).dim(1), least_channels) ? Status() : along_axis(node, op, b);
   }
 
   Status resize(const Node& node, ops::Resize op, Builder& b) {

@@ -7,41 +7,12 @@
 #include "opkit/cpu/tuned/activation_of.hpp"
 #include "opkit/cpu/tuned/fused_conv.hpp"
 #include "opkit/cpu/tuned/linear.hpp"
+#include "opkit/cpu/tuned/per_channel.hpp"
 #include "opkit/ops/binary.hpp"
 #include "opkit/ops/transpose.hpp"
 #include "opkit/ops/variadic.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
-
-/// A constant that has one element, or one for each channel of a result whose channels are last.
-class PerChannel {
- public:
-  static std::optional<PerChannel> of(const Value* value, const Type& result) {
-    const Tensor* tensor = value != nullptr ? value->constant : nullptr;
-    if (tensor == nullptr || tensor->dtype != f32 || tensor->rank() > result.rank() ||
-        !result.dim(-1).is_known())
-      return std::nullopt;
-    const std::int64_t channels = result.dim(-1).value();
-    if (tensor->size() != 1 && (tensor->size() != channels || tensor->shape.back() != channels))
-      return std::nullopt;
-    return PerChannel(*tensor);
-  }
-
-  bool is_uniform() const { return is_uniform_; }
-  float operator[](std::int64_t channel) const { return tensor_->at<float>(is_uniform_ ? 0 : channel); }
-
- private:
-  explicit PerChannel(const Tensor& tensor) : tensor_(&tensor), is_uniform_(tensor.size() == 1) {}
-
-  const Tensor* tensor_;
-  bool is_uniform_;
-};
-
-inline const Value* add_floats(Builder& b, std::int64_t count, FunctionRef<float(std::int64_t)> element) {
-  Result<Tensor> vector = Tensor::allocate(f32, {count});
-  for (std::int64_t k = 0; vector && k < count; ++k) vector->writable<float>()[k] = element(k);
-  return b.add_constant(std::move(vector));
-}
 
 /// A `Linear` or a `FusedConv` that has room for more. They have their operands in the same places.
 class OpenProduct {
@@ -61,37 +32,46 @@ class OpenProduct {
 
   const Type& result() const { return node_->output(0); }
 
-  Status activate(Builder& b, const simd::Activation& activation) {
-    activation_ = activation;
-    return replace(b);
+  // Each of these changes the product, or returns false if it cannot.
+
+  bool shift(Builder& b, const PerChannel& amounts, double sign = 1) {
+    return change_bias(b, [&](std::int64_t c, double old) { return old + sign * amounts[c]; });
   }
 
-  Status add(Builder& b, const Value* addend) {
-    if (operands_[residual] != nullptr || !addend->type.has_rank || addend->type.dims != result().dims)
-      return {};
-    operands_[residual] = addend;
-    return replace(b);
-  }
-
-  Status shift(Builder& b, const PerChannel& amounts, float sign) {
-    if (!has_constant_bias()) return {};
-    operands_[bias] = add_floats(b, channels(), [&](std::int64_t c) { return bias_at(c) + sign * amounts[c]; });
-    return replace(b);
-  }
-
-  Status scale(Builder& b, const PerChannel& factors) {
-    if (!has_constant_bias() || operands_[residual] != nullptr || node_->constant(W) == nullptr) return {};
+  bool scale(Builder& b, const PerChannel& factors) {
+    if (operands_[residual] != nullptr || operands_[W]->constant == nullptr) return false;
     for (std::int64_t c = 0; c < channels(); ++c) {
-      if (!is_tame(factors[c])) return {};
+      if (!is_tame(factors[c])) return false;
     }
+    if (operands_[bias] != nullptr &&
+        !change_bias(b, [&](std::int64_t c, double old) { return old * factors[c]; }))
+      return false;
     if (node_->as<Linear>() != nullptr && factors.is_uniform()) {
-      alpha_ = factors[0];
+      alpha_ *= static_cast<float>(factors[0]);
     } else {
       operands_[W] = b.add_constant(scaled_weights(factors));
     }
-    if (node_->has_input(bias))
-      operands_[bias] = add_floats(b, channels(), [&](std::int64_t c) { return bias_at(c) * factors[c]; });
-    return replace(b);
+    return true;
+  }
+
+  bool add(const Value* addend) {
+    if (operands_[residual] != nullptr || !addend->type.has_rank || addend->type.dims != result().dims)
+      return false;
+    operands_[residual] = addend;
+    return true;
+  }
+
+  /// The changed product takes the place of the builder's node.
+  Status finish(Builder& b, const simd::Activation& activation = {}) const {
+    if (const auto* linear = node_->as<Linear>()) {
+      Linear changed = *linear;
+      changed.alpha *= alpha_;
+      changed.activation = activation;
+      return b.replace(b.add_like(*node_, changed, operands_));
+    }
+    FusedConv changed = *node_->as<FusedConv>();
+    changed.activation = activation;
+    return b.replace(b.add_like(*node_, std::move(changed), operands_));
   }
 
  private:
@@ -100,15 +80,19 @@ class OpenProduct {
   }
 
   /// An infinite or huge factor could turn a weight into an infinity, and a sum that was finite into NaN.
-  static bool is_tame(float factor) {
-    constexpr float largest = 0x1p32F;
+  static bool is_tame(double factor) {
+    constexpr double largest = 0x1p32;
     return factor > -largest && factor < largest;
   }
 
   std::int64_t channels() const { return result().dim(-1).value(); }
-  bool has_constant_bias() const { return !node_->has_input(bias) || node_->constant(bias) != nullptr; }
-  float bias_at(std::int64_t channel) const {
-    return node_->has_input(bias) ? node_->constant(bias)->at<float>(channel) : 0;
+
+  bool change_bias(Builder& b, FunctionRef<double(std::int64_t channel, double old)> change) {
+    const Value* old = operands_[bias];
+    if (old != nullptr && old->constant == nullptr) return false;
+    const PerChannel before(old != nullptr ? old->constant : nullptr, 0);
+    operands_[bias] = add_floats(b, {channels()}, [&](std::int64_t c) { return change(c, before[c]); });
+    return true;
   }
 
   /// The weights are [groups, repeats, channels of a group, run].
@@ -125,28 +109,15 @@ class OpenProduct {
     for (std::int64_t slice = 0; group_channels > 0 && slice < slices; ++slice) {
       const std::int64_t first = slice * (channels() / group_channels) / slices * group_channels;
       for (std::int64_t c = first; c < first + group_channels; ++c) {
-        const float factor = factors[c];
+        const auto factor = static_cast<float>(factors[c]);
         for (std::int64_t k = 0; k < run; ++k) *next++ *= factor;
       }
     }
     return scaled;
   }
 
-  Status replace(Builder& b) const {
-    if (const auto* linear = node_->as<Linear>()) {
-      Linear changed = *linear;
-      changed.alpha *= alpha_;
-      changed.activation = activation_;
-      return b.replace(b.add_like(*node_, changed, operands_));
-    }
-    FusedConv changed = *node_->as<FusedConv>();
-    changed.activation = activation_;
-    return b.replace(b.add_like(*node_, std::move(changed), operands_));
-  }
-
   const Node* node_;
   Operands operands_;
-  simd::Activation activation_{};
   float alpha_ = 1;
 };
 
@@ -158,9 +129,10 @@ struct FuseProducts {
     if (!node.has_input(0) || node.input(0).dtype != f32) return {};
     if (const auto* gemm = node.as<ops::Gemm>()) return from_gemm(node, *gemm, b);
     if (node.as<ops::MatMul>() != nullptr) return from_matmul(node, b);
+    if (const auto* conv = node.as<FusedConv>()) return fold_single_tap(node, *conv, b);
     if (const std::optional<simd::Activation> activation = activation_of(node)) {
       std::optional<OpenProduct> product = OpenProduct::making(node.operand(0));
-      return product ? product->activate(b, *activation) : Status();
+      return product ? product->finish(b, *activation) : Status();
     }
     // Of two products, the later is the likelier to have its operands in the cache.
     if (node.inputs.size() != 2 || !node.has_input(1)) return {};
@@ -188,8 +160,8 @@ struct FuseProducts {
     // ONNX Runtime does not read C if beta is 0.
     const Value* addend = gemm.beta != 0 ? node.operand(ops::Gemm::C) : nullptr;
     if (const std::optional<PerChannel> bias = PerChannel::of(addend, node.output(0))) {
-      operands[Linear::bias] =
-          add_floats(b, node.output(0).dim(1).value(), [&](std::int64_t c) { return gemm.beta * (*bias)[c]; });
+      operands[Linear::bias] = add_floats(b, {node.output(0).dim(1).value()},
+                                          [&](std::int64_t c) { return gemm.beta * (*bias)[c]; });
     } else if (addend != nullptr) {
       operands[Linear::Z] = addend;
       op.beta = gemm.beta;
@@ -203,11 +175,32 @@ struct FuseProducts {
     if (!product) return {};
     const Value* other = node.operand(1 - k);
     const std::optional<PerChannel> constants = PerChannel::of(other, product->result());
-    if (node.as<ops::Add>() != nullptr || node.as<ops::Sum>() != nullptr)
-      return constants ? product->shift(b, *constants, 1) : product->add(b, other);
-    if (!constants) return {};
-    if (node.as<ops::Sub>() != nullptr && k == 0) return product->shift(b, *constants, -1);
-    return node.as<ops::Mul>() != nullptr ? product->scale(b, *constants) : Status();
+    bool is_folded = false;
+    if (node.as<ops::Add>() != nullptr || node.as<ops::Sum>() != nullptr) {
+      is_folded = constants ? product->shift(b, *constants) : product->add(other);
+    } else if (constants && node.as<ops::Sub>() != nullptr) {
+      is_folded = k == 0 && product->shift(b, *constants, -1);
+    } else if (constants && node.as<ops::Mul>() != nullptr) {
+      is_folded = product->scale(b, *constants);
+    }
+    return is_folded ? product->finish(b) : Status();
+  }
+
+  /// A depthwise convolution of one tap, only scales and shifts.
+  static Status fold_single_tap(const Node& node, const FusedConv& conv, Builder& b) {
+    const Tensor* weights = node.constant(FusedConv::W);
+    const Tensor* bias = node.constant(FusedConv::B);
+    std::optional<OpenProduct> product = OpenProduct::making(node.operand(FusedConv::X));
+    if (!product || conv.algorithm != kernels::ConvAlgorithm::depthwise || weights == nullptr ||
+        product->result().dim(-1) != weights->size() || node.has_input(FusedConv::B) != (bias != nullptr) ||
+        node.has_input(FusedConv::Z))
+      return {};
+    for (const ops::WindowAxis& axis :
+         conv.axes(node.input(FusedConv::X).dims, node.input(FusedConv::W).dims)) {
+      if (axis.stride != 1 || axis.pad_before != 0 || axis.pad_after != 0) return {};
+    }
+    const bool is_folded = product->scale(b, {weights, 1}) && product->shift(b, {bias, 0});
+    return is_folded ? product->finish(b, conv.activation) : Status();
   }
 };
 
