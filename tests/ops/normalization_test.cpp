@@ -63,7 +63,7 @@ TEST_CASE("LayerNormalization and RMSNormalization") {
             "2.781517}; f32[2, 1, 1]{3.5, 1.5}; f32[2, 1, 1]{0.3713904, 0.2649064}");
   check_run("LayerNormalization<epsilon=0.0>(f32[2]{100000, 100001}, f32[2]{1})", "f32[2]{-1, 1}");
   check_types("LayerNormalization(f16[a, b, 8], f16[8])*3", "f16[a, b, 8]; f32[a, b, 1]; f32[a, b, 1]");
-  check_run("LayerNormalization@12<epsilon=3.0>(f32[2]{0, 2}, f32[2]{1})", "f32[2]{-0.5, 0.5}");
+  check_run("LayerNormalization@12<epsilon=3.0, unheard_of=1>(f32[2]{0, 2}, f32[2]{1})", "f32[2]{-0.5, 0.5}");
   check_error("LayerNormalization(f32[2, 8], f32[4])", "does not broadcast");
   check_error("RMSNormalization<axis=2>(f32[2, 8], f32[8])", "axis 2 is out of range");
 }

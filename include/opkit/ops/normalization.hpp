@@ -251,6 +251,7 @@ struct EarlyLayerNormalization final {
   void describe(Schema& s) {
     standard.describe(s);
     s.opsets = {1, standard_since};
+    s.ignores_other_attributes = true;  // as ONNX Runtime does for this op
   }
 
   Status upgrade(const SourceNode&, Builder& b) const {
