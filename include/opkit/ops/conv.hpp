@@ -150,15 +150,14 @@ struct ConvTranspose final : Convolution {
     WindowAxes result = stated_axes(x, w.from(2));
     for (std::int64_t k = 0; k < result.size(); ++k) {
       WindowAxis& axis = result[k];
-      const Dim reach = (axis.input - 1) * axis.stride + axis.extent();
-      const Dim full = reach + (output_padding.empty() ? 0 : output_padding[k]);
+      const Dim full = axis.reach() + (output_padding.empty() ? 0 : output_padding[k]);
       if (output_shape.empty() && !keeps_size()) {
         axis.output = full - axis.pad_before - axis.pad_after;
       } else {
         axis.output = output_shape.empty() ? axis.input * axis.stride : output_shape.last(result.size())[k];
         axis.share_padding(max(full - axis.output, 0), auto_pad);
       }
-      axis.pad_after = reach - axis.pad_before - axis.output;
+      axis.pad_after = axis.reach() - axis.pad_before - axis.output;
     }
     return result;
   }

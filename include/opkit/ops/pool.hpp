@@ -178,14 +178,16 @@ struct MaxUnpool final : Window {
     describe_steps(s);
   }
 
-  /// The smallest shape that pools to `x`. The indices count its cells, even if `output_shape` is given.
+  /// As for a transposed convolution, and regardless of `output_shape`.
+  WindowAxes axes(Span<Dim> x) const {
+    WindowAxes result = stated_axes(x, {});
+    for (WindowAxis& axis : result) axis.output = axis.reach() - axis.pad_before - axis.pad_after;
+    return result;
+  }
+
+  /// The smallest shape that pools to `x`.
   Dims unpooled(Span<Dim> x) const {
-    ImageShape image = ImageShape::of(x, layout);
-    image.spatial.clear();
-    for (const WindowAxis& axis : stated_axes(x, {}))
-      image.spatial.push_back((axis.input - 1) * axis.stride + axis.extent() - axis.pad_before -
-                              axis.pad_after);
-    return image.in(layout);
+    return ImageShape{x[0], x[channel_axis(layout, x.size())], output_sizes(axes(x))}.in(layout);
   }
 
   Status infer(InferContext& ctx) const {

@@ -65,28 +65,41 @@ struct LpPoolKernel : PoolKernel {
   }
 };
 
+/// The indices count the cells of whatever shape was pooled. That is the output's, except where `output_shape`
+/// enlarges the smallest one, as in the specification's example. Pooling the result must give the input back,
+/// which tells the two apart: only in the right shape does each index lie in its own window.
 struct MaxUnpoolKernel {
   using Ops = registry<ops::MaxUnpool>;
   static constexpr std::string_view name = "max_unpool";
 
   struct Params {
-    Ints indexed_shape;
+    SmallVector<kernels::ImageAxis> axes;  ///< The batch and the channels too.
+    Ints smallest_shape;
   };
 
   static Result<Params> prepare(const ops::MaxUnpool& op, PrepareContext& ctx) {
-    const Dims unpooled = op.unpooled(to_dims(ctx.input(0).shape));
-    const std::optional<Ints> shape = to_ints(unpooled);
-    if (!shape || !checked_element_count(*shape)) return invalid("the indices refer to the shape {}", unpooled);
-    return Params{*shape};
+    const Dims x = to_dims(ctx.input(0).shape);
+    const std::optional<Ints> smallest = to_ints(op.unpooled(x));
+    if (!smallest || !checked_element_count(*smallest))
+      return invalid("it unpools to the shape {}", op.unpooled(x));
+    Params params{image_axes(op.axes(x)).span(), *smallest};
+    params.axes.insert(0, {});
+    params.axes.insert(ops::channel_axis(op.layout, x.size()), {});
+    return params;
   }
 
   static Status run(const Params& params, RunContext& ctx) {
     const Tensor& result = ctx.output(0);
+    const Tensor& positions = ctx.input(ops::MaxUnpool::I);
+    const bool is_enlarged = params.smallest_shape != result.shape &&
+                             !lie_in_windows(params, positions, result.shape) &&
+                             lie_in_windows(params, positions, params.smallest_shape);
     const std::int64_t width = size_of(result.dtype);
     std::fill_n(ctx.out<std::byte>(0), result.bytes(), std::byte{0});
-    for (std::int64_t k = 0, size = ctx.input(0).size(); k < size; ++k) {
-      const std::int64_t index = ctx.in<std::int64_t>(ops::MaxUnpool::I)[k];
-      const std::optional<std::int64_t> cell = relocate(index, params.indexed_shape, result.shape);
+    for (std::int64_t k = 0, size = positions.size(); k < size; ++k) {
+      const std::int64_t index = positions.as<std::int64_t>()[k];
+      const std::optional<std::int64_t> cell =
+          relocate(index, is_enlarged ? params.smallest_shape : result.shape, result.shape);
       if (!cell) return invalid("index {} is out of range for {}", index, result);
       std::memcpy(ctx.out<std::byte>(0) + *cell * width, ctx.in<std::byte>(0) + k * width, to_size(width));
     }
@@ -94,6 +107,21 @@ struct MaxUnpoolKernel {
   }
 
  private:
+  static bool lie_in_windows(const Params& params, const Tensor& positions, const Ints& shape) {
+    for (std::int64_t k = 0, size = positions.size(); k < size; ++k) {
+      std::int64_t index = positions.as<std::int64_t>()[k];
+      if (index < 0 || index >= element_count(shape)) return false;
+      for (std::int64_t axis = shape.size() - 1, window = k; axis >= 0; --axis) {
+        const std::int64_t tap =
+            index % shape[axis] - params.axes[axis].position(window % positions.shape[axis]);
+        if (tap < 0 || tap >= params.axes[axis].kernel) return false;
+        index /= shape[axis];
+        window /= positions.shape[axis];
+      }
+    }
+    return true;
+  }
+
   /// The index of the same coordinates in another shape.
   static std::optional<std::int64_t> relocate(std::int64_t index, const Ints& from, const Ints& to) {
     if (index < 0 || index >= element_count(from)) return std::nullopt;

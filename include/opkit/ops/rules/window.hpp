@@ -30,6 +30,9 @@ struct WindowAxis {
   /// How many cells lie from the first tap to the last.
   Dim extent() const { return (kernel - 1) * dilation + 1; }
 
+  /// Of a transposed window: how many cells lie from the first tap of all to the last.
+  Dim reach() const { return (input - 1) * stride + extent(); }
+
   /// Splits the padding evenly. An odd cell goes last for `same_upper`, and otherwise first.
   void share_padding(Dim total, AutoPad mode) {
     pad_before = mode == AutoPad::same_upper ? floor_divide(total, 2) : ceil_divide(total, 2);
