@@ -26,6 +26,7 @@ class Lowering {
   Lowering(const Backend& backend, const KernelOptions& options) : backend_(backend), options_(options) {}
 
   Status operator()(const Node& node, Builder& builder) const {
+    if (is_idle_cast(node)) return builder.replace(node.operand(0));
     const Backend::Choice choice = backend_.choose(node, options_);
     if (choice.kernel != nullptr) return {};
 
@@ -46,6 +47,12 @@ class Lowering {
     std::int64_t input;
     DType dtype;
   };
+
+  /// Exporters leave many, which would copy tensors and hide patterns. A cast to an 8-bit float may saturate.
+  static bool is_idle_cast(const Node& node) {
+    const auto* op = node.as<ops::Cast>();
+    return op != nullptr && op->to == node.input(0).dtype && (!is_float(op->to) || bits_of(op->to) > 8);
+  }
 
   static bool keeps_half_float(const Node& node) {
     if (!node.bodies.empty()) return false;  // they were inferred for the types that the node has
