@@ -69,6 +69,15 @@ TEST_CASE("attention takes in its scales, mask and transposes") {
               "transpose.simd; attention.simd");
 }
 
+TEST_CASE("attention takes in idle casts, and the guard against rows that are wholly masked") {
+  check_tuned(of_heads("return MatMul(Cast<to=f32>(Softmax(Cast<to=f32>(scores))), values)"), "attention.simd");
+  check_tuned(
+      "(q: f32[3, 4], k: f32[5, 4], v: f32[5, 2]) { "
+      "p = Softmax(Add(MatMul(q, Transpose(k)), !f32[3, 1]{0, -inf, 0})) "
+      "return MatMul(Where(IsNaN(p), !f32[]{0}, p), v) }",
+      "attention.simd");
+}
+
 TEST_CASE("fused attention broadcasts as its parts do") {
   const auto check = [](const std::string& q, const std::string& k, const std::string& mask,
                         const std::string& v) {

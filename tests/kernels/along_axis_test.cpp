@@ -99,9 +99,8 @@ void check_layer_norm(const FloatArray& x, const AxisSplit& split, bool centered
     return line;
   });
   check_kernel(expected, tolerance, [&](simd::Target target, float* y, Executor& executor) {
-    kernels::layer_norm(
-        {target, centered, epsilon, split.outer, split.length},
-        {.x = x.data(), .scale = scale.data(), .bias = centered ? bias.data() : nullptr, .y = y}, executor);
+    kernels::layer_norm({target, centered, epsilon, split.outer, split.length}, x.data(), scale.data(),
+                        centered ? bias.data() : nullptr, y, executor);
   });
 }
 
@@ -115,26 +114,6 @@ TEST_CASE("layer and RMS normalization") {
     // Floats near 10,000 are 0.001 apart, and so are the means; a one-pass variance would be wholly wrong.
     check_layer_norm(FloatArray::random(count, 3, 30, 1e4F), split, true, 1e-3);
   }
-}
-
-TEST_CASE("layer normalization adds a residual first, and can keep the sum") {
-  constexpr AxisSplit split{3, 37, 1};
-  const FloatArray x = FloatArray::random(split.outer * split.length, 6);
-  const FloatArray residual = FloatArray::random(x.size(), 7);
-  const FloatArray ones = FloatArray::random(split.length, 0, 0, 1);
-  FloatArray sum(x.size());
-  for (std::int64_t i = 0; i < x.size(); ++i) sum[i] = static_cast<float>(x[i] + residual[i]);
-  const auto run = [&](simd::Target target, float* y, float* kept, Executor& executor) {
-    kernels::layer_norm({target, true, 0, split.outer, split.length},
-                        {x.data(), residual.data(), ones.data(), nullptr, y, kept}, executor);
-  };
-  check_kernel(
-      map_lines(sum, split, split.length, [](const Line& line) { return standardized(line, true, 0); }), 1e-6,
-      [&](simd::Target target, float* y, Executor& executor) { run(target, y, nullptr, executor); });
-  check_kernel(Line(sum.data(), sum.data() + sum.size()), 0,
-               [&](simd::Target target, float* kept, Executor& executor) {
-                 run(target, FloatArray(x.size()).data(), kept, executor);
-               });
 }
 
 TEST_CASE("instance and group normalization") {

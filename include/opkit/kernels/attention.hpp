@@ -35,7 +35,8 @@ struct AttentionParams {
   std::int64_t key_size = 1;
   std::int64_t value_size = 1;
   HeadStrides q{}, k{}, v{}, mask{}, y{};
-  bool mask_spans_keys = true;  ///< if not, a row of the mask is one float
+  bool mask_spans_keys = true;      ///< if not, a row of the mask is one float
+  bool zeroes_nan_weights = false;  ///< as for a query whose keys are all masked by -infinity
 };
 
 struct AttentionOperands {

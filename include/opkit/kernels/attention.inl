@@ -24,6 +24,10 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     totals[row] = sum_exponentials(logits, totals[row], logits, round_up(keys, lanes));
+    if (params.zeroes_nan_weights && __builtin_isnan(totals[row])) {
+      std::fill_n(logits, keys, 0.0F);
+      totals[row] = 1;
+    }
   }
 }
 

@@ -17,15 +17,6 @@ struct LayerNormParams {
   std::int64_t length = 0;
 };
 
-struct LayerNormOperands {
-  const float* x = nullptr;
-  const float* residual = nullptr;  ///< optional; added to `x` first
-  const float* scale = nullptr;     ///< [length]
-  const float* bias = nullptr;      ///< [length], optional
-  float* y = nullptr;
-  float* sum = nullptr;  ///< optional; receives x + residual
-};
-
 /// For [batch, channels, spatial]. Instance normalization has as many groups as channels.
 struct GroupNormParams {
   simd::Target target = simd::Target::portable;
@@ -56,11 +47,15 @@ OPKIT_END_TARGET
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
-inline void layer_norm(const LayerNormParams& params, const LayerNormOperands& operands, Executor& executor) {
+/// `scale` and the optional `bias` have an element for each one of a row.
+inline void layer_norm(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
+                       float* y, Executor& executor) {
   if (params.length == 0) return;
   const auto normalize = OPKIT_DISPATCH(params.target, layer_norm_row);
   for_ranges(executor, params.rows, 2 * params.length, [&](std::int64_t begin, std::int64_t end, int) {
-    for (std::int64_t row = begin; row < end; ++row) normalize(params, operands, row * params.length);
+    for (std::int64_t row = begin; row < end; ++row) {
+      normalize(params, x + row * params.length, scale, bias, y + row * params.length);
+    }
   });
 }
 

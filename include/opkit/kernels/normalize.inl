@@ -20,23 +20,11 @@ inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, 
   return 1.0F / sqrt(broadcast(variance + epsilon));
 }
 
-inline void layer_norm_row(const LayerNormParams& params, const LayerNormOperands& operands,
-                           std::int64_t start) {
+inline void layer_norm_row(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
+                           float* y) {
   const std::int64_t count = params.length;
-  const float* x = operands.x + start;
-  float* y = operands.y + start;
-  if (operands.residual != nullptr) {
-    const float* residual = operands.residual + start;
-    float* sum = operands.sum != nullptr ? operands.sum + start : y;
-    for (std::int64_t i = 0; i < count; i += lanes) {
-      store_up_to(sum + i, load_up_to(x + i, count - i) + load_up_to(residual + i, count - i), count - i);
-    }
-    x = sum;
-  }
   const float mean = params.centered ? mean_of_row(x, count) : 0;
   const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
-  const float* scale = operands.scale;
-  const float* bias = operands.bias;
   for (std::int64_t i = 0; i < count; i += lanes) {
     const std::int64_t left = count - i;
     const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};

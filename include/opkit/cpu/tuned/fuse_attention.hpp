@@ -70,6 +70,17 @@ class FuseAttention {
     return std::nullopt;
   }
 
+  /// The softmax in `Where(IsNaN(softmax), 0, softmax)`, which is how PyTorch exports its attention; else null.
+  static const Node* match_guarded_softmax(const Value* weights) {
+    const Node* choice = private_node_of<ops::Where>(weights);
+    if (choice == nullptr || choice->real(1) != 0.0) return nullptr;
+    const Node* test = private_node_of<ops::IsNaN>(choice->operand(0));
+    const Value* raw = choice->operand(2);
+    const bool is_guard =
+        test != nullptr && test->operand(0) == raw && raw->type.rank() == weights->type.rank();
+    return is_guard && raw->uses <= 2 ? node_of<ops::Softmax>(raw) : nullptr;
+  }
+
   static bool keeps_last_axis(const Ints& order) { return order.back() == order.size() - 1; }
 
   /// Looks through transposes, and through scales if asked to.
@@ -93,7 +104,8 @@ class FuseAttention {
   }
 
   static Status fuse(const Node& mix, Builder& b) {
-    const Node* softmax = private_node_of<ops::Softmax>(mix.operand(0));
+    const Node* guarded = match_guarded_softmax(mix.operand(0));
+    const Node* softmax = guarded != nullptr ? guarded : private_node_of<ops::Softmax>(mix.operand(0));
     if (softmax == nullptr || !multiplies_matrices(mix)) return {};
     const std::int64_t rank = mix.input(0).rank();
     if (ops::wrap_axis(softmax->as<ops::Softmax>()->axis, rank) != rank - 1) return {};
@@ -104,7 +116,8 @@ class FuseAttention {
                               trace(scores->product->operand(1), true, true),
                               trace(mix.operand(1), false, false)};
     FusedAttention op{.scale = static_cast<float>(scores->scale * operands[0].scale * operands[1].scale),
-                      .output_order = ops::axis_range(0, mix.output(0).rank())};
+                      .output_order = ops::axis_range(0, mix.output(0).rank()),
+                      .zeroes_nan_weights = guarded != nullptr};
     if (!std::isnormal(op.scale)) return {};
     Operands inputs;
     for (const Operand& operand : operands) {

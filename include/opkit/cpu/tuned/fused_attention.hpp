@@ -29,6 +29,7 @@ struct FusedAttention final {
   float scale = 1;
   std::array<Ints, 3> orders{};
   Ints output_order{};
+  bool zeroes_nan_weights = false;
 
   void describe(Schema& s) {
     for (const char* input : {"Q", "K", "V"}) s.input(input, f32);
@@ -90,7 +91,8 @@ struct SimdAttentionKernel {
                                           .v = v.strides,
                                           .mask = mask.strides,
                                           .y = y.strides,
-                                          .mask_spans_keys = mask.sizes[3] != 1};
+                                          .mask_spans_keys = mask.sizes[3] != 1,
+                                          .zeroes_nan_weights = op.zeroes_nan_weights};
     ctx.request_scratch<float>(ctx.workers() * kernels::AttentionWorker::scratch_size(params));
     return params;
   }

@@ -28,10 +28,8 @@ struct SimdLayerNormKernel {
   }
 
   static void run(const kernels::LayerNormParams& params, RunContext& ctx) {
-    kernels::layer_norm(
-        params,
-        {.x = ctx.in<float>(0), .scale = ctx.in<float>(1), .bias = ctx.in<float>(2), .y = ctx.out<float>(0)},
-        ctx.executor());
+    kernels::layer_norm(params, ctx.in<float>(0), ctx.in<float>(1), ctx.in<float>(2), ctx.out<float>(0),
+                        ctx.executor());
   }
 
  private:
