@@ -36,6 +36,9 @@ TEST_CASE("Conv's values") {
             "f16[1, 1, 4]{20, 30, 41, 2}");
   check_run("Conv(f32[1, 0, 3]{}, f32[1, 0, 2]{}, f32[1]{5})", "f32[1, 1, 2]{5}");
   check_run("Conv(f32[0, 1, 3]{}, f32[1, 1, 2]{1})", "f32[0, 1, 2]{}");
+  // The start of a constant bias that is too long.
+  check_run("Conv(f32[1, 1, 1]{2}, f32[2, 1, 1]{3, 4}, !f32[3]{10, 20, 30})", "f32[1, 2, 1]{16, 28}");
+  check_error("Conv(f32[1, 1, 8], f32[2, 1, 3], f32[1]{0})", "the length of the bias is 1, expected 2");
 }
 
 TEST_CASE("ConvTranspose") {

@@ -102,6 +102,16 @@ struct Conv final : Convolution {
     describe_window(s);
   }
 
+  /// PyTorch's exporter may share one long bias among layers, and ONNX Runtime reads as much as it needs.
+  Status upgrade(const SourceNode& /*written*/, Builder& b) {
+    const Tensor* bias = b.constant(B);
+    if (bias == nullptr || bias->rank() != 1 || !b.has_input(W) || b.input(W).rank() == 0) return {};
+    const std::optional<std::int64_t> filters = b.input(W).dim(0).known();
+    if (filters && *filters < bias->size())
+      b.set_input(B, b.add_constant(Tensor(TensorView(bias->dtype, {*filters}, bias->data), bias->owner())));
+    return {};
+  }
+
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(infer_forward(ctx, W));
     return check_bias(ctx, B, ctx.input(W).dim(0));
