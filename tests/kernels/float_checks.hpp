@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "opkit/core/executor.hpp"
 #include "opkit/core/integer.hpp"
+#include "support/backward_executor.hpp"
 #include "support/targets.hpp"
 
 namespace opkit::test {
@@ -41,16 +41,6 @@ class FloatArray {
 
  private:
   std::vector<float> storage_;
-};
-
-/// Has three workers, and runs the tasks last to first.
-class BackwardExecutor final : public Executor {
- public:
-  int workers() const override { return 3; }
-
-  void for_each(std::int64_t count, Task task) override {
-    for (std::int64_t index = count - 1; index >= 0; --index) task(index, static_cast<int>(index % workers()));
-  }
 };
 
 inline double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }

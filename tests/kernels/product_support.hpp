@@ -10,10 +10,10 @@
 #include <random>
 #include <vector>
 
-#include "opkit/core/executor.hpp"
 #include "opkit/core/integer.hpp"
 #include "opkit/kernels/image_window.hpp"
 #include "opkit/simd/activation.hpp"
+#include "support/backward_executor.hpp"
 #include "support/targets.hpp"
 
 namespace opkit::test {
@@ -72,16 +72,6 @@ inline double activated(const simd::Activation& activation, double x) {
   if (activation.kind == simd::Activation::Kind::leaky_relu) return x < 0 ? activation.alpha * x : x;
   return x;
 }
-
-/// Claims three workers and runs tasks backwards, to show results that depend on how work is split.
-class BackwardExecutor final : public Executor {
- public:
-  int workers() const override { return 3; }
-
-  void for_each(std::int64_t count, Task task) override {
-    while (count-- > 0) task(count, static_cast<int>(count % workers()));
-  }
-};
 
 /// A copy of floats at an odd address, as in a mapped file.
 class Misaligned {
