@@ -71,7 +71,7 @@ class OpReader {
 
   bool became_input(std::string_view name) const {
     for (const OperandRow& row : schema_.inputs) {
-      if (row.attribute_name == name && opset_ < row.opsets.since) return true;
+      if (row.attribute_name == name && row.is_attribute_at(opset_)) return true;
     }
     return false;
   }

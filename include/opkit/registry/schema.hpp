@@ -86,6 +86,7 @@ struct OperandRow {
   bool is_mixed = false;
   std::optional<Container> container = Container::tensor;  ///< Nothing if any will do.
   std::string_view attribute_name{};                       ///< What it was before `opsets.since`, if anything.
+  int attribute_from = 1;
 
   OperandRow& since(int opset) {
     opsets.since = opset;
@@ -129,6 +130,16 @@ struct OperandRow {
   OperandRow& attribute_before(int opset, std::string_view old_name = {}) {
     attribute_name = old_name.empty() ? name : old_name;
     return since(opset);
+  }
+
+  /// Before `opset` it was not even that attribute, and the op's `upgrade` supplies it.
+  OperandRow& attribute_since(int opset) {
+    attribute_from = opset;
+    return *this;
+  }
+
+  bool is_attribute_at(int opset) const {
+    return !attribute_name.empty() && attribute_from <= opset && opset < opsets.since;
   }
 };
 

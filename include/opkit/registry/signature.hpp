@@ -40,8 +40,7 @@ class Signature {
       const OperandRow& row = schema_.inputs[to_size(k)];
       if (node.has_input(k) || row.optional_from <= opset_) continue;
       if (row.opsets.contains(opset_)) return invalid("input {} ({}) is missing", k, row.name);
-      if (opset_ < row.opsets.since && !row.attribute_name.empty())
-        return invalid("attribute {} is missing", row.attribute_name);
+      if (row.is_attribute_at(opset_)) return invalid("attribute {} is missing", row.attribute_name);
     }
     for (std::int64_t k = 0; k < node.inputs.size(); ++k) {
       const OperandRow* row = row_of(schema_.inputs, k);
