@@ -63,7 +63,7 @@ struct Tile final {
     const TypeVar t = s.type(floats).since(6, classic).since(13, bf16);
     s.input("input", t);
     s.input("repeats", s.type(i64).until(6, floats));
-    s.input("axis", floats | i64).until(6);
+    s.input("axis", floats | i64).optional().until(6);  // `upgrade` requires it, and takes it away
     s.output("output", t);
   }
 

@@ -37,7 +37,7 @@ struct Pad final {
   void describe(Schema& s) {
     const TypeVar t = with_newer_types(s.type(floats).since(11, numbers).since(13, classic | bf16), 21);
     s.input("data", t);
-    s.input("pads", i64).attribute_before(11);
+    s.input("pads", i64).attribute_before(11).attribute_since(2);
     s.input("constant_value", t).optional().attribute_before(11, "value");
     s.input("axes", indices).optional().since(18);
     s.output("output", t);

@@ -32,11 +32,10 @@ struct Range final {
     const Scalar step = element(ctx, delta);
     if (step.real() == 0.0) return invalid("its delta is 0");
 
-    const DType dtype = ctx.input(start).dtype;
-    if (!is_float(dtype))
+    if (!is_float(ctx.input(start).dtype))
       return ctx.set_shape(0, {integer_count(from.integer(), to.integer(), step.integer())});
     if (from.real() && to.real() && step.real())
-      return ctx.set_shape(0, {real_count(dtype, *from.real(), *to.real(), *step.real())});
+      return ctx.set_shape(0, {real_count(*from.real(), *to.real(), *step.real())});
     return ctx.set_shape(0, {fractional_count(ctx, from, to, step)});
   }
 
@@ -68,9 +67,8 @@ struct Range final {
     return opkit::ceil_divide<std::uint64_t>(distance(from, to), distance(0, step));
   }
 
-  static Dim real_count(DType dtype, double from, double to, double step) {
-    const double distance = dtype == f64 ? to - from : static_cast<float>(to) - static_cast<float>(from);
-    const double steps = distance / step;
+  static Dim real_count(double from, double to, double step) {
+    const double steps = (to - from) / step;
     const std::int64_t whole = truncate_to_integer(steps);
     return max(Dim(whole) + (static_cast<double>(whole) < steps ? 1 : 0), 0);
   }

@@ -168,7 +168,7 @@ struct Upsample final {
     s.until(10);
     const TypeVar t = s.type(floats | i32 | i64 | boolean).since(7, classic);
     s.input("X", t);
-    s.input("scales", f32).attribute_before(9);
+    s.input("scales", f32).attribute_before(9).attribute_since(7);
     s.output("Y", t);
     s.choice("mode", mode, modes);
     s.legacy_attribute("height_scale").until(7).required();

@@ -16,11 +16,14 @@ struct SliceExtent {
 
   /// Exact for any bounds, and for any size including 0. The step is not 0.
   static SliceExtent of(Dim start, Dim end, std::int64_t step, Dim size) {
-    const Dim from = max(position(start, size), 0);
+    const Dim from = position(start, size);
     const Dim to = position(end, size);
     const std::int64_t stride = std::clamp(step, -max_element_count, max_element_count);
-    if (step > 0) return {from, max(ceil_divide(min(to, size) - from, stride), 0)};
-    const Dim last = min(from, size - 1);
+    if (step > 0) {
+      const Dim stop = min(to, size);
+      return {max(from, 0), max(ceil_divide(min(stop - from, stop), stride), 0)};
+    }
+    const Dim last = min(max(from, 0), size - 1);
     return {last, max(ceil_divide(last - max(to, -1), -stride), 0)};
   }
 

@@ -32,7 +32,8 @@ struct ResizeAxis {
       case Transform::half_pixel: return centred - 0.5F;
       case Transform::half_pixel_symmetric: {
         const float adjustment = static_cast<float>(to) / (scale * static_cast<float>(from));
-        return static_cast<float>(from) / 2 * (1 - adjustment) + centred - 0.5F;
+        const float offset = static_cast<float>(from) / 2 * (1 - adjustment);
+        return static_cast<float>(offset + (x + 0.5) / scale - 0.5);
       }
       case Transform::pytorch_half_pixel: return to > 1 ? centred - 0.5F : 0;
       case Transform::align_corners: return to > 1 ? x * last / steps : 0;

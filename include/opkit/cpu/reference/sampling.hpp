@@ -198,7 +198,8 @@ struct AffineGridKernel {
  private:
   static double normalised(std::int64_t pixel, std::int64_t size, bool align_corners) {
     if (!align_corners) return static_cast<double>(2 * pixel + 1) / static_cast<double>(size) - 1;
-    return size > 1 ? static_cast<double>(2 * pixel) / static_cast<double>(size - 1) - 1 : -1;
+    return size > 1 ? static_cast<double>(2 * pixel) / static_cast<double>(size - 1) - 1
+                    : 1;  // as ONNX Runtime
   }
 };
 
