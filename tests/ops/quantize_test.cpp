@@ -31,6 +31,7 @@ TEST_CASE("QuantizeLinear") {
   check_error("QuantizeLinear<output_dtype=u8>(f32[2], f32[], i8[])", "but the zero point is i8");
   check_error("QuantizeLinear<precision=i8>(f32[2], f32[])", "attribute precision is i8");
   check_error("QuantizeLinear@19(f32[2], f32[], i4[])", "is i4, expected one of");
+  check_error("QuantizeLinear@21(f16[2], f32[])", "the scale is f32, expected f16");
 }
 
 TEST_CASE("DequantizeLinear") {

@@ -75,6 +75,15 @@ struct QuantizeLinear final : LinearQuantization {
     s.attribute("precision", precision).since(23);
   }
 
+  /// From opset 19 to 22, the input and the scale share a type variable.
+  Status upgrade(const SourceNode& written, Builder& b) {
+    if (!OpsetRange{19, 23}.contains(written.opset) || !b.has_input(x) || !b.has_input(scale)) return {};
+    const DType real = b.input(x).dtype;
+    const DType scales = b.input(scale).dtype;
+    if (real == scales || real == undefined || scales == undefined) return {};
+    return invalid("the scale is {}, expected {} like the input at this opset", scales, real);
+  }
+
   Status infer(InferContext& ctx) const {
     if (precision != undefined && !(floats | bf16).contains(precision))
       return invalid("attribute precision is {}, expected a float of 16 bits or more", precision);
