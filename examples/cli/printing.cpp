@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "opkit/core/text.hpp"
-#include "opkit/io/utf8.hpp"
+#include "opkit/core/utf8.hpp"
 
 namespace opkit::cli {
 namespace {

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "opkit/core/utf8.hpp"
 #include "opkit/io/bytes.hpp"
-#include "opkit/io/utf8.hpp"
 
 namespace opkit {
 namespace detail::io {
