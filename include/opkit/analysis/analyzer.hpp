@@ -50,20 +50,47 @@ class Analyzer final : public Assembler {
     if (graph.inputs.size() != inputs.size()) {
       return invalid("its subgraph has {} inputs, expected {}", graph.inputs.size(), inputs.size());
     }
+    // Subgraphs that are handed to functions as attributes nest deeper than they are written.
+    if (depth_ > max_graph_depth)
+      return error(ErrorCode::limit, "subgraphs and calls nest more than {} deep", max_graph_depth);
     bind(graph.inputs, inputs);
+    ++depth_;
+    const Status outcome = read_nodes(graph);
+    --depth_;
+    OPKIT_TRY(outcome);
+    Operands outputs = look_up(graph.outputs);
+    if (outputs.contains(nullptr)) return invalid("it returns an input that the call leaves out");
+    return outputs;
+  }
+
+  Result<Operands> inline_call(const SourceNode& written, Operands inputs) {
+    const SourceGraph& body = *written.function;
+    if (inputs.size() > body.inputs.size())
+      return invalid("it has {} inputs, expected at most {}", inputs.size(), body.inputs.size());
+    if (written.outputs.size() > body.outputs.size())
+      return invalid("it has {} outputs, expected at most {}", written.outputs.size(), body.outputs.size());
+    inputs.resize(body.inputs.size());
+    const bool was_in_function = std::exchange(is_in_function_, true);
+    Result<Operands> outputs = read_graph(body, inputs);
+    is_in_function_ = was_in_function;
+    return outputs;
+  }
+
+  Status read_nodes(const SourceGraph& graph) {
     for (const SourceNode* written : graph.nodes) {
       set_source(written);
       const Result<Operands> outputs = read_node(*written);
       if (!outputs) return outputs.status().within(to_string(*written));
       bind(written->outputs, *outputs);
     }
-    return look_up(graph.outputs);
+    return {};
   }
 
   void bind(Span<SourceValue> names, Span<const Value*> values) {
     for (std::int64_t k = 0; k < names.size(); ++k) {
       if (names[k] == no_source_value) continue;
       values_[to_size(names[k])] = values[k];
+      if (values[k] == nullptr || is_in_function_) continue;  // a function's names mean nothing outside it
       Value& value = edit(values[k]);
       if (value.source != no_source_value) continue;  // a node that passes its input on does not rename it
       value.source = names[k];
@@ -75,7 +102,8 @@ class Analyzer final : public Assembler {
   Operands look_up(Span<SourceValue> names) {
     Operands values;
     for (const SourceValue name : names) {
-      if (name != no_source_value && values_[to_size(name)] == nullptr) read_initializer(name);
+      if (name != no_source_value && values_[to_size(name)] == nullptr && source_.constant(name) != nullptr)
+        read_initializer(name);
       values.push_back(name == no_source_value ? nullptr : values_[to_size(name)]);
     }
     return values;
@@ -89,7 +117,8 @@ class Analyzer final : public Assembler {
   }
 
   Result<Operands> read_node(const SourceNode& written) {
-    const Operands inputs = look_up(written.inputs);
+    Operands inputs = look_up(written.inputs);
+    while (!inputs.empty() && inputs.back() == nullptr) inputs.pop_back();  // those that a call leaves out
     Operands outputs;  // a builder needs only to tell which are wanted
     for (const SourceValue output : written.outputs)
       outputs.push_back(output == no_source_value ? nullptr : &untyped_);
@@ -101,6 +130,8 @@ class Analyzer final : public Assembler {
 
     const std::int64_t position =
         ops_.find(written.op, [&](const OpDef& op) { return claims(op, written, node); });
+    if (written.function != nullptr && (position < 0 || !replaces_function(*ops_.ops()[position], written)))
+      return inline_call(written, inputs);
     if (position < 0) return add_unknown_node(written, inputs);
     return read_op(*ops_.ops()[position], written, node);
   }
@@ -113,6 +144,10 @@ class Analyzer final : public Assembler {
   static bool claims(const OpDef& op, const SourceNode& written, const NodeView& node) {
     if (op.domain.name != written.domain && op.domain.name != any_domain.name) return false;
     return op.claims == nullptr || op.claims(written, node);
+  }
+
+  static bool replaces_function(const OpDef& op, const SourceNode& written) {
+    return op.domain.name == written.domain && check_opset(op, opset_of(written, op)).ok();
   }
 
   static Status check_opset(const OpDef& op, int opset) {
@@ -169,6 +204,8 @@ class Analyzer final : public Assembler {
   DeclaredTypes declared_;
   std::vector<const Value*> values_;  // by SourceValue
   Value untyped_;
+  int depth_ = 0;
+  bool is_in_function_ = false;
 };
 
 }  // namespace opkit::detail

@@ -12,19 +12,33 @@
 
 namespace opkit {
 
+/// In the body of a function: the call's attribute of this name. If the call has none, neither has the node.
+struct AttributeReference {
+  std::string_view name;
+};
+
 /// `add(name, content)` takes a number, a string, a range of either, a tensor, a declared type, or a subgraph.
 /// A subgraph and the elements of a tensor must outlive the model; everything else is copied.
 template <class G>
 class AttributeSink {
  public:
-  AttributeSink(Arena& arena, FunctionRef<const SourceGraph*(const G&)> read_subgraph)
-      : arena_(arena), read_subgraph_(read_subgraph) {}
+  AttributeSink(Arena& arena, FunctionRef<const SourceGraph*(const G&)> read_subgraph, Span<Attribute> of_call)
+      : arena_(arena), read_subgraph_(read_subgraph), of_call_(of_call) {}
 
   template <class T>
   void add(std::string_view name, const T& content) {
     Attribute attribute{arena_.copy(name)};
     fill(attribute, content);
     attributes_.push_back(attribute);
+  }
+
+  void add(std::string_view name, AttributeReference reference) {
+    for (const Attribute& given : of_call_) {
+      if (given.name != reference.name) continue;
+      attributes_.push_back(given);
+      attributes_.back().name = arena_.copy(name);
+      return;
+    }
   }
 
   Span<Attribute> finish() { return arena_.copy<Attribute>(attributes_); }
@@ -83,6 +97,7 @@ class AttributeSink {
 
   Arena& arena_;
   FunctionRef<const SourceGraph*(const G&)> read_subgraph_;
+  Span<Attribute> of_call_;
   SmallVector<Attribute> attributes_;
 };
 

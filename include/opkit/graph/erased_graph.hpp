@@ -16,8 +16,27 @@
 
 namespace opkit {
 
-/// How deep subgraphs may nest.
+/// How deep subgraphs and calls may nest.
 inline constexpr int max_graph_depth = 64;
+
+/// About how many nodes the calls of a model may expand to: a few functions could double it at every level.
+inline constexpr std::int64_t max_expanded_size = std::int64_t{1} << 21;
+
+namespace detail {
+
+/// In nodes: a long list counts as several, and a subgraph as often as it is referred to.
+inline std::int64_t expanded_size_of(const SourceNode& node) {
+  constexpr std::int64_t elements_per_node = 16;
+  std::int64_t elements = node.inputs.size() + node.outputs.size();
+  for (const Attribute& attribute : node.attributes) {
+    elements += 1 + attribute.integers.size() + attribute.reals.size() + attribute.texts.size() +
+                std::ssize(attribute.text);
+    if (attribute.graph != nullptr) elements += attribute.graph->expanded_size * elements_per_node;
+  }
+  return 1 + elements / elements_per_node;
+}
+
+}  // namespace detail
 
 /// What analysis asks of a graph, whatever its type.
 class Source {
@@ -81,6 +100,7 @@ class ErasedGraph final : public Source {
     std::string_view name{};
     const Tensor* constant = nullptr;
     std::int32_t producer = -1;  // its position in `graph`
+    std::int32_t scope = 0;      // a function's graph is read once for each call
     std::string_view doc_string{};
   };
 
@@ -89,10 +109,19 @@ class ErasedGraph final : public Source {
     const G* graph;
   };
 
+  struct Call {
+    const SourceNode* node;
+    const G* body;
+    Span<Attribute> attributes;  // the node's, then the function's defaults
+    const Call* outer;
+  };
+
   struct Scope {
     const G* graph = nullptr;
     Scope* outer = nullptr;
     int depth = 0;
+    const Call* call = nullptr;  // if it is in the body of a function
+    std::int32_t id = 0;
     HashIndex visible{};  // its own values, and the outer ones that it has read
     std::vector<SourceValue> captures{};
   };
@@ -111,17 +140,22 @@ class ErasedGraph final : public Source {
   const SourceGraph* read_graph(Scope& scope) {
     auto& source = arena_.make<SourceGraph>();
     if (scope.depth > max_graph_depth) {
-      fail(error(ErrorCode::limit, "subgraphs nest more than {} deep", max_graph_depth));
+      fail(error(ErrorCode::limit, "subgraphs and calls nest more than {} deep", max_graph_depth));
       return &source;
     }
+    scope.id = scope_count_++;
     source.inputs = define_inputs(scope);
+    if (scope.outer != nullptr) source.input_types = declared_types(source.inputs);
 
     // Outputs come first, since a node may be written before the one that it reads from.
     std::vector<SourceNode*> nodes;
     for (const auto& node : Traits::nodes(*scope.graph)) {
       nodes.push_back(&define_node(scope, NodeHandle<G>(node), static_cast<std::int32_t>(nodes.size())));
     }
-    for (SourceNode* node : nodes) read_operands(scope, *node);
+    for (SourceNode* node : nodes) {
+      read_operands(scope, *node);
+      source.expanded_size += detail::expanded_size_of(*node) + read_call(scope, *node);
+    }
 
     SmallVector<SourceValue> outputs;
     for (const auto& output : Traits::outputs(*scope.graph))
@@ -129,12 +163,17 @@ class ErasedGraph final : public Source {
     source.outputs = arena_.copy<SourceValue>(outputs);
     source.captures = arena_.copy<SourceValue>(scope.captures);
 
-    const auto ordered = detail::order_nodes(nodes, [&](SourceValue value) {
-      return entry(value).graph == scope.graph ? entry(value).producer : -1;
-    });
+    const auto ordered = detail::order_nodes(
+        nodes, [&](SourceValue value) { return entry(value).scope == scope.id ? entry(value).producer : -1; });
     if (ordered) source.nodes = arena_.copy<const SourceNode*>(*ordered);
     fail(ordered.status());
     return &source;
+  }
+
+  Span<const DeclaredType*> declared_types(Span<SourceValue> values) {
+    SmallVector<const DeclaredType*> types;
+    for (const SourceValue value : values) types.push_back(&arena_.make<DeclaredType>(declared_type(value)));
+    return arena_.copy<const DeclaredType*>(types);
   }
 
   Span<SourceValue> define_inputs(Scope& scope) {
@@ -160,8 +199,10 @@ class ErasedGraph final : public Source {
       node.domain = canonical_domain(keep(Traits::op_domain(graph, user_node)));
     }
     if constexpr (requires { Traits::opset(graph, node.domain); }) {
-      node.opset = static_cast<int>(Traits::opset(*model_, node.domain));
+      if (scope.call != nullptr) node.opset = static_cast<int>(Traits::opset(*scope.call->body, node.domain));
+      if (node.opset == 0) node.opset = static_cast<int>(Traits::opset(*model_, node.domain));
     }
+    if (scope.call != nullptr) node.caller = scope.call->node;
     if constexpr (requires { Traits::producer_name(graph); })
       node.producer_name = keep(Traits::producer_name(*model_));
     node.outputs = number_operands(Traits::node_outputs(graph, user_node),
@@ -175,14 +216,49 @@ class ErasedGraph final : public Source {
                                   [&](const ValueHandle<G>& value) { return resolve(scope, value, &node); });
 
     if constexpr (requires(AttributeSink<G>& out) { Traits::attributes(*scope.graph, user_node, out); }) {
-      const auto read_subgraph = [&](const G& subgraph) {
-        Scope inner{&subgraph, &scope, scope.depth + 1};
-        return read_graph(inner);
-      };
-      AttributeSink<G> sink(arena_, read_subgraph);
-      Traits::attributes(*scope.graph, user_node, sink);
-      node.attributes = sink.finish();
+      node.attributes =
+          collect_attributes(scope, [&](auto& out) { Traits::attributes(*scope.graph, user_node, out); });
     }
+    if (scope.call == nullptr) return;
+    expanded_size_ += detail::expanded_size_of(node);
+    if (expanded_size_ > max_expanded_size)
+      fail(error(ErrorCode::limit, "the functions expand to more than {} nodes", max_expanded_size));
+  }
+
+  Span<Attribute> collect_attributes(Scope& scope, const auto& list) {
+    const auto read_subgraph = [&](const G& subgraph) {
+      Scope inner{&subgraph, &scope, scope.depth + 1, scope.call};
+      return read_graph(inner);
+    };
+    AttributeSink<G> sink(arena_, read_subgraph,
+                          scope.call != nullptr ? scope.call->attributes : Span<Attribute>());
+    list(sink);
+    return sink.finish();
+  }
+
+  /// Reads the body of the function that `node` calls, if any, and returns its expanded size.
+  std::int64_t read_call([[maybe_unused]] Scope& scope, [[maybe_unused]] SourceNode& node) {
+    if constexpr (requires { Traits::function(*model_, handle(node)); }) {
+      const G* body = Traits::function(*model_, handle(node));
+      for (const Call* open = scope.call; open != nullptr; open = open->outer) {
+        if (open->body == body) fail(invalid("function {} calls itself", node.op));
+      }
+      if (body == nullptr || !fault_.ok()) return 0;
+
+      Call call{&node, body, {}, scope.call};
+      Scope inner{body, nullptr, scope.depth + 1, &call};
+      SmallVector<Attribute> attributes(node.attributes);
+      if constexpr (requires(AttributeSink<G>& out) {
+                      Traits::function_defaults(*model_, handle(node), out);
+                    }) {
+        attributes.append(collect_attributes(
+            inner, [&](auto& out) { Traits::function_defaults(*model_, handle(node), out); }));
+      }
+      call.attributes = attributes;
+      node.function = read_graph(inner);
+      return node.function->expanded_size;
+    }
+    return 0;
   }
 
   /// Absent operands at the end are left out.
@@ -214,7 +290,7 @@ class ErasedGraph final : public Source {
     const std::size_t hash = hash_of(value);
     if (const auto twin = find(scope, value, hash)) fail(invalid("value \"{}\" is defined twice", name(*twin)));
     scope.visible.insert(hash, values_.size());
-    values_.push_back({value, scope.graph, name_of(*scope.graph, value), nullptr, producer});
+    values_.push_back({value, scope.graph, name_of(*scope.graph, value), nullptr, producer, scope.id});
     if constexpr (requires { Traits::doc_string(*scope.graph, value); }) {
       if (producer < 0) values_.back().doc_string = keep(Traits::doc_string(*scope.graph, value));
     }
@@ -249,6 +325,8 @@ class ErasedGraph final : public Source {
   const G* model_ = nullptr;
   Scope main_scope_;
   const SourceGraph* main_ = nullptr;
+  std::int32_t scope_count_ = 0;
+  std::int64_t expanded_size_ = 0;
   Status fault_;
 };
 

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "opkit/graph/attribute_sink.hpp"
 #include "opkit/graph/graph.hpp"
 #include "opkit/graph/source.hpp"
 #include "opkit/graph/traits.hpp"
@@ -63,13 +64,33 @@ struct graph_traits<Graph> {
     return version;
   }
 
-  static void attributes(const Graph&, Node node, auto& out) {
-    for (const Graph::Attribute& attribute : node->attributes) {
+  static void attributes(const Graph&, Node node, auto& out) { add_attributes(out, node->attributes); }
+
+  static const Graph* function(const Graph& model, Node node) {
+    const Graph::Function* called = find_function(model, node);
+    return called != nullptr ? called->body.get() : nullptr;
+  }
+
+  static void function_defaults(const Graph& model, Node node, auto& out) {
+    add_attributes(out, find_function(model, node)->defaults);
+  }
+
+ private:
+  static const Graph::Function* find_function(const Graph& model, Node node) {
+    for (const Graph::Function& candidate : model.functions) {
+      if (candidate.name == node->op && candidate.overload == node->overload &&
+          canonical_domain(candidate.domain) == canonical_domain(node->domain))
+        return &candidate;
+    }
+    return nullptr;
+  }
+
+  static void add_attributes(auto& out, const std::vector<Graph::Attribute>& list) {
+    for (const Graph::Attribute& attribute : list) {
       std::visit([&](const auto& content) { add_attribute(out, attribute.name, content); }, attribute.content);
     }
   }
 
- private:
   static Operands operands(const std::vector<std::string>& names) {
     Operands handles;
     for (const std::string& name : names)
@@ -82,8 +103,9 @@ struct graph_traits<Graph> {
     out.add(name, *body);
   }
 
-  // Outside a function there is no caller, so the attribute is absent.
-  static void add_attribute(auto&, std::string_view, const Graph::Reference&) {}
+  static void add_attribute(auto& out, std::string_view name, const Graph::Reference& reference) {
+    out.add(name, AttributeReference{reference.name});
+  }
 };
 
 }  // namespace opkit

@@ -56,6 +56,11 @@ struct SourceNode {
   Span<SourceValue> outputs;
   Span<Attribute> attributes;
   std::string_view producer_name{};  ///< The tool that wrote the model.
+  const SourceGraph* function = nullptr;  ///< What it calls, if anything, with this call's attributes filled in.
+  const SourceNode* caller = nullptr;     ///< If it is in the body of a function.
+
+  /// The node outside every function that this one is, or is a part of.
+  const SourceNode& outermost_call() const { return caller != nullptr ? caller->outermost_call() : *this; }
 
   const Attribute* attribute(std::string_view wanted) const {
     for (const Attribute& candidate : attributes) {
@@ -77,8 +82,10 @@ inline std::string to_string(const SourceNode& node) {
 struct SourceGraph {
   Span<SourceValue> inputs;  ///< Without those that have an initializer.
   Span<SourceValue> outputs;
-  Span<const SourceNode*> nodes;  ///< Each after the nodes that it reads from.
-  Span<SourceValue> captures;     ///< What it, or a subgraph of it, reads from enclosing graphs.
+  Span<const SourceNode*> nodes;          ///< Each after the nodes that it reads from.
+  Span<SourceValue> captures;             ///< What it, or a subgraph of it, reads from enclosing graphs.
+  Span<const DeclaredType*> input_types;  ///< Of a subgraph.
+  std::int64_t expanded_size = 0;  ///< About how many nodes it has, with those of its subgraphs and calls.
 };
 
 }  // namespace opkit

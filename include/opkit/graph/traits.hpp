@@ -23,6 +23,12 @@
 // Optional: `op_domain(graph, node)`, `opset(graph, domain)`, `node_name(graph, node)`,
 // `value_name(graph, value)`; and for dialects that give them a meaning, `producer_name(graph)` and
 // `doc_string(graph, value)`.
+//
+// A model with functions of its own says which node calls one. Analysis inlines the call, unless the registry
+// has an op of that name and domain. In a body, `opset` is asked of the body first.
+//
+//     static const MyGraph* function(const MyGraph& model, Node);            // its body, or null
+//     static void function_defaults(const MyGraph& model, Node, auto& out);  // optional; like `attributes`
 #pragma once
 
 #include <concepts>
