@@ -123,6 +123,7 @@ class PrepareContext : public KernelContext {
 class BodyRunner {
  public:
   virtual Result<std::vector<Data>> run_body(Subgraph body, Span<Data> inputs) = 0;
+  virtual Result<std::vector<Tensor>> size_body(Subgraph body, Span<Data> inputs) = 0;
 
  protected:
   ~BodyRunner() = default;
@@ -175,6 +176,11 @@ class RunContext : public KernelContext {
 
   Result<std::vector<Data>> run_body(Subgraph body, Span<Data> body_inputs) const {
     return bodies_->run_body(body, body_inputs);
+  }
+
+  /// The types and shapes of a subgraph's results, without running it. A size that depends on data is 0.
+  Result<std::vector<Tensor>> size_body(Subgraph body, Span<Data> body_inputs) const {
+    return bodies_->size_body(body, body_inputs);
   }
 
  private:

@@ -31,11 +31,17 @@ inline std::optional<Ints> to_ints(Span<Dim> dims) {
 }
 
 struct Type;
+struct Scalar;
+
+struct SequenceItem {
+  const Type* type = nullptr;  ///< Its dimensions may be invalid.
+  Span<Scalar> contents{};     ///< Empty if nothing is known of them.
+};
 
 /// What is known of one sequence, beyond what its tensors have in common.
 struct SequenceFacts {
   Dim length = Dim::invalid();
-  Span<const Type*> items{};  ///< Either none or all of them. Their dimensions may be invalid.
+  Span<SequenceItem> items{};  ///< Either none or all of them.
 };
 
 /// For a container, `dtype` and `dims` describe what all of its tensors have in common: on an axis where they
@@ -61,7 +67,7 @@ struct Type {
 
   /// Of a sequence; invalid if unknown.
   Dim length() const { return sequence != nullptr ? sequence->length : Dim::invalid(); }
-  Span<const Type*> items() const { return sequence != nullptr ? sequence->items : Span<const Type*>(); }
+  Span<SequenceItem> items() const { return sequence != nullptr ? sequence->items : Span<SequenceItem>(); }
 
   std::int64_t rank() const { return dims.size(); }
 

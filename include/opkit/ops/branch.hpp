@@ -24,14 +24,14 @@ struct If final {
   }
 
   std::optional<Subgraph> chosen_body(const NodeView& node) const {
-    const std::optional<bool> choice = known_choice(node);
+    const std::optional<bool> choice = truth_of(*node.operand(0));
     if (!choice) return std::nullopt;
     return *choice ? then_branch : else_branch;
   }
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(expect_one_element(ctx, 0));
-    const std::optional<bool> choice = known_choice(ctx);
+    const std::optional<bool> choice = truth_of(*ctx.operand(0));
     const Result<const Block*> if_true = ctx.infer_body(then_branch, {}, choice == true);
     const Result<const Block*> if_false = ctx.infer_body(else_branch, {}, choice == false);
     OPKIT_TRY(check_output_count(ctx, "then_branch", if_true));
@@ -47,14 +47,6 @@ struct If final {
   }
 
  private:
-  /// 0 or 1, as an expression; invalid if it depends on data.
-  static Dim condition(const NodeView& node) {
-    const std::optional<Dims> elements = node.dims(0);
-    return elements && elements->size() == 1 ? min(elements->front(), 1) : Dim::invalid();
-  }
-
-  static std::optional<bool> known_choice(const NodeView& node) { return decide(differs(condition(node), 0)); }
-
   static Status check_output_count(const NodeView& node, std::string_view branch,
                                    const Result<const Block*>& body) {
     if (!body || (*body)->outputs.size() >= node.outputs.size()) return {};
@@ -80,7 +72,7 @@ struct If final {
   static Status merge(InferContext& ctx, std::int64_t k, const Value& a, const Value& b) {
     if (!can_join(a.type, b.type))
       return invalid("output {} is {} in then_branch and {} in else_branch", k, a.type, b.type);
-    const Dim flag = condition(ctx);
+    const Dim flag = min(only_element(*ctx.operand(0)), 1);
     Type type = join_types(ctx, a.type, b.type);
     for (std::int64_t axis = 0; !type.holds_sequence() && axis < type.rank(); ++axis) {
       Dim& dim = type.dims[axis];

@@ -97,13 +97,34 @@ class Plan {
         : workspace(shared), step(owner), bodies(owner.bodies.size()) {}
 
     Result<std::vector<Data>> run_body(Subgraph body, Span<Data> given) override {
+      OPKIT_TRY_ASSIGN(Plan * plan, plan_of(body, given));
+      return plan->evaluate(given);
+    }
+
+    Result<std::vector<Tensor>> size_body(Subgraph body, Span<Data> given) override {
+      OPKIT_TRY_ASSIGN(Plan * plan, plan_of(body, given));
+      for (std::int64_t k = 0; k < given.size(); ++k) plan->set_input(k, given[k]);
+      const bool is_planned = plan->prepare().ok();
+
+      std::vector<Tensor> results;
+      for (const Value* output : step.node->bodies[body.index]->outputs) {
+        const std::int64_t k = std::ssize(results);
+        Ints shape;
+        for (const Dim dim : output->type.dims) shape.push_back(dim.known().value_or(0));
+        if (is_planned && !plan->has_late_output(k)) shape = plan->outputs()[k]->tensor().shape;
+        results.emplace_back(TensorView(output->type.dtype, shape, nullptr));
+      }
+      return results;
+    }
+
+    Result<Plan*> plan_of(Subgraph body, Span<Data> given) {
       OPKIT_TRY_ASSIGN(const Block* block, body_of(*step.node, body));
       if (given.size() != block->inputs.size())
         return invalid("its subgraph has {} inputs, expected {}", block->inputs.size(), given.size());
       std::unique_ptr<Plan>& plan = bodies[to_size(body.index)];
       if (!plan)
         plan = std::make_unique<Plan>(workspace, *block, step.bodies[to_size(body.index)], step.node->captures);
-      return plan->evaluate(given);
+      return plan.get();
     }
 
     Workspace& workspace;

@@ -80,8 +80,10 @@ class EagerRun {
   /// With `outputs_are_placed`, the outputs have their shapes and memory already.
   Status run(Task& task, Workspace& workspace, BodyRunner* bodies = nullptr, bool outputs_are_placed = false) {
     const KernelTraits traits = task.kernel().traits;
-    if (traits.aliases_input && !task.inputs[0]->data.is_tensor())
+    if (traits.aliases_input && !task.inputs[0]->data.is_tensor()) {
+      shapes_.forget();  // an optional may hold a tensor next time, and the output's shape is lost now
       return forward(*task.inputs[0], *task.outputs[0]);
+    }
     if (shapes_.update(task.inputs) || needs_data_) {
       if (Status fault = replan(task, workspace, outputs_are_placed); !fault) {
         shapes_.forget();

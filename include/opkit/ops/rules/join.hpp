@@ -10,6 +10,14 @@ namespace opkit::ops {
 /// A sequence of up to this many tensors keeps the type of each.
 inline constexpr std::int64_t max_listed_items = 64;
 
+/// Invalid unless the value is known to have one element, and that is known too.
+inline Dim only_element(const Value& value) {
+  const std::optional<Contents> elements = contents_of(value);
+  return elements && elements->size() == 1 ? elements->front().integer() : Dim::invalid();
+}
+
+inline std::optional<bool> truth_of(const Value& flag) { return decide(differs(only_element(flag), 0)); }
+
 inline Dim join_dims(Dim a, Dim b) { return provably_equal(a, b) ? (b.is_known() ? b : a) : Dim::invalid(); }
 
 inline void forget_shape(Type& type) {
@@ -25,7 +33,7 @@ inline void join_shape(Type& type, const Type& other) {
     type.dims[axis] = join_dims(type.dims[axis], other.dims[axis]);
 }
 
-inline void set_sequence(InferContext& ctx, Type& type, Dim length, Span<const Type*> items = {}) {
+inline void set_sequence(InferContext& ctx, Type& type, Dim length, Span<SequenceItem> items = {}) {
   if (items.size() > max_listed_items) items = {};
   type.sequence = &ctx.arena().make<SequenceFacts>(SequenceFacts{length, ctx.arena().copy(items)});
 }
@@ -66,11 +74,11 @@ inline Type join_types(InferContext& ctx, const Type& a, const Type& b) {
   if (a.quantization != b.quantization) joined.quantization = nullptr;
   if (!joined.holds_sequence()) return joined;
 
-  SmallVector<const Type*> items;
+  SmallVector<SequenceItem> items;
   for (std::int64_t k = 0; a.items().size() == b.items().size() && k < a.items().size(); ++k) {
-    auto& item = ctx.arena().make<Type>(*a.items()[k]);
-    join_shape(item, *b.items()[k]);
-    items.push_back(&item);
+    auto& item = ctx.arena().make<Type>(*a.items()[k].type);
+    join_shape(item, *b.items()[k].type);
+    items.push_back({&item});
   }
   set_sequence(ctx, joined, join_dims(a.length(), b.length()), items);
   return joined;
