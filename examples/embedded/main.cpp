@@ -59,7 +59,7 @@ void print_kernels(const opkit::Program& program, const opkit::Runner& runner) {
   print_line(
       opkit::format("\nKernels for {}, which work in {} bytes:", program.target(), runner.arena_bytes()));
   for (const opkit::StepInfo& step : runner.steps()) {
-    print_line(opkit::format("  {}{}", padded(step.node->source->op, 10), step.kernel));
+    print_line(opkit::format("  {}-> {}", padded(step.kernel, 16), step.output));
   }
 }
 
