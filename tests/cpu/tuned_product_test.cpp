@@ -45,6 +45,10 @@ TEST_CASE("tuned convolutions take any window, layout of groups, and weights tha
       "ConvTranspose<strides=[2, 3], group=2, output_padding=[1, 0], pads=[1, 0, 0, 1]>(f32[1, 4, 3, 4], "
       "!f32[4, 3, 3, 2]{random}, !f32[6]{random})");
   check_tuned(
+      "Relu(Conv<strides=[2, 1, 1], pads=[1, 1, 0, 2, 0, 1]>(f32[2, 3, 5, 4, 6], !f32[5, 3, 3, 2, 3]{random}, "
+      "!f32[5]{random}))",
+      channels_last("conv_volume.simd"));
+  check_tuned(
       "AveragePool<kernel_shape=[3, 2], strides=[2, 2], pads=[1, 0, 1, 1], ceil_mode=1, "
       "count_include_pad=1>(f32[1, 8, 6, 5])",
       channels_last("pool.simd"));
@@ -58,8 +62,10 @@ TEST_CASE("scales, shifts, residuals and activations fold into the product befor
                        "!f32[4]{1, 2, 3, 4})  "
                        "r = Clip(n, !f32[]{0}, !f32[]{1})  b = C(r)  return Relu(Add(r, b))"),
               channels_last("conv.simd; conv.simd"));
-  check_tuned("Relu(BatchNormalization(Relu(Conv(f32[2, 3, 9], !f32[18, 3, 2]{random})), !f32[18]{random}, !f32[18]{random}, !f32[18]{random}, !f32[18]{2}))",
-              channels_last("conv.simd; conv.simd"));
+  check_tuned(
+      "Relu(BatchNormalization(Relu(Conv(f32[2, 3, 9], !f32[18, 3, 2]{random})), !f32[18]{random}, "
+      "!f32[18]{random}, !f32[18]{random}, !f32[18]{2}))",
+      channels_last("conv.simd; conv.simd"));
   check_tuned("Mul(ConvTranspose<group=2>(f32[1, 4, 3, 4], !f32[4, 3, 2, 2]{random}), !f32[6, 1, 1]{random})",
               channels_last("conv.simd"));
   check_tuned(on_image("p = Pad(x, !i64[8]{0, 0, 1, 0, 0, 0, 2, 3})  return C(p)"));

@@ -115,11 +115,32 @@ TEST_CASE("depthwise convolution: the unrolled windows and any other") {
   for (const simd::Target target : available_targets()) {
     for (int round = 0; round < 60; ++round) {
       const std::int64_t channels = dice.between(1, 2 * simd::lanes_of(target) + 3);
-      const ImageAxis x = round < 36 ? dice.axis(3 + round % 3 * 2, 1 + round % 2, 1, 37) : dice.any_axis(20);
+      const ImageAxis x =
+          round < 36 ? dice.axis(3 + round % 3 * 2, 1 + round % 2, 1 + round / 24, 37) : dice.any_axis(20);
       check_conv(dice, {target, ConvAlgorithm::depthwise, dice.between(1, 2), dice.any_axis(4), x, channels,
                         channels, channels});
     }
     check_conv(dice, {target, ConvAlgorithm::depthwise, 1, same(28), same(28), 32, 32, 32});
+  }
+}
+
+TEST_CASE("depthwise convolution: small groups") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    for (int round = 0; round < 40; ++round) {
+      const ImageAxis x = round < 20 ? dice.axis(3, 1 + round % 2, 1, 19) : dice.any_axis(12);
+      const std::int64_t groups = dice.between(2, 9);
+      const std::int64_t outputs = 2 << dice.between(0, 2);
+      const ConvParams conv{target,
+                            ConvAlgorithm::depthwise,
+                            1,
+                            dice.any_axis(3),
+                            x,
+                            groups,
+                            groups * dice.between(1, outputs),
+                            groups * outputs};
+      if (suits_depthwise(conv)) check_conv(dice, conv);
+    }
   }
 }
 
@@ -130,6 +151,12 @@ TEST_CASE("Winograd convolution: edges, ragged channels, several blocks and pane
       for (int round = 0; round < 8; ++round) {
         check_conv(dice, {target, algorithm, dice.between(1, 2), dice.axis(3, 1, 1, 9), dice.axis(3, 1, 1, 9),
                           1, dice.between(1, 19), dice.between(1, 19)});
+      }
+      for (int round = 0; round < 8; ++round) {
+        const std::int64_t groups = dice.between(1, 3);
+        check_conv(
+            dice, {target, algorithm, 1, dice.axis(3, 1, 1 + round % 3, 22), dice.axis(3, 1, 1 + round % 2, 22),
+                   groups, groups * dice.between(1, 5), groups * dice.between(1, 19)});
       }
       check_conv(dice, {target, algorithm, 1, same(22), same(23), 1, 17, 9});
       check_conv(dice, {target, algorithm, 1, same(7), same(7), 1, 40, 83});
@@ -250,7 +277,7 @@ TEST_CASE("the cost model weighs saved multiplications against transforms and la
   CHECK(choice(6, 1, 512, 512) == ConvAlgorithm::winograd_4x4);
   CHECK(choice(2, 1, 512, 512) == ConvAlgorithm::direct);
   CHECK(choice(64, 1, 3, 32) == ConvAlgorithm::direct);
-  CHECK(choice(64, 2, 64, 64) == ConvAlgorithm::direct);
+  CHECK(choice(64, 16, 64, 64) == ConvAlgorithm::depthwise);
   CHECK(choice(64, 64, 64, 64) == ConvAlgorithm::depthwise);
 }
 

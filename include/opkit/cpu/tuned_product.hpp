@@ -11,7 +11,7 @@ namespace opkit::inline OPKIT_FLAGS::cpu {
 
 using product_passes = backend<ChannelsLast, FuseProducts, FuseImages, ChainConvolutions>;
 
-using tuned_product = backend<product_passes, FusedConvKernel, ConvChainKernel, PlaceChannelsKernel,
-                              SimdPoolKernel, LinearKernel, BatchedMatMulKernel>;
+using tuned_product = backend<product_passes, FusedConvKernel, VolumeConvKernel, ConvChainKernel,
+                              PlaceChannelsKernel, SimdPoolKernel, LinearKernel, BatchedMatMulKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -61,15 +61,15 @@ constexpr double estimated_cycles(ConvParams params, ConvAlgorithm algorithm) {
   const auto vectors = [&](std::int64_t channels) {
     return real(ceil_divide(channels, simd::lanes_of(params.target)));
   };
-  const double outputs = vectors(params.output_channels);
+  const double outputs = real(params.groups) * vectors(params.group_outputs());
   double multiplying = real(params.output_pixels()) * outputs *
-                       (real(params.taps()) * real(params.input_channels) / 2 + tile_cycles);
+                       (real(params.taps()) * real(params.group_inputs()) / 2 + tile_cycles);
   double transforming = 0;
   if (algorithm != ConvAlgorithm::direct) {
     const ConvParams folded = without_stride(params);
     const WinogradPlan plan(folded);
     const double points = real(plan.patches) * real(plan.points);
-    multiplying = points * outputs * (real(folded.input_channels) / 2 + tile_cycles);
+    multiplying = points * outputs * (real(folded.group_inputs()) / 2 + tile_cycles);
     transforming = points * (vectors(folded.input_channels) + outputs) * transform_cycles;
   }
   return transforming + std::max(multiplying, real(packed_conv_weights_size(params)) / weights_per_cycle);
@@ -77,9 +77,7 @@ constexpr double estimated_cycles(ConvParams params, ConvAlgorithm algorithm) {
 
 /// The fastest algorithm for a convolution that is not transposed.
 constexpr ConvAlgorithm choose_conv_algorithm(const ConvParams& params) {
-  if (params.groups == params.input_channels && params.groups == params.output_channels) {
-    return ConvAlgorithm::depthwise;
-  }
+  if (suits_depthwise(params)) return ConvAlgorithm::depthwise;
   ConvAlgorithm best = ConvAlgorithm::direct;
   for (const ConvAlgorithm candidate : {ConvAlgorithm::winograd_4x4, ConvAlgorithm::winograd_6x6}) {
     if (suits_winograd(params, candidate) &&

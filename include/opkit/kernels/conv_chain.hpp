@@ -35,7 +35,7 @@ class ChainPlan {
  public:
   explicit constexpr ChainPlan(const ChainParams& chain) {
     constexpr std::int64_t budget =
-        96 * 1024;  // floats; leaves most of a 1 MiB cache to weights, input and output
+        144 * 1024;  // floats; leaves the rest of a 1 MiB cache to weights, input and output
     std::int64_t band = 1;
     while (band < chain.last().y.output && ChainPlan(chain, band + 1).worker_floats() <= budget) ++band;
     *this = ChainPlan(chain, band);

@@ -4,10 +4,42 @@
 inline constexpr int strip_width = 8;
 using StripSums = Floats[strip_width];  // NOLINT(modernize-avoid-c-arrays): as in gemm_tile.inl
 
-/// The outputs [first, first + count) of a line.
+/// `count` outputs of a line, `step` apart.
 struct Strip {
   std::int64_t first;
   std::int64_t count;
+  std::int64_t step;
+};
+
+/// Where each of a vector of output channels finds its input. With `Mixes`, a group has several outputs, and
+/// each lane reads the inputs of its group in turn.
+template <bool Mixes>
+class InputLanes {
+ public:
+  /// For `width` output channels from `channel` on.
+  OPKIT_ALWAYS_INLINE InputLanes(const DepthwiseBand& band, std::int64_t channel, std::int64_t width)
+      : first_(Mixes ? channel / band.group_outputs * band.group_inputs : channel),
+        width_(Mixes ? width / band.group_outputs * band.group_inputs : width),
+        turns_(Mixes ? band.group_inputs : 1) {
+    if constexpr (Mixes) {
+      const int shift = std::countr_zero(to_size(band.group_outputs));
+      places_ = (lane_indices() >> shift) * static_cast<std::int32_t>(turns_);
+    }
+  }
+
+  std::int64_t turns() const { return Mixes ? turns_ : 1; }
+
+  OPKIT_ALWAYS_INLINE Floats load_turn(const float* pixels, std::int64_t offset, std::int64_t turn) const {
+    if constexpr (Mixes)
+      return permute(load_first(pixels + first_ + offset, width_), places_ + static_cast<std::int32_t>(turn));
+    return in_register(load_up_to(pixels + first_ + offset, width_));
+  }
+
+ private:
+  Ints places_{};
+  std::int64_t first_;
+  std::int64_t width_;
+  std::int64_t turns_;
 };
 
 OPKIT_ALWAYS_INLINE void start_strip(const DepthwiseBand& band, std::int64_t channel, std::int64_t width,
@@ -18,25 +50,32 @@ OPKIT_ALWAYS_INLINE void start_strip(const DepthwiseBand& band, std::int64_t cha
 }
 
 /// Any window, and the channels from `first_channel` on, whole vectors or not.
-inline void depthwise_any_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip,
-                                std::int64_t first_channel) {
+template <bool Mixes>
+void depthwise_any_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip,
+                         std::int64_t first_channel) {
   const ImageAxis& x = conv.x;
-  const PixelWriter writer(conv, band.residual, band.output);
+  const PixelWriter writer(conv, band.residual, band.output, strip.step);
   const std::int64_t channels = conv.output_channels;
+  const std::int64_t pixel = conv.input_channels;
+  const std::int64_t line_floats = x.input * pixel;
+  const std::int64_t step = strip.step * x.stride * pixel;
   for (std::int64_t channel = first_channel; channel < channels; channel += lanes) {
     const std::int64_t width = lanes_for(channels - channel);
+    const InputLanes<Mixes> inputs(band, channel, width);
     for (const DepthwiseLine& line : band.lines) {
       StripSums sums;
       start_strip(band, channel, width, sums);
+      const float* weights = line.weights;
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
-        const float* input = line.input + row * conv.y.dilation * x.input * channels + channel;
-        for (std::int64_t tap = 0; tap < x.kernel; ++tap) {
-          const Floats weight = load_first(line.weights + (row * x.kernel + tap) * channels + channel, width);
-          std::int64_t at = x.position(strip.first, tap);
+        const float* input = line.input + row * conv.y.dilation * line_floats;
+        for (std::int64_t k = 0; k < x.kernel * inputs.turns(); ++k, weights += channels) {
+          const Floats weight = load_first(weights + channel, width);
+          std::int64_t at = x.position(strip.first, k / inputs.turns()) * pixel;
 #pragma GCC unroll 8
           for (Floats& sum : sums) {
-            if (at >= 0 && at < x.input) sum = fma(load_first(input + at * channels, width), weight, sum);
-            at = opaque(at + x.stride);
+            if (at >= 0 && at < line_floats)
+              sum = fma(inputs.load_turn(input, at, k % inputs.turns()), weight, sum);
+            at = opaque(at + step);
           }
         }
       }
@@ -45,18 +84,28 @@ inline void depthwise_any_strip(const ConvParams& conv, const DepthwiseBand& ban
   }
 }
 
-/// Adds one row of taps, loading each input once. Bit i of `inside` says whether the strip's input i exists.
-template <int Taps, int Stride>
-OPKIT_ALWAYS_INLINE void add_tap_row(const float* input, std::int64_t offset, std::uint32_t inside,
-                                     const float* weights, std::int64_t channels, StripSums& sums) {
+/// The inputs under a strip. Bit i of `inside` says whether input i exists.
+struct StripInputs {
+  std::int64_t offset;
+  std::int64_t step;
+  std::uint32_t inside;
+};
+
+/// Adds one turn of one row of taps, loading each input once.
+template <int Taps, int Stride, bool Mixes>
+OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const float* line, StripInputs inputs,
+                                     std::int64_t turn, const float* weights, std::int64_t tap_step,
+                                     StripSums& sums) {
   Floats taps[std::size_t{Taps}];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 7
-  for (int tap = 0; tap < Taps; ++tap) taps[tap] = load(weights + tap * opaque(channels));
+  for (int tap = 0; tap < Taps; ++tap) taps[tap] = load(weights + tap * opaque(tap_step));
+  const std::uint32_t inside = opaque(inputs.inside);
+  std::int64_t offset = inputs.offset;
 #pragma GCC unroll 32
-  for (int i = 0; i < (strip_width - 1) * Stride + Taps; ++i, offset = opaque(offset + channels)) {
+  for (int i = 0; i < (strip_width - 1) * Stride + Taps; ++i, offset = opaque(offset + inputs.step)) {
     if ((inside & (1U << i)) == 0) [[unlikely]]
       continue;
-    const Floats value = in_register(load(input + offset));
+    const Floats value = source.load_turn(line, offset, turn);
 #pragma GCC unroll 7
     for (int tap = 0; tap < Taps; ++tap) {
       const int output = (i - tap) / Stride;
@@ -66,49 +115,65 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const float* input, std::int64_t offset, st
   }
 }
 
-/// A window with no dilation across. Takes the same channels as `depthwise_any_strip`.
-template <int Taps, int Stride>
+/// For a strip whose step is the dilation. Takes the same channels as `depthwise_any_strip`.
+template <int Taps, int Stride, bool Mixes>
 void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
-  const PixelWriter writer(conv, band.residual, band.output);
+  const PixelWriter writer(conv, band.residual, band.output, strip.step);
   const std::int64_t channels = conv.output_channels;
-  const std::int64_t row_step = conv.y.dilation * conv.x.input * channels;
-  const std::int64_t first_input = conv.x.position(strip.first);
-  const std::int64_t inputs = (strip.count - 1) * Stride + Taps;
-  const std::uint32_t inside = (1U << std::clamp<std::int64_t>(conv.x.input - first_input, 0, inputs)) -
-                               (1U << std::clamp<std::int64_t>(-first_input, 0, inputs));
+  const std::int64_t row_step = conv.y.dilation * conv.x.input * conv.input_channels;
+  ImageAxis whole = conv.x;  // the strip as one wide window
+  whole.kernel = (strip.count - 1) * Stride + Taps;
+  const TapRange present = whole.taps_inside(strip.first);
+  const StripInputs inputs{whole.position(strip.first) * conv.input_channels, strip.step * conv.input_channels,
+                           (1U << present.end) - (1U << present.begin)};
   for (; channel + lanes <= channels; channel += lanes) {
+    const InputLanes<Mixes> source(band, channel, lanes);
+    const std::int64_t tap_step = source.turns() * channels;
     for (const DepthwiseLine& line : band.lines) {
       StripSums sums;
       start_strip(band, channel, lanes, sums);
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
-        add_tap_row<Taps, Stride>(line.input, row * row_step + first_input * channels + channel, opaque(inside),
-                                  line.weights + row * Taps * channels + channel, channels, sums);
+        for (std::int64_t turn = 0; turn < source.turns(); ++turn) {
+          add_tap_row<Taps, Stride>(source, line.input + row * row_step, inputs, turn,
+                                    line.weights + row * Taps * tap_step + turn * channels + channel, tap_step,
+                                    sums);
+        }
       }
       writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
     }
   }
-  if (channel < channels) depthwise_any_strip(conv, band, strip, channel);
+  if (channel < channels) depthwise_any_strip<Mixes>(conv, band, strip, channel);
 }
 
 using StripFunction = void (*)(const ConvParams&, const DepthwiseBand&, Strip, std::int64_t first_channel);
 
-inline StripFunction strip_function(const ImageAxis& x) {
-  if (x.dilation == 1 && x.stride <= 2) {
-    if (x.kernel == 3) return x.stride == 1 ? depthwise_strip<3, 1> : depthwise_strip<3, 2>;
-    if constexpr (this_target !=
-                  simd::Target::portable) {  // there they would gain less than they cost to compile
-      if (x.kernel == 5) return x.stride == 1 ? depthwise_strip<5, 1> : depthwise_strip<5, 2>;
-      if (x.kernel == 7 && x.stride == 1) return depthwise_strip<7, 1>;
+inline StripFunction strip_function(const ImageAxis& x, bool mixes) {
+  const bool is_dense = x.stride == 1;
+  const std::int64_t taps = is_dense || (x.stride == 2 && x.dilation == 1) ? x.kernel : 0;
+  if (mixes) {
+    if constexpr (mixes_groups(this_target)) {
+      if (taps != 3) return depthwise_any_strip<true>;
+      return is_dense ? depthwise_strip<3, 1, true> : depthwise_strip<3, 2, true>;
     }
   }
-  return depthwise_any_strip;
+  if (taps == 3) return is_dense ? depthwise_strip<3, 1, false> : depthwise_strip<3, 2, false>;
+  // Portable code would gain less from these than they cost to compile.
+  if constexpr (this_target != simd::Target::portable) {
+    if (taps == 5) return is_dense ? depthwise_strip<5, 1, false> : depthwise_strip<5, 2, false>;
+    if (taps == 7 && is_dense) return depthwise_strip<7, 1, false>;
+  }
+  return depthwise_any_strip<false>;
 }
 
 inline void depthwise_band(const ConvParams& conv, const DepthwiseBand& band) {
-  const StripFunction compute = strip_function(conv.x);
-  const std::int64_t outputs = conv.x.output;
-  const std::int64_t width = ceil_divide(outputs, ceil_divide(outputs, strip_width));
-  for (std::int64_t first = 0; first < outputs; first += width) {
-    compute(conv, band, {first, std::min(width, outputs - first)}, 0);
+  const StripFunction compute = strip_function(conv.x, band.group_outputs > 1);
+  // Outputs that are a dilation apart share their inputs.
+  const std::int64_t step = conv.x.stride == 1 ? conv.x.dilation : 1;
+  for (std::int64_t phase = 0; phase < std::min(step, conv.x.output); ++phase) {
+    const std::int64_t outputs = ceil_divide(conv.x.output - phase, step);
+    const std::int64_t width = ceil_divide(outputs, ceil_divide(outputs, strip_width));
+    for (std::int64_t done = 0; done < outputs; done += width) {
+      compute(conv, band, {phase + done * step, std::min(width, outputs - done), step}, 0);
+    }
   }
 }

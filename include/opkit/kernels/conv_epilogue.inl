@@ -3,15 +3,18 @@
 /// Keeps copies of what it needs: a vector store may alias anything, so the originals would be read again.
 class PixelWriter {
  public:
-  OPKIT_ALWAYS_INLINE PixelWriter(const ConvParams& conv, const float* residual, float* output)
+  OPKIT_ALWAYS_INLINE PixelWriter(const ConvParams& conv, const float* residual, float* output,
+                                  std::int64_t step)
       : low_(broadcast(clamp_of(conv.activation) != nullptr ? conv.activation.alpha : -infinity)),
         high_(broadcast(clamp_of(conv.activation) != nullptr ? conv.activation.beta : infinity)),
         residual_(residual),
         output_(output),
         residual_stride_(conv.output_channels),
-        output_stride_(conv.output_stride()) {}
+        output_stride_(conv.output_stride()),
+        step_(step),
+        output_step_(step * output_stride_) {}
 
-  /// Writes up to `channels` channels of the first `pixels` of `Most` neighbouring pixels.
+  /// Writes up to `channels` channels of the first `pixels` of `Most` pixels that are a step apart.
   template <int Most>
   OPKIT_ALWAYS_INLINE void write(std::int64_t first_pixel, std::int64_t pixels, std::int64_t channel,
                                  std::int64_t channels, const Floats* sums) const {
@@ -20,14 +23,14 @@ class PixelWriter {
 #pragma GCC unroll 8
       for (int i = 0; i < Most; ++i) copies[to_size(i)] = sums[i];
       for (std::int64_t i = 0; i < pixels; ++i)
-        write_one(first_pixel + i, channel, channels, copies[to_size(i)]);
+        write_one(first_pixel + i * step_, channel, channels, copies[to_size(i)]);
       return;
     }
     float* output = output_ + opaque(first_pixel) * output_stride_ + channel;
 #pragma GCC unroll 8
     for (int i = 0; i < Most; ++i) {
       if (i == pixels) break;
-      if (i > 0) output = opaque(output + output_stride_);
+      if (i > 0) output = opaque(output + output_step_);
       store(output, clamp(sums[i], low_, high_));
     }
   }
@@ -45,4 +48,6 @@ class PixelWriter {
   float* output_;
   std::int64_t residual_stride_;
   std::int64_t output_stride_;
+  std::int64_t step_;
+  std::int64_t output_step_;
 };

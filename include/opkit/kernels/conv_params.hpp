@@ -11,7 +11,7 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 
 enum class ConvAlgorithm : std::uint8_t {
   direct,        ///< any convolution, as a matrix product that reads the image in place
-  depthwise,     ///< one input and one output channel in each group
+  depthwise,     ///< one channel in each group, or a few, where `suits_depthwise`
   winograd_4x4,  ///< on patches of 4 x 4 inputs, where `suits_winograd`
   winograd_6x6,  ///< on patches of 6 x 6: fewer multiplications still, but larger weights
   transposed,  ///< ConvTranspose: tap t of *input* i lies at *output* `i * stride + t * dilation - pad_before`

@@ -17,7 +17,7 @@
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
-/// The top left output of a patch.
+/// The top left output of a patch. Its pixels are a dilation apart.
 struct PatchOrigin {
   std::int64_t image;
   std::int64_t y;
@@ -38,13 +38,15 @@ constexpr std::int64_t winograd_patch_side(ConvAlgorithm algorithm) {
   return algorithm == ConvAlgorithm::winograd_4x4 ? 4 : 6;
 }
 
-/// One group and a square window with no dilation, of three taps or more once a stride of 2 is folded away.
+/// A square window of three taps or more, once a stride of 2 is folded away. Folding takes no groups or
+/// dilation.
 constexpr bool suits_winograd(const ConvParams& conv, ConvAlgorithm algorithm) {
   const ImageAxis& y = conv.y;
   const ImageAxis& x = conv.x;
   const std::int64_t taps = ceil_divide(x.kernel, x.stride);
-  return conv.groups == 1 && y.kernel == x.kernel && y.stride == x.stride && x.stride <= 2 && y.dilation == 1 &&
-         x.dilation == 1 && taps >= 3 && taps < winograd_patch_side(algorithm);
+  const bool folds = x.stride == 2 && conv.groups == 1 && y.dilation == 1 && x.dilation == 1;
+  return y.kernel == x.kernel && y.stride == x.stride && (x.stride == 1 || folds) && taps >= 3 &&
+         taps < winograd_patch_side(algorithm);
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -86,18 +88,35 @@ struct WinogradPlan {
   explicit constexpr WinogradPlan(const ConvParams& conv)
       : side(winograd_patch_side(conv.algorithm) - conv.x.kernel + 1),
         points(winograd_patch_side(conv.algorithm) * winograd_patch_side(conv.algorithm)),
-        patches_down(ceil_divide(conv.y.output, side)),
-        patches_across(ceil_divide(conv.x.output, side)),
+        patches_down(count_along(conv.y)),
+        patches_across(count_along(conv.x)),
         patches(conv.images * patches_down * patches_across),
         block(patches > 0 ? ceil_divide(patches, ceil_divide(patches, max_block)) : 0),
         input_row(round_up(conv.input_channels, simd::lanes_of(conv.target))),
-        product_row(conv.output_channels > 0 ? Panels(conv.target, conv.output_channels)[0].padded_columns : 0),
+        product_row(conv.output_channels > 0 ? Panels(conv.target, conv.group_outputs())[0].padded_columns : 0),
         input_plane(spread(block * input_row)),
         product_plane(spread(block * product_row)) {}
 
   constexpr std::int64_t worker_floats() const { return points * (input_plane + product_plane); }
 
+  constexpr PatchOrigin origin(const ConvParams& conv, std::int64_t patch) const {
+    const std::int64_t line = patch / patches_across;
+    return {line / patches_down, start_along(conv.y, line % patches_down),
+            start_along(conv.x, patch % patches_across)};
+  }
+
  private:
+  /// As many patches as the dilation interleave, and cover a stretch of `side * dilation` outputs together.
+  constexpr std::int64_t count_along(const ImageAxis& axis) const {
+    const std::int64_t stretch = side * axis.dilation;
+    return axis.output / stretch * axis.dilation + std::min(axis.output % stretch, axis.dilation);
+  }
+
+  constexpr std::int64_t start_along(const ImageAxis& axis, std::int64_t patch) const {
+    return axis.dilation == 1 ? patch * side
+                              : patch / axis.dilation * side * axis.dilation + patch % axis.dilation;
+  }
+
   /// An odd number of cache lines, so that the points of a patch fall into different sets of the cache.
   static constexpr std::int64_t spread(std::int64_t floats) {
     constexpr std::int64_t line = 16;
@@ -108,13 +127,20 @@ struct WinogradPlan {
 struct WinogradConv {
   static constexpr std::int64_t packed_size(const ConvParams& original) {
     const ConvParams conv = without_stride(original);
-    return packed_matrix_size(conv.target, WinogradPlan(conv).points * conv.input_channels,
-                              conv.output_channels);
+    return conv.groups * packed_matrix_size(conv.target, WinogradPlan(conv).points * conv.group_inputs(),
+                                            conv.group_outputs());
   }
 
-  /// As one matrix, whose rows are [point, channel].
+  /// As one matrix for each group, whose rows are [point, channel].
   static void pack(const ConvParams& conv, const float* weights, float* packed) {
-    OPKIT_DISPATCH(conv.target, pack_winograd)(conv, weights, packed);
+    ConvParams group = conv;
+    group.groups = 1;
+    group.input_channels = conv.group_inputs();
+    group.output_channels = conv.group_outputs();
+    const std::int64_t size = group.input_channels * group.output_channels * conv.taps();
+    for (std::int64_t index = 0; index < conv.groups; ++index)
+      OPKIT_DISPATCH(conv.target, pack_winograd)(group, weights + index * size,
+                                                 packed + index * packed_size(group));
   }
 
   static constexpr std::int64_t scratch_size(const ConvParams& conv, int workers) {
@@ -129,9 +155,9 @@ struct WinogradConv {
       fold_input(original, operands.input, folded, executor);
       operands.input = folded;
     }
-    const std::int64_t panels = Panels(conv.target, conv.output_channels).count();
+    const std::int64_t panels = conv.groups * Panels(conv.target, conv.group_outputs()).count();
     const std::int64_t panel_cost =
-        plan.points * plan.block * conv.input_channels * plan.product_row / multiply_adds_per_float;
+        plan.points * plan.block * conv.group_inputs() * plan.product_row / multiply_adds_per_float;
     for_blocks(executor, ceil_divide(plan.patches, plan.block), panels, panel_cost,
                [&](std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker) {
                  run_block(conv, plan, operands, block, begin_panel, end_panel,
@@ -149,20 +175,19 @@ struct WinogradConv {
     std::array<const float*, WinogradPlan::max_block> input_rows;
     std::array<float*, WinogradPlan::max_block> product_rows;
     for (std::int64_t i = 0; i < count; ++i) {
-      const std::int64_t patch = block * plan.block + i;
-      const std::int64_t line = patch / plan.patches_across;
-      origins[to_size(i)] = {line / plan.patches_down, line % plan.patches_down * plan.side,
-                             patch % plan.patches_across * plan.side};
+      origins[to_size(i)] = plan.origin(conv, block * plan.block + i);
       input_rows[to_size(i)] = inputs + i * plan.input_row;
       product_rows[to_size(i)] = products + i * plan.product_row;
       transforms.input(conv, operands.input, origins[to_size(i)], inputs + i * plan.input_row,
                        plan.input_plane);
     }
-    const Panels panels(conv.target, conv.output_channels);
+    const Panels panels(conv.target, conv.group_outputs());
     for (std::int64_t index = begin_panel; index < end_panel; ++index) {
-      const Panel panel = panels[index];
-      multiply_points(conv, plan, operands.packed_weights, panel, count,
+      const std::int64_t group = index / panels.count();
+      Panel panel = panels[index % panels.count()];
+      multiply_points(conv, plan, operands.packed_weights, group, panel, count,
                       {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
+      panel.first_column += group * conv.group_outputs();
       for (std::size_t i = 0; i < to_size(count); ++i) {
         transforms.output(conv, operands, origins[i], panel, product_rows[i], plan.product_plane);
       }
@@ -170,17 +195,20 @@ struct WinogradConv {
   }
 
   static void multiply_points(const ConvParams& conv, const WinogradPlan& plan, const float* weights,
-                              const Panel& panel, std::int64_t patches, PanelProduct work) {
-    const std::int64_t depth = conv.input_channels;
-    const float* weights_end = weights + packed_size(conv);
+                              std::int64_t group, const Panel& panel, std::int64_t patches, PanelProduct work) {
+    const std::int64_t depth = conv.group_inputs();
+    const std::int64_t group_size = packed_matrix_size(conv.target, plan.points * depth, conv.group_outputs());
+    const float* weights_end = weights + conv.groups * group_size;
     const Tiling tiling(conv.target, panel.vectors, patches);
     Segment channels{};
     work.segments = &channels;
     work.segments_end = depth > 0 ? &channels + 1 : &channels;
     work.columns = panel.padded_columns;
     for (std::int64_t point = 0; point < plan.points; ++point) {
-      channels = {point * plan.input_plane, point * plan.input_plane + depth};
-      work.b = weights + (panel.first_column * plan.points + point * panel.padded_columns) * depth;
+      channels.begin = point * plan.input_plane + group * depth;
+      channels.end = channels.begin + depth;
+      work.b = weights + group * group_size +
+               (panel.first_column * plan.points + point * panel.padded_columns) * depth;
       work.first_column = point * plan.product_plane;
       tiling.multiply(work, depth, weights_end);
     }

@@ -152,10 +152,12 @@ OPKIT_NOINLINE inline void gather_patch(const ConvParams& conv, const float* ima
                                         std::int64_t channel, int n, float* patch) {
   const std::int64_t channels = conv.input_channels;
   const std::int64_t width = conv.x.input;
+  const std::int64_t down = conv.y.dilation;
+  const std::int64_t across = conv.x.dilation;
   const std::int64_t left = conv.x.position(origin.x);
-  for (std::int64_t y = conv.y.position(origin.y), end = y + n; y < end; ++y) {
+  for (std::int64_t y = conv.y.position(origin.y), end = y + n * down; y < end; y += down) {
     const std::int64_t line_width = y >= 0 && y < conv.y.input ? width : 0;
-    for (std::int64_t x = left; x < left + n; ++x, patch += lanes) {
+    for (std::int64_t x = left; x < left + n * across; x += across, patch += lanes) {
       const bool inside = x >= 0 && x < line_width;
       store(patch,
             inside ? load_up_to(image + (y * width + x) * channels + channel, channels - channel) : Floats{});
@@ -172,16 +174,18 @@ void transform_input(const ConvParams& conv, const float* input, const PatchOrig
   const float* image = input + origin.image * conv.y.input * line;
   const std::int64_t top = conv.y.position(origin.y);
   const std::int64_t left = conv.x.position(origin.x);
-  const bool inside = top >= 0 && top + N <= conv.y.input && left >= 0 && left + N <= conv.x.input;
+  const std::int64_t bottom = conv.y.position(origin.y, N - 1);
+  const bool inside =
+      top >= 0 && bottom < conv.y.input && left >= 0 && conv.x.position(origin.x, N - 1) < conv.x.input;
   // Lanes past the last channel are never multiplied, so they may hold whatever follows in the image.
-  const std::int64_t readable = channels + (top + N < conv.y.input ? line : 0);
+  const std::int64_t readable = channels + (bottom + 1 < conv.y.input ? line : 0);
   for (std::int64_t channel = 0; channel < channels; channel += lanes) {
     alignas(Floats) VectorGrid<N, N> half;
     const bool in_place = inside && channel + lanes <= readable;
     if (!in_place) gather_patch(conv, image, origin, channel, N, half.data());
     const float* patch = in_place ? image + top * line + left * channels + channel : half.data();
-    const std::int64_t x_step = in_place ? channels : lanes;
-    const std::int64_t y_step = in_place ? line : row;
+    const std::int64_t x_step = in_place ? conv.x.dilation * channels : lanes;
+    const std::int64_t y_step = in_place ? conv.y.dilation * line : row;
     for (std::int64_t x = 0; x < N; ++x) {
       store_spaced<N>(half.data() + x * lanes, row,
                       Winograd<N>::input(load_spaced<N>(patch + x * x_step, y_step)));
@@ -193,15 +197,21 @@ void transform_input(const ConvParams& conv, const float* input, const PatchOrig
   }
 }
 
+/// How many of a patch's `side` outputs exist.
+constexpr std::int64_t outputs_from(const ImageAxis& axis, std::int64_t first, std::int64_t side) {
+  return first + (side - 1) * axis.dilation < axis.output ? side
+                                                          : ceil_divide(axis.output - first, axis.dilation);
+}
+
 template <int N, int Side>
 void transform_output(const ConvParams& conv, const ConvOperands& operands, const PatchOrigin& origin,
                       const Panel& panel, const float* points, std::int64_t plane) {
   constexpr std::int64_t row = std::int64_t{N} * lanes;
-  const PixelWriter writer(conv, operands.residual, operands.output);
-  const std::int64_t line = conv.x.output;
-  const std::int64_t first_pixel = (origin.image * conv.y.output + origin.y) * line + origin.x;
-  const std::int64_t height = std::min<std::int64_t>(Side, conv.y.output - origin.y);
-  const std::int64_t width = std::min<std::int64_t>(Side, line - origin.x);
+  const PixelWriter writer(conv, operands.residual, operands.output, conv.x.dilation);
+  const std::int64_t line = conv.y.dilation * conv.x.output;
+  const std::int64_t first_pixel = (origin.image * conv.y.output + origin.y) * conv.x.output + origin.x;
+  const std::int64_t height = outputs_from(conv.y, origin.y, Side);
+  const std::int64_t width = outputs_from(conv.x, origin.x, Side);
   for (std::int64_t column = 0; column < panel.columns; column += lanes) {
     const std::int64_t channel = panel.first_column + column;
     const std::int64_t count = panel.columns - column;
@@ -221,7 +231,8 @@ void transform_output(const ConvParams& conv, const ConvOperands& operands, cons
   }
   for (std::int64_t y = 0; y < height; ++y) {
     float* output = operands.output + (first_pixel + y * line) * conv.output_stride() + panel.first_column;
-    finish_activation(this_target, conv.activation, output, width, panel.columns, conv.output_stride());
+    finish_activation(this_target, conv.activation, output, width, panel.columns,
+                      conv.x.dilation * conv.output_stride());
   }
 }
 

@@ -24,6 +24,10 @@ OPKIT_ALWAYS_INLINE void store_first(float* destination, Floats x, std::int64_t 
   _mm256_maskstore_ps(destination, __builtin_bit_cast(__m256i, first_lanes(count)), x);
 }
 
+OPKIT_ALWAYS_INLINE Floats permute(Floats x, Ints places) {
+  return _mm256_permutevar8x32_ps(x, __builtin_bit_cast(__m256i, places));
+}
+
 OPKIT_ALWAYS_INLINE Floats in_register(Floats x) {
   asm("" : "+v"(x));
   return x;

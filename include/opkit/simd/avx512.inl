@@ -25,6 +25,10 @@ OPKIT_ALWAYS_INLINE void store_first(float* destination, Floats x, std::int64_t 
   _mm512_mask_storeu_ps(destination, first_lanes(count), x);
 }
 
+OPKIT_ALWAYS_INLINE Floats permute(Floats x, Ints places) {
+  return _mm512_maskz_permutexvar_ps(all_lanes, __builtin_bit_cast(__m512i, places), x);
+}
+
 OPKIT_ALWAYS_INLINE Floats in_register(Floats x) {
   asm("" : "+v"(x));
   return x;

@@ -37,6 +37,12 @@ inline void store_first(float* destination, Floats x, std::int64_t count) {
 /// `x`. On x86 it keeps GCC from repeating the load of `x` in every instruction that uses it.
 OPKIT_ALWAYS_INLINE Floats in_register(Floats x) { return x; }
 
+/// Lane `i` of the result is lane `places[i] % lanes` of `x`. Fast only on the wider targets.
+OPKIT_ALWAYS_INLINE Floats permute(Floats x, Ints places) {
+  places &= lanes - 1;
+  return Floats{x[places[0]], x[places[1]], x[places[2]], x[places[3]]};
+}
+
 /// Lane `i` of the result is lane `i ^ Distance` of `x`; the distance is a power of two.
 template <int Distance>
 OPKIT_ALWAYS_INLINE Floats swap_lanes(Floats x) {

@@ -97,7 +97,7 @@ class ChannelsLast {
     Operands operands = was_last ? Operands(node.inputs) : with_image_last(b);
     if (!operands[0]->type.has_rank) return {};  // after a failure
     if (!op.is_transposed()) {
-      absorb_pad(op.forward, operands[0]);
+      if (node.input(0).rank() < 5) absorb_pad(op.forward, operands[0]);
       op.algorithm = choose_conv_algorithm(op.typical_params(target, {operands, {}}));
       // Transforming the weights in every run would cost more than it saves.
       if (node.constant(FusedConv::W) == nullptr && op.algorithm != kernels::ConvAlgorithm::depthwise)
@@ -115,7 +115,8 @@ class ChannelsLast {
   static bool suits_simd(const Node& node, const FusedConv& op, const ops::Convolution& window) {
     const Type& x = node.input(FusedConv::X);
     const Type& w = node.input(FusedConv::W);
-    if (x.dtype != f32 || !x.has_rank || x.rank() > 4 || !w.static_shape() || w.size() == 0) return false;
+    if (x.dtype != f32 || !x.has_rank || x.rank() > 5 || !w.static_shape() || w.size() == 0) return false;
+    if (x.rank() == 5 && !suits_slices(node, op)) return false;
     std::int64_t cells = 1;
     for (const ops::WindowAxis& axis : op.axes(x.dims, w.dims)) {
       cells *= std::clamp<std::int64_t>(std::max(axis.extent().value(), axis.stride), 1, largest_window + 1);
@@ -123,6 +124,14 @@ class ChannelsLast {
     const std::int64_t most_pad = x.rank() == 3 ? largest_window : largest_image_pad;
     return cells <= largest_window && std::all_of(window.pads.begin(), window.pads.end(),
                                                   [&](std::int64_t pad) { return pad <= most_pad; });
+  }
+
+  /// For three spatial axes. Along the first, every output must have a tap inside the input.
+  static bool suits_slices(const Node& node, const FusedConv& op) {
+    if (op.is_transposed() || node.constant(FusedConv::W) == nullptr) return false;
+    const ops::WindowAxis z = op.axes(node.input(FusedConv::X).dims, node.input(FusedConv::W).dims).front();
+    const Dim pad = max(z.pad_before, z.pad_after);
+    return pad == 0 || (provably_less(pad, z.extent()) && provably_at_most(z.dilation, z.input));
   }
 
   /// Zeros that a Pad puts around a channels-last image become the convolution's own padding.
@@ -241,7 +250,7 @@ class ChannelsLast {
   Status normalize(const Node& node, const ops::BatchNormalization& norm, Builder& b) {
     using Norm = ops::BatchNormalization;
     const Type& x = node.input(Norm::X);
-    if (norm.training_mode || !norm.spatial || x.dtype != f32 || x.rank() > 4) return {};
+    if (norm.training_mode || !norm.spatial || x.dtype != f32) return {};
     for (const std::int64_t k : {Norm::scale, Norm::B, Norm::input_mean, Norm::input_var}) {
       if (node.constant(k) == nullptr || node.constant(k)->size() == 0) return {};
     }

@@ -25,8 +25,8 @@ class FuseImages {
 
  private:
   static bool can_write_slice(const Value* part) {
-    return made_by<FusedConv>(part) != nullptr && part->uses == 1 && !part->producer->has_input(FusedConv::Z) &&
-           !made_by<FusedConv>(part)->slice;
+    return made_by<FusedConv>(part) != nullptr && part->uses == 1 && part->type.rank() <= 4 &&
+           !part->producer->has_input(FusedConv::Z) && !made_by<FusedConv>(part)->slice;
   }
 
   /// Convolutions write straight into the concatenation of their channels.
@@ -64,7 +64,7 @@ class FuseImages {
     constexpr std::int64_t passes_over_weights = 4;  // multiplying and packing, each a read and a write
     const Value* gated = node.operand(FusedConv::X);
     if (made_by<ops::Mul>(gated) == nullptr || gated->uses != 1 ||
-        conv.algorithm != kernels::ConvAlgorithm::direct || conv.forward.group != 1)
+        conv.algorithm != kernels::ConvAlgorithm::direct || conv.forward.group != 1 || gated->type.rank() > 4)
       return {};
     const Type& w = node.input(FusedConv::W);
     if (!provably_at_most(w.size() * passes_over_weights, gated->type.size())) return {};

@@ -6,12 +6,12 @@
 
 #include "opkit/cpu/tuned/channel_slice.hpp"
 #include "opkit/cpu/window.hpp"
-#include "opkit/kernels/conv.hpp"
+#include "opkit/kernels/conv_volume.hpp"
 #include "opkit/ops/conv.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
-/// `activation(conv(X, W, B) + Z)`, in one or two spatial axes. W has a static shape.
+/// `activation(conv(X, W, B) + Z)`, in up to three spatial axes. W has a static shape.
 struct FusedConv final {
   static constexpr std::string_view name = "FusedConv";
   enum Input : std::uint8_t { X, W, B, Z };
@@ -45,7 +45,7 @@ struct FusedConv final {
     return product(image.first(image.size() - 1)) * node.input(W).size();
   }
 
-  /// For an input of this shape.
+  /// For an input of this shape; of three spatial axes, the last two.
   kernels::ConvParams params(simd::Target target, Span<std::int64_t> x, Span<std::int64_t> w) const {
     const std::int64_t groups = is_transposed() ? transposed.group : forward.group;
     const ImageAxes window = image_axes(axes(to_dims(x), to_dims(w)));
@@ -53,7 +53,7 @@ struct FusedConv final {
     return {.target = target,
             .algorithm = algorithm,
             .images = x.front(),
-            .y = window.size() == 2 ? window.front() : kernels::ImageAxis{},
+            .y = window.size() >= 2 ? window[window.size() - 2] : kernels::ImageAxis{},
             .x = window.back(),
             .groups = groups,
             .input_channels = is_transposed() ? w[0] : w[1] * groups,
@@ -74,6 +74,11 @@ struct FusedConv final {
   }
 };
 
+inline kernels::ConvOperands conv_operands(const RunContext& ctx) {
+  return {ctx.in<float>(FusedConv::X), ctx.packed<float>(0), ctx.in<float>(FusedConv::B),
+          ctx.in<float>(FusedConv::Z), ctx.out<float>(0),    ctx.scratch<float>()};
+}
+
 struct FusedConvKernel {
   using Ops = registry<FusedConv>;
   static constexpr std::string_view name = "conv.simd";
@@ -84,6 +89,10 @@ struct FusedConvKernel {
     std::optional<ChannelSlice> slice;
     std::int64_t weights_scratch;  ///< Where weights that are not constant are packed in each run.
   };
+
+  static Status accepts(const FusedConv& /*op*/, const NodeView& node, const KernelOptions& /*options*/) {
+    return node.input(FusedConv::W).rank() < 5 ? Status() : unsupported("needs one or two spatial axes");
+  }
 
   static Status pack(const FusedConv& op, PackContext& ctx) {
     const Tensor* weights = ctx.constant(FusedConv::W);
@@ -104,9 +113,7 @@ struct FusedConvKernel {
   }
 
   static void run(const Params& params, RunContext& ctx) {
-    kernels::ConvOperands operands{ctx.in<float>(FusedConv::X), ctx.packed<float>(0),
-                                   ctx.in<float>(FusedConv::B), ctx.in<float>(FusedConv::Z),
-                                   ctx.out<float>(0),           ctx.scratch<float>()};
+    kernels::ConvOperands operands = conv_operands(ctx);
     if (operands.packed_weights == nullptr) {
       auto* packed = ctx.scratch<float>(params.weights_scratch);
       pack_conv_weights(params.conv, ctx.in<float>(FusedConv::W), packed);
@@ -117,6 +124,36 @@ struct FusedConvKernel {
       operands.residual = nullptr;
     }
     kernels::conv(params.conv, operands, ctx.executor());
+  }
+};
+
+/// Takes what `FusedConvKernel` leaves: three spatial axes, with constant weights and no slice.
+struct VolumeConvKernel {
+  using Ops = registry<FusedConv>;
+  static constexpr std::string_view name = "conv_volume.simd";
+
+  static Status pack(const FusedConv& op, PackContext& ctx) {
+    const Tensor& weights = *ctx.constant(FusedConv::W);
+    const kernels::VolumeConvParams params{op.typical_params(ctx.options.target, ctx),
+                                           {.kernel = weights.shape[2]}};
+    OPKIT_TRY_ASSIGN(Tensor spare, Tensor::allocate(f32, {params.plane_weights()}));
+    OPKIT_TRY_ASSIGN(float* packed, ctx.add_packed<float>(params.packed_size()));
+    pack_volume_weights(params, weights.data, spare.writable<float>(), packed);
+    ctx.release(FusedConv::W);
+    return {};
+  }
+
+  static Result<kernels::VolumeConvParams> prepare(const FusedConv& op, PrepareContext& ctx) {
+    const Ints& x = ctx.input(FusedConv::X).shape;
+    const Ints& w = ctx.input(FusedConv::W).shape;
+    const kernels::VolumeConvParams params{op.params(ctx.target(), x, w),
+                                           image_axes(op.axes(to_dims(x), to_dims(w))).front()};
+    ctx.request_scratch<float>(conv_scratch_size(params.plane, ctx.workers()));
+    return params;
+  }
+
+  static void run(const kernels::VolumeConvParams& params, RunContext& ctx) {
+    conv_volume(params, conv_operands(ctx), ctx.executor());
   }
 };
 
