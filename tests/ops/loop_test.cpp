@@ -1,26 +1,9 @@
 #include <string>
 
-#include "compiled/compiled.hpp"
 #include "support/checks.hpp"
-#include "support/difference.hpp"
-#include "support/notation.hpp"
 
 namespace opkit::test {
 namespace {
-
-/// Gives one runner each pair's inputs in turn, and expects its results.
-void check_runs(std::string_view text, Span<std::pair<std::string_view, std::string_view>> runs) {
-  const auto model = compiled::analyze(std::make_shared<Graph>(parse_graph(text)));
-  REQUIRE(model.status().message() == "");
-  const Result<Program> program = compiled::compile(*model, {}, compiled::reference_kernels());
-  REQUIRE(program.status().message() == "");
-  Runner runner = program->runner();
-  for (const auto& [inputs, expected] : runs) {
-    const Result<std::vector<Data>> results = runner.run(parse_data(inputs));
-    REQUIRE(results.status().message() == "");
-    CHECK(difference(*results, parse_data(expected), {}) == "");
-  }
-}
 
 TEST_CASE("Loop carries values and stacks scan outputs") {
   check_run("Loop<body=(i, c, sum) { s = Add(sum, i)  return c, s, s }>(i64[]{4}, bool[]{1}, i64[1]{10})*2",

@@ -164,6 +164,17 @@ Status try_run(std::string_view text, Span<Data> expected, int fed_literals) {
   return {};
 }
 
+Status try_runs(std::string_view text, Span<ExpectedRun> runs) {
+  OPKIT_TRY_ASSIGN(const Trial trial, Trial::of(text));
+  OPKIT_TRY_ASSIGN(const Program program, compiled::compile(trial.model(), {}, compiled::all_kernels()));
+  Runner runner = program.runner();
+  for (const auto& [inputs, expected] : runs) {
+    OPKIT_TRY_ASSIGN(const std::vector<Data> results, runner.run(parse_data(inputs)));
+    OPKIT_TRY(expect_results(results, parse_data(expected), {}).within(inputs));
+  }
+  return {};
+}
+
 Status try_same(std::string_view text, std::string_view equivalent) {
   OPKIT_TRY_ASSIGN(const std::vector<Data> got, run_once(text));
   OPKIT_TRY_ASSIGN(const std::vector<Data> want, run_once(equivalent));
@@ -202,6 +213,10 @@ void check_run(std::string_view model, std::string_view expected, Place place) {
                     .within(fed == INT_MAX ? "all literals fed" : format("{} literals fed", fed));
   }
   report(place, model, outcome);
+}
+
+void check_runs(std::string_view model, std::initializer_list<ExpectedRun> runs, Place place) {
+  report(place, model, try_runs(model, runs));
 }
 
 void check_error(std::string_view model, std::string_view fragment, Place place) {

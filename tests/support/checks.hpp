@@ -9,6 +9,7 @@
 
 #include <doctest/doctest.h>
 
+#include <initializer_list>
 #include <string_view>
 
 namespace opkit::test {
@@ -34,6 +35,14 @@ void check_conditions(std::string_view model, std::string_view expected, Place =
 /// What analysis claims of the results must hold too. A sequence is `[a, b]`, a map `map(keys, values)`, and an
 /// empty optional `none`.
 void check_run(std::string_view model, std::string_view expected, Place = Place::here());
+
+struct ExpectedRun {
+  std::string_view inputs;
+  std::string_view results;
+};
+
+/// One runner gets each run's inputs in turn, and gives exactly its results.
+void check_runs(std::string_view model, std::initializer_list<ExpectedRun> runs, Place = Place::here());
 
 /// Analysis, compiling or running fails with a message that contains `fragment`.
 void check_error(std::string_view model, std::string_view fragment, Place = Place::here());
