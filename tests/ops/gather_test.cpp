@@ -20,6 +20,7 @@ TEST_CASE("GatherElements") {
   check_run("GatherElements(f32[3, 3]{0..}, i32[2, 2]{2, 0, -1, 1})", "f32[2, 2]{6, 1, 6, 4}");
   check_error("GatherElements(f32[2, 2], i64[2, 3])", "larger than the data f32[2, 2] on axis 1");
   check_error("GatherElements(f32[2]{1, 2}, i64[1]{-3})", "index -3 is out of range");
+  check_run("GatherElements<axis=1>(i32[2, 600]{0..}, i64[1, 600]{0..})", "i32[1, 600]{0..}");
 }
 
 TEST_CASE("GatherND") {

@@ -76,4 +76,9 @@ TEST_CASE("Upsample") {
   check_error("Upsample@9(f32[4], f32[1]{0.5})", "expected 1 or more");
 }
 
+TEST_CASE("Resize gives the same on any number of threads") {
+  check_tuned(R"(Resize<mode="linear">(f32[1, 8, 64, 64], _, !f32[4]{1, 1, 2, 1.5}))");
+  check_tuned(R"(Resize<mode="cubic">(f32[1, 48, 48, 16], _, !f32[4]{1, 2, 0.75, 1}))");
+}
+
 }  // namespace opkit::test

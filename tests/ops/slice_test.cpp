@@ -14,6 +14,9 @@ TEST_CASE("Slice infers exact lengths") {
   check_types("Slice(f32[4, 5], i64[1], i64[1], i64[1]{1})", "f32[4, ?]");
   check_types("Slice(f32[4, 5], i64[1]{0}, i64[1]{1}, i64[1])", "f32[?, ?]");
   check_types("Slice(Shape(f32[a, b, c]), i32[1]{-1}, i32[1]{0}, _, i32[1]{-1})", "i64[2]{c, b}");
+  check_types("(x: f32[n]) { return Slice(x, i64[1]{0}, Sub(Shape(x), i64[1]{1})) }", "f32[max(n - 1, 0)]");
+  check_types("(x: f32[n]) { return Slice(x, Neg(Shape(x)), i64[1]{9223372036854775807}) }", "f32[n]");
+  check_conditions("Slice(f32[512], Neg(Shape(f32[seq])), i64[1]{512})", "seq >= 1");
 }
 
 TEST_CASE("Slice runs") {

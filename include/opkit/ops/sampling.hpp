@@ -38,11 +38,8 @@ struct GridSample final {
   }
 
   Status upgrade(const SourceNode& written, Builder& b) {
-    if (is_written_before(written, 20)) {
-      OPKIT_TRY(expect_rank(b, X, 4));
-    } else if (mode == Mode::bilinear || mode == Mode::bicubic) {
-      return invalid("attribute mode is \"{}\", which opset 20 renamed", modes[static_cast<std::size_t>(mode)]);
-    }
+    if (!is_written_before(written, 20)) return {};
+    OPKIT_TRY(expect_rank(b, X, 4));
     if (mode == Mode::bilinear) mode = Mode::linear;
     if (mode == Mode::bicubic) mode = Mode::cubic;
     OPKIT_TRY(expect_choice_since(written, "mode", "linear", 20));
@@ -50,6 +47,8 @@ struct GridSample final {
   }
 
   Status infer(InferContext& ctx) const {
+    if (mode == Mode::bilinear || mode == Mode::bicubic)
+      return invalid("attribute mode is \"{}\", which opset 20 renamed", modes[static_cast<std::size_t>(mode)]);
     const Type& x = ctx.input(X);
     const Type& points = ctx.input(grid);
     OPKIT_TRY(expect_rank_at_least(ctx, X, 3));

@@ -122,8 +122,12 @@ struct Slice final {
     constexpr std::int64_t vast = 1'000'000'000;  // exporters write this, or INT32_MAX, for "to the end"
     if (!bound.is_known()) {
       const Bounds range = bounds(bound);
-      if (range.low == -1 && range.high > 0 && ctx.assume(at_least(bound, 0))) return max(bound, 0);  // n - 1
-      if (range.high == 0 && ctx.assume(at_most(bound, -1))) return min(bound, -1);                   // -n
+      // `n - 1` and `-n` change sides when n is 0, which does not matter if the axis is then empty too.
+      if (range.low == -1 && range.high > 0 &&
+          (provably_at_most(size, bound + 1) || ctx.assume(at_least(bound, 0))))
+        return max(bound, 0);
+      if (range.high == 0 && (provably_at_most(size, -bound) || ctx.assume(at_most(bound, -1))))
+        return min(bound, -1);
       return bound;
     }
     const std::int64_t value = bound.value();

@@ -2,6 +2,8 @@
 // Input 0 is the data and input 1 the indices.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "opkit/cpu/common.hpp"
@@ -61,34 +63,39 @@ class Picks {
   /// In order, a batch at a time, which spreads the cost of the call. It stops at an index that is out of
   /// range.
   Status visit(const Tensor& index_tensor, Visitor visitor) const {
-    constexpr int batch_size = 128;
+    constexpr std::int64_t batch_size = 256;
     const kernels::IndexList list{index_tensor.data, index_tensor.size(), index_tensor.dtype == i64};
-    SmallVector<std::int64_t, batch_size> batch;
-    std::int64_t visited = 0;
-    const auto flush = [&] {
-      visitor(visited, batch);
-      visited += batch.size();
-      batch.clear();
-    };
-    std::int64_t next = 0;
+    std::array<std::int64_t, batch_size> offsets;
     for (std::int64_t row = 0, rows = element_count(rows_.sizes); row < rows && columns_ > 0; ++row) {
       const std::int64_t row_start = rows_.source_of(row);
-      for (std::int64_t column = 0; column < columns_; ++column) {
-        std::int64_t offset = row_start + column * column_stride_;
-        for (std::int64_t k = 0; k < tuple_.sizes.size(); ++k, ++next) {
-          const std::int64_t place = list.place(next, tuple_.sizes[k]);
-          if (place < 0 || place >= tuple_.sizes[k]) return index_out_of_range(list[next], tuple_.sizes[k]);
-          offset += place * tuple_.strides[k];
-        }
-        batch.push_back(offset);
-        if (batch.size() == batch_size) flush();
+      for (std::int64_t column = 0; column < columns_; column += batch_size) {
+        const std::int64_t first = row * columns_ + column;
+        const std::int64_t count = std::min(batch_size, columns_ - column);
+        for (std::int64_t k = 0; k < count; ++k)
+          offsets[to_size(k)] = row_start + (column + k) * column_stride_;
+        for (std::int64_t entry = 0; entry < tuple_.sizes.size(); ++entry)
+          OPKIT_TRY(add_entry(list, entry, first, count, offsets.data()));
+        visitor(first, Span<std::int64_t>::of(offsets.data(), count));
       }
     }
-    flush();
     return {};
   }
 
  private:
+  /// Moves the offsets of `count` parts along the axis that one entry of their tuples addresses.
+  Status add_entry(kernels::IndexList list, std::int64_t entry, std::int64_t first, std::int64_t count,
+                   std::int64_t* offsets) const {
+    const std::int64_t length = tuple_.sizes[entry];
+    const std::int64_t stride = tuple_.strides[entry];
+    const std::int64_t entries = tuple_.sizes.size();
+    for (std::int64_t k = 0, next = first * entries + entry; k < count; ++k, next += entries) {
+      const std::int64_t place = list.place(next, length);
+      if (place < 0 || place >= length) return index_out_of_range(list[next], length);
+      offsets[k] += place * stride;
+    }
+    return {};
+  }
+
   // The parts form rows and columns, whose position gives the coordinates that no index does.
   ops::Walk rows_;
   std::int64_t columns_ = 0;

@@ -22,8 +22,8 @@ class GridTaps {
     double weight;
   };
 
-  /// Enough for cubic interpolation in a volume.
-  using List = SmallVector<Tap, 64>;
+  static constexpr int usual_taps = 64;  ///< Enough for cubic interpolation in a volume.
+  using List = SmallVector<Tap, usual_taps>;
 
   GridTaps(const ops::GridSample& op, const Tensor& grid, Span<std::int64_t> image)
       : op_(op), grid_(grid), image_(image) {}
@@ -113,62 +113,79 @@ struct GridSampleKernel {
     const std::int64_t pixels = element_count(image);
     const std::int64_t points = element_count(ctx.output(0).shape.from(2));
 
+    const auto sample = [&](std::int64_t begin, std::int64_t end, int) {
+      GridTaps taps(op, ctx.input(1), image);
+      Batch batch;
+      for (std::int64_t point = begin; point < end; point += batch.ends.size()) {
+        batch.load(taps, point, std::min(end - point, points - point % points));
+        const std::int64_t first_plane = point / points * channels;
+        for (std::int64_t plane = first_plane; plane < first_plane + channels; ++plane)
+          sample_plane(op, batch, plane * pixels, plane * points + point % points, ctx);
+      }
+    };
     constexpr std::int64_t cost_of_taps = 64;
-    kernels::for_ranges(ctx.executor(), x.shape[0] * points, cost_of_taps + 8 * channels,
-                        [&](std::int64_t begin, std::int64_t end, int) {
-                          GridTaps taps(op, ctx.input(1), image);
-                          for (std::int64_t point = begin; point < end; ++point) {
-                            const std::int64_t plane = point / points * channels;
-                            const Column column{channels, plane * pixels, pixels,
-                                                plane * points + point % points, points};
-                            if (op.mode == ops::GridSample::Mode::nearest) {
-                              copy_pixel(taps.at(point), column, ctx);
-                            } else {
-                              blend_pixels(taps.at(point), column, ctx);
-                            }
-                          }
-                        });
+    constexpr std::int64_t cost_of_channel = 8;
+    kernels::for_ranges(ctx.executor(), x.shape[0] * points, cost_of_taps + cost_of_channel * channels, sample);
     return {};
   }
 
  private:
-  /// One point in all channels. Offsets and strides are in elements.
-  struct Column {
-    std::int64_t channels;
-    std::int64_t source;
-    std::int64_t source_stride;
-    std::int64_t target;
-    std::int64_t target_stride;
+  /// The taps of consecutive points, so that a channel is read and written a stretch at a time.
+  struct Batch {
+    static constexpr int max_points = 128;
+    static constexpr int tap_room = 512;
+
+    SmallVector<GridTaps::Tap, tap_room> taps;
+    SmallVector<std::int64_t, max_points> ends;  ///< Of each point's taps.
+
+    void load(GridTaps& source, std::int64_t first, std::int64_t available) {
+      taps.clear();
+      ends.clear();
+      while (ends.size() < std::min<std::int64_t>(available, max_points) &&
+             taps.size() <= tap_room - GridTaps::usual_taps) {
+        taps.append(source.at(first + ends.size()));
+        ends.push_back(taps.size());
+      }
+    }
+
+    template <class Real>
+    void blend(const auto& read, const auto& write) const {
+      for (std::int64_t point = 0, next = 0; point < ends.size(); ++point) {
+        Real sum = 0;
+        for (; next < ends[point]; ++next)
+          sum += static_cast<Real>(taps[next].weight) * read(taps[next].offset);
+        write(point, sum);
+      }
+    }
   };
 
-  static void copy_pixel(const GridTaps::List& taps, const Column& column, const RunContext& ctx) {
-    static constexpr std::array<std::byte, sizeof(std::string_view) + sizeof(double)> zero{};  // of any type
-    const std::int64_t bytes = size_of(ctx.input(0).dtype);
-    const std::byte* source =
-        taps.empty() ? zero.data() : ctx.in<std::byte>(0) + (column.source + taps[0].offset) * bytes;
-    kernels::copy_rows(
-        {column.channels, bytes, taps.empty() ? 0 : column.source_stride * bytes, column.target_stride * bytes},
-        source, ctx.out<std::byte>(0) + column.target * bytes);
+  /// `source` is where the plane starts, and `target` where the batch's first result goes, in elements.
+  static void sample_plane(const ops::GridSample& op, const Batch& batch, std::int64_t source,
+                           std::int64_t target, const RunContext& ctx) {
+    const Tensor& x = ctx.input(0);
+    if (op.mode == ops::GridSample::Mode::nearest) {
+      copy_nearest(batch, size_of(x.dtype), x.as<std::byte>() + byte_size(x.dtype, source),
+                   ctx.out<std::byte>(0) + byte_size(x.dtype, target));
+    } else if (x.dtype == f32) {
+      batch.blend<float>([plane = x.as<float>() + source](std::int64_t k) { return plane[k]; },
+                         [y = ctx.out<float>(0) + target](std::int64_t k, float sum) { y[k] = sum; });
+    } else {
+      batch.blend<double>(
+          [&](std::int64_t k) { return read_real(x, source + k); },
+          [&](std::int64_t k, double sum) { write_interpolated(x.dtype, ctx.out<void>(0), target + k, sum); });
+    }
   }
 
-  static void blend_pixels(const GridTaps::List& taps, const Column& column, const RunContext& ctx) {
-    const auto blend = [&](const auto& read, const auto& write) {
-      for (std::int64_t channel = 0; channel < column.channels; ++channel) {
-        double sum = 0;
-        for (const GridTaps::Tap& tap : taps)
-          sum += tap.weight * read(column.source + channel * column.source_stride + tap.offset);
-        write(column.target + channel * column.target_stride, sum);
+  /// A point has one tap or none.
+  static void copy_nearest(const Batch& batch, std::int64_t element_bytes, const std::byte* plane,
+                           std::byte* y) {
+    std::memset(y, 0, to_size(batch.ends.size() * element_bytes));
+    kernels::with_fixed_size(element_bytes, [&](auto bytes) {
+      for (std::int64_t point = 0, next = 0; point < batch.ends.size(); ++point) {
+        if (next < batch.ends[point])
+          std::memcpy(y + point * element_bytes, plane + batch.taps[next++].offset * element_bytes, bytes);
       }
-    };
-    const Tensor& x = ctx.input(0);
-    void* y = ctx.out<void>(0);
-    if (x.dtype == f32) {
-      blend([&](std::int64_t k) { return x.as<float>()[k]; },
-            [&](std::int64_t k, double sum) { static_cast<float*>(y)[k] = static_cast<float>(sum); });
-    } else {
-      blend([&](std::int64_t k) { return read_real(x, k); },
-            [&](std::int64_t k, double sum) { write_interpolated(x.dtype, y, k, sum); });
-    }
+    });
   }
 };
 
