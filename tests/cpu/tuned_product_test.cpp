@@ -83,6 +83,7 @@ TEST_CASE("nothing folds where the order, the shape or another reader forbids it
   check_tuned("{ p = " + product + "  return Relu(p), p }", "linear.simd; activation.simd");
   check_tuned(on_image("a = C(x)  return Relu(a), a"));
   check_tuned(on_image("a = C(x)  return Add(a, a)"));
+  check_tuned(on_image("a = C(x)  b = C(a)  return Add(a, b), Relu(a)"));
   check_tuned(on_image("a = C(x)  p = Pad(a, !i64[8]{0, 0, 1, 0, 0, 0, 2, 3}, !f32[]{1})  return C(p)"));
 }
 

@@ -34,8 +34,8 @@ struct ChainParams {
 class ChainPlan {
  public:
   explicit constexpr ChainPlan(const ChainParams& chain) {
-    constexpr std::int64_t budget =
-        144 * 1024;  // floats; leaves the rest of a 1 MiB cache to weights, input and output
+    // In floats. It leaves the rest of a 1 MiB cache to the weights, the input and the output.
+    constexpr std::int64_t budget = 144 * 1024;
     std::int64_t band = 1;
     while (band < chain.last().y.output && ChainPlan(chain, band + 1).worker_floats() <= budget) ++band;
     *this = ChainPlan(chain, band);

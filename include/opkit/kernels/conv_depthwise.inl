@@ -2,7 +2,7 @@
 
 /// Enough sums to keep two FMA units busy, and with seven taps still within sixteen registers.
 inline constexpr int strip_width = 8;
-using StripSums = Floats[strip_width];  // NOLINT(modernize-avoid-c-arrays): as in gemm_tile.inl
+using StripSums = Floats[strip_width];
 
 /// `count` outputs of a line, `step` apart.
 struct Strip {
@@ -96,7 +96,7 @@ template <int Taps, int Stride, bool Mixes>
 OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const float* line, StripInputs inputs,
                                      std::int64_t turn, const float* weights, std::int64_t tap_step,
                                      StripSums& sums) {
-  Floats taps[std::size_t{Taps}];  // NOLINT(modernize-avoid-c-arrays)
+  Floats taps[std::size_t{Taps}];
 #pragma GCC unroll 7
   for (int tap = 0; tap < Taps; ++tap) taps[tap] = load(weights + tap * opaque(tap_step));
   const std::uint32_t inside = opaque(inputs.inside);

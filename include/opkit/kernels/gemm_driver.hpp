@@ -83,7 +83,6 @@ class RowBlock {
   /// Enough rows that B may come from main memory, and few enough that they stay in the level-2 cache.
   static constexpr std::int64_t max_rows = 6 * tile_rows_multiple;
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the tables are filled as far as they are used
   RowBlock(const PixelProduct& product, const GemmOperands& operands, std::int64_t first, std::int64_t rows)
       : product_(product),
         operands_(operands),

@@ -2,7 +2,7 @@
 
 /// The sums of a tile. Every loop over them is unrolled, so that they stay in registers.
 template <std::size_t Rows, std::size_t Width>
-using Sums = Floats[Rows][Width];  // NOLINT(modernize-avoid-c-arrays): std::array compiles twice as slowly here
+using Sums = Floats[Rows][Width];
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t tail, Sums<Rows, Width>& sums) {

@@ -5,12 +5,12 @@ template <bool IsMax, std::size_t Count>
 OPKIT_ALWAYS_INLINE void pool_vectors(const PoolWindow& window, std::int64_t channel, std::int64_t count,
                                       float* output) {
   const Floats nothing = IsMax ? broadcast(-infinity) : Floats{};
-  Floats totals[Count];  // NOLINT(modernize-avoid-c-arrays): as in gemm_tile.inl
+  Floats totals[Count];
 #pragma GCC unroll 4
   for (Floats& total : totals) total = nothing;
   for (std::int64_t row = 0; row < window.rows; ++row) {
     // Summing each row by itself keeps the error of a large window small.
-    Floats parts[Count];  // NOLINT(modernize-avoid-c-arrays)
+    Floats parts[Count];
 #pragma GCC unroll 4
     for (std::size_t v = 0; v < Count; ++v) parts[v] = IsMax ? totals[v] : nothing;
     for (std::int64_t column = 0; column < window.columns; ++column) {

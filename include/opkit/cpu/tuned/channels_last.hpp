@@ -31,6 +31,7 @@ class ChannelsLast {
   using Parts = registry<FusedConv, ops::Transpose, ops::Reshape>;
 
   Status rewrite(const Node& node, Builder& b, const KernelOptions& options) {
+    if (!node.has_output(0) || !node.output(0).has_rank) return {};  // it could not be transposed back
     if (node.as<ops::Conv>() != nullptr || node.as<ops::ConvTranspose>() != nullptr)
       return convolve(node, b, options.target);
     if (const auto* op = node.as<ops::MaxPool>()) return pool(node, *op, b);
@@ -182,7 +183,6 @@ class ChannelsLast {
   }
 
   Status reshape(const Node& node, Builder& b) {
-    if (!node.output(0).has_rank) return {};
     if (const std::optional<ChannelShuffle> shuffle = ChannelShuffle::ending_in(node);
         shuffle && is_image(shuffle->image))
       return replace(b, {shuffle->apply(b, last(b, shuffle->image, node.output(0).rank()))});
@@ -233,6 +233,7 @@ class ChannelsLast {
   }
 
   Status sink_through_all_inputs(const Node& node, std::int64_t rank, Builder& b) {
+    if (node.output(0).rank() != rank) return {};
     for (const Value* input : node.inputs) {
       if (input == nullptr) continue;
       const Type& type = input->type;
