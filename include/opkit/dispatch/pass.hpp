@@ -9,6 +9,8 @@
 //   };
 //
 // Passes run in order, each in a sweep of its own and on a new object, after nodes with no kernel were lowered.
+// A pass with `static constexpr bool is_early = true` runs before the others. It sees each node before it is
+// lowered, and a DequantizeLinear of constants before it is folded.
 #pragma once
 
 #include <concepts>
@@ -27,6 +29,7 @@ concept Pass = requires(T pass, const Node& node, Builder& builder, const Kernel
 struct PassDef {
   void* (*create)(Arena&);
   Status (*rewrite)(void* pass, const Node&, Builder&, const KernelOptions&);
+  bool is_early;
 };
 
 template <Pass P>
@@ -35,6 +38,10 @@ inline constexpr PassDef pass_def{
     [](void* pass, const Node& node, Builder& builder, const KernelOptions& options) {
       return static_cast<P*>(pass)->rewrite(node, builder, options);
     },
-};
+    requires {requires P::is_early;
+}  // namespace opkit
+,
+}
+;
 
 }  // namespace opkit

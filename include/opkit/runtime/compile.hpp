@@ -5,9 +5,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "opkit/ops/quantize.hpp"
 #include "opkit/rewrite/rewrite.hpp"
 #include "opkit/runtime/constant_folder.hpp"
 #include "opkit/runtime/lowering.hpp"
@@ -16,22 +18,51 @@
 namespace opkit {
 namespace detail {
 
+/// Folds all but DequantizeLinear, so that early passes find weights still quantized.
+class QuantizedFolder final : public Evaluator {
+ public:
+  explicit QuantizedFolder(Evaluator& folder) : folder_(folder) {}
+
+  bool has_deferred() const { return has_deferred_; }
+
+  std::optional<std::vector<Tensor>> evaluate(const Node& node) override {
+    if (node.as<ops::DequantizeLinear>() == nullptr) return folder_.evaluate(node);
+    has_deferred_ = true;
+    return std::nullopt;
+  }
+
+ private:
+  Evaluator& folder_;
+  bool has_deferred_ = false;
+};
+
 inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const Backend& backend,
                                                  const KernelOptions& options) {
   // Expressions go to a pool of this program's own, so threads can compile one model at the same time.
   const auto shared = std::make_shared<Module::Shared>();
   ConstantFolder folder(backend, options);
   const Lowering lower(backend, options);
-  OPKIT_TRY_ASSIGN(std::unique_ptr<Module> module, rewrite(analyzed, shared, lower, folder));
+  std::unique_ptr<Module> module;
 
-  for (const PassDef* pass : backend.passes) {
+  // Every sweep lowers the nodes that its pass, if it has one, leaves.
+  const auto sweep = [&](const PassDef* pass, Evaluator& evaluator) -> Status {
     Arena state;
-    void* instance = pass->create(state);
+    void* instance = pass != nullptr ? pass->create(state) : nullptr;
     const auto rule = [&](const Node& node, Builder& builder) {
-      OPKIT_TRY(pass->rewrite(instance, node, builder, options));
+      if (pass != nullptr) OPKIT_TRY(pass->rewrite(instance, node, builder, options));
       return builder.is_replaced() ? Status() : lower(node, builder);
     };
-    OPKIT_TRY_ASSIGN(module, rewrite(*module, shared, rule, folder));
+    OPKIT_TRY_ASSIGN(module, rewrite(module != nullptr ? *module : analyzed, shared, rule, evaluator));
+    return {};
+  };
+
+  QuantizedFolder early_folder(folder);
+  for (const PassDef* pass : backend.passes) {
+    if (pass->is_early) OPKIT_TRY(sweep(pass, early_folder));
+  }
+  if (module == nullptr || early_folder.has_deferred()) OPKIT_TRY(sweep(nullptr, folder));
+  for (const PassDef* pass : backend.passes) {
+    if (!pass->is_early) OPKIT_TRY(sweep(pass, folder));
   }
   return module;
 }

@@ -44,7 +44,7 @@ class ChannelsLast {
     return {};
   }
 
- private:
+ protected:
   /// Whether the value is a channels-last image that this pass has transposed back.
   bool is_image(const Value* value) const {
     return value != nullptr && value->id < std::ssize(is_image_) && is_image_[to_size(value->id)];
