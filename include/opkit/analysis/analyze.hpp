@@ -28,8 +28,8 @@ Result<GraphModel<G>> analyze(OpTable ops, std::shared_ptr<const G> graph,
   auto& erased = module->shared->ops.make<ErasedGraph<G>>();
   OPKIT_TRY(erased.read(*graph));
   module->shared->origin = std::move(graph);
-  OPKIT_TRY_ASSIGN(auto values, detail::Analyzer(*module, erased, ops, options).analyze());
-  return GraphModel<G>(std::move(module), erased, std::move(values));
+  OPKIT_TRY_ASSIGN(module->written, detail::Analyzer(*module, erased, ops, options).analyze());
+  return GraphModel<G>(std::move(module), erased);
 }
 
 /// A graph that is passed by reference must outlive the model and every program made from it. One that is moved

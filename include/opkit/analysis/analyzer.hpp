@@ -21,10 +21,10 @@ class Analyzer final : public Assembler {
         source_(source),
         ops_(ops),
         declared_(dims(), arena(), options),
-        values_(to_size(source.value_count())) {}
+        values_(to_size(source.value_count())),
+        collects_faults_(options.collects_faults) {}
 
-  /// Returns the value that stands for each of the source's.
-  Result<std::vector<const Value*>> analyze() {
+  Result<WrittenGraph> analyze() {
     Operands inputs;
     for (const SourceValue input : source_.main().inputs) {
       OPKIT_TRY_ASSIGN(const Type type, declared_.of_input(source_.name(input), source_.declared_type(input)));
@@ -32,7 +32,7 @@ class Analyzer final : public Assembler {
     }
     OPKIT_TRY(declared_.check_options());
     OPKIT_TRY(build_main(inputs, [&] { return read_graph(source_.main(), inputs); }));
-    return std::move(values_);
+    return WrittenGraph{&source_, std::move(values_), std::move(read_ops_), std::move(faults_)};
   }
 
   Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
@@ -79,7 +79,12 @@ class Analyzer final : public Assembler {
   Status read_nodes(const SourceGraph& graph) {
     for (const SourceNode* written : graph.nodes) {
       set_source(written);
-      const Result<Operands> outputs = read_node(*written);
+      Result<Operands> outputs = read_node(*written);
+      if (!outputs && collects_faults_ && &graph == &source_.main()) {
+        faults_.push_back({written, outputs.status()});
+        set_source(written);
+        outputs = add_unknown_node(*written, look_up(written->inputs));
+      }
       if (!outputs) return outputs.status().within(to_string(*written));
       bind(written->outputs, *outputs);
     }
@@ -165,6 +170,8 @@ class Analyzer final : public Assembler {
 
     OpReader reader(op.schema(), written, opset);
     void* fields = op.create(op_arena());
+    if (written.id >= std::ssize(read_ops_)) read_ops_.resize(to_size(written.id) + 1);
+    read_ops_[to_size(written.id)] = {&op, fields};
     OPKIT_TRY(reader.read_attributes(fields));
     Builder constants(*this, node);
     OPKIT_TRY_ASSIGN(const Operands operands, reader.read_operands(node.inputs, constants));
@@ -203,6 +210,9 @@ class Analyzer final : public Assembler {
   OpTable ops_;
   DeclaredTypes declared_;
   std::vector<const Value*> values_;  // by SourceValue
+  std::vector<AnyOp> read_ops_;
+  std::vector<NodeFault> faults_;
+  bool collects_faults_;
   Value untyped_;
   int depth_ = 0;
   bool is_in_function_ = false;

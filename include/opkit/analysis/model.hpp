@@ -48,6 +48,7 @@ class AnyModel {
   Span<const Value*> outputs() const { return main().outputs; }
   Span<const Node*> nodes() const { return main().nodes; }
   Span<ModelCondition> conditions() const { return module_->conditions; }
+  Span<NodeFault> faults() const { return module_->written.faults; }
   const std::shared_ptr<const Module>& module() const { return module_; }
 
  private:
@@ -58,14 +59,13 @@ class AnyModel {
 template <class G>
 class GraphModel : public AnyModel {
  public:
-  GraphModel(std::shared_ptr<const Module> module, const ErasedGraph<G>& graph,
-             std::vector<const Value*> values)
-      : AnyModel(std::move(module)), graph_(&graph), values_(std::move(values)) {}
+  GraphModel(std::shared_ptr<const Module> module, const ErasedGraph<G>& graph)
+      : AnyModel(std::move(module)), graph_(&graph) {}
 
   /// Null unless the top-level graph defines or reads this value.
   const Value* find(const ValueHandle<G>& handle) const {
     const std::optional<SourceValue> value = graph_->find(handle);
-    return value ? values_[to_size(*value)] : nullptr;
+    return value ? module()->written.values[to_size(*value)] : nullptr;
   }
 
   /// Entirely unknown if there is no such value.
@@ -76,9 +76,11 @@ class GraphModel : public AnyModel {
 
   NodeRef<G> refer(const Node& node) const { return {node, *graph_}; }
 
+  NodeHandle<G> handle(const SourceNode& node) const { return graph_->handle(node); }
+  ValueHandle<G> handle(SourceValue value) const { return graph_->handle(value); }
+
  private:
   const ErasedGraph<G>* graph_;
-  std::vector<const Value*> values_;
 };
 
 /// A model that remembers its registry, which visitors are checked against and kernels are chosen for.

@@ -17,11 +17,27 @@ struct ModelCondition {
       false;  ///< If not, the node cannot run without it. If so, the shapes are only stated for it.
 };
 
+struct NodeFault {
+  const SourceNode* node = nullptr;
+  Status status;
+};
+
+class Source;
+
+/// The graph as it is written, and what analysis made of each part of it.
+struct WrittenGraph {
+  const Source* source = nullptr;
+  std::vector<const Value*> values;  ///< By `SourceValue`. Null for one that analysis did not reach.
+  std::vector<AnyOp> ops;            ///< By `SourceNode::id`: what its name and attributes were read as.
+  std::vector<NodeFault> faults;
+};
+
 struct Module {
   Arena arena;
   const Block* main = nullptr;
   std::vector<Value*> values;  ///< By id.
   std::vector<ModelCondition> conditions;
+  WrittenGraph written;  ///< Empty after a rewrite.
 
   /// Op structs and dimension expressions, which a rewritten module goes on using.
   struct Shared;

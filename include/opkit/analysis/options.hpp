@@ -1,4 +1,4 @@
-// What a caller may say of a model's inputs beyond what the model declares.
+// What a caller may say of a model's inputs beyond what the model declares, and how to treat faults.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +22,10 @@ struct AnalysisOptions {
 
   std::vector<FixedDim> dims{};      ///< `{{"batch", 1}}`
   std::vector<FixedShape> shapes{};  ///< `{{"image", {1, 3, 224, 224}}}`
+
+  /// A top-level node that is refused does not end the analysis. It goes to the model's `faults()`, and is
+  /// otherwise treated as an unknown op.
+  bool collects_faults = false;
 };
 
 }  // namespace opkit

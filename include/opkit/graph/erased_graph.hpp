@@ -51,6 +51,8 @@ class Source {
   virtual std::string_view name(SourceValue value) const = 0;
   virtual std::string_view doc_string(SourceValue value) const = 0;
   virtual const Tensor* constant(SourceValue value) const = 0;
+  /// Whether a caller may feed another value in place of this constant.
+  virtual bool is_overridable(SourceValue value) const = 0;
   virtual DeclaredType declared_type(SourceValue value) const = 0;
 
   /// Lets the graph hand over op structs for `node`. If it sets no output, the node is looked up by name.
@@ -75,6 +77,7 @@ class ErasedGraph final : public Source {
   std::string_view name(SourceValue value) const override { return entry(value).name; }
   std::string_view doc_string(SourceValue value) const override { return entry(value).doc_string; }
   const Tensor* constant(SourceValue value) const override { return entry(value).constant; }
+  bool is_overridable(SourceValue value) const override { return entry(value).is_overridable; }
 
   DeclaredType declared_type(SourceValue value) const override {
     return DeclaredType(Traits::type(*entry(value).graph, entry(value).handle));
@@ -102,6 +105,7 @@ class ErasedGraph final : public Source {
     std::int32_t producer = -1;  // its position in `graph`
     std::int32_t scope = 0;      // a function's graph is read once for each call
     std::string_view doc_string{};
+    bool is_overridable = false;
   };
 
   struct NodeEntry {
@@ -180,7 +184,12 @@ class ErasedGraph final : public Source {
     SmallVector<SourceValue> inputs;
     for (const auto& input : Traits::inputs(*scope.graph)) {
       const ValueHandle<G> value(input);
-      if (!Traits::constant(*scope.graph, value)) inputs.push_back(define(scope, value, -1));
+      if (!Traits::constant(*scope.graph, value)) {
+        inputs.push_back(define(scope, value, -1));
+      } else if constexpr (requires { Traits::inputs_override_constants(*model_); }) {
+        if (scope.depth == 0 && Traits::inputs_override_constants(*model_))
+          values_[to_size(resolve(scope, value, nullptr))].is_overridable = true;
+      }
     }
     return arena_.copy<SourceValue>(inputs);
   }

@@ -49,6 +49,9 @@ struct graph_traits<Graph> {
   static std::string_view value_name(const Graph&, Value name) { return name; }
   static std::string_view producer_name(const Graph& graph) { return graph.producer; }
 
+  /// Before IR version 4, every initializer had to be listed as an input.
+  static bool inputs_override_constants(const Graph& graph) { return graph.ir_version >= 4; }
+
   static std::string_view doc_string(const Graph& graph, Value name) {
     const Graph::Value* value = graph.find(name);
     if (value == nullptr) return {};

@@ -21,8 +21,8 @@
 //   };
 //
 // Optional: `op_domain(graph, node)`, `opset(graph, domain)`, `node_name(graph, node)`,
-// `value_name(graph, value)`; and for dialects that give them a meaning, `producer_name(graph)` and
-// `doc_string(graph, value)`.
+// `value_name(graph, value)`; and for dialects that give them a meaning, `producer_name(graph)`,
+// `doc_string(graph, value)` and `inputs_override_constants(graph)`.
 //
 // A model with functions of its own says which node calls one. Analysis inlines the call, unless the registry
 // has an op of that name and domain. In a body, `opset` is asked of the body first.
