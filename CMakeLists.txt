@@ -55,8 +55,8 @@ set(amalgamate_script ${PROJECT_SOURCE_DIR}/tests/cmake/amalgamate.cmake)
 add_custom_target(opkit_amalgamate COMMAND ${CMAKE_COMMAND} -P ${amalgamate_script} VERBATIM
                   COMMENT "Generating single_include/opkit/opkit.hpp")
 
+enable_testing()
 add_subdirectory(examples)
 if(OPKIT_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()
