@@ -100,7 +100,9 @@ struct NodeListOp : ScoringOp {
                                {"*_nodeids", votes.node_ids},
                                {"*_ids", votes.columns},
                                {"*_weights", votes.weights}}));
-    if (bases().size() > 1) OPKIT_TRY(expect_length("base_values", bases().size(), columns));
+    const bool has_one_base_for_a_pair = bases().size() == 1 && columns == 2;  // as exporters write it
+    if (!bases().empty() && !has_one_base_for_a_pair)
+      OPKIT_TRY(expect_length("base_values", bases().size(), columns));
     return expect_features(ctx, nodes_featureids);
   }
 };

@@ -19,8 +19,8 @@ struct TreeEnsembleKernel {
   static constexpr std::string_view name = "tree_ensemble";
   static constexpr InputTypes types{FeatureElements::set};
 
-  /// Two classes of which only one gets votes. That score is taken for the second's, whichever it is listed
-  /// under.
+  /// Two classes of which only one gets votes. That score decides for the second, whichever it is listed under.
+  /// Exporters list it under the first, and expect it to be moved and completed.
   struct SingleScore {
     std::int64_t column;
     bool is_probability;
@@ -30,7 +30,7 @@ struct TreeEnsembleKernel {
     Forest forest;
     ops::Aggregate aggregate;
     ops::PostTransform transform;
-    std::vector<double> bases{};  ///< None, one for all scores, or one for each.
+    std::vector<double> bases{};  ///< Of the first scores.
     std::optional<SingleScore> single_score{};
   };
 
@@ -122,12 +122,16 @@ struct TreeEnsembleKernel {
       if (ensemble.aggregate == ops::Aggregate::average)
         scores[k] /= static_cast<double>(ensemble.forest.tree_count());
       if (ensemble.aggregate > ops::Aggregate::sum && std::isnan(scores[k])) scores[k] = 0;  // it had no vote
-      if (!ensemble.bases.empty()) scores[k] += ensemble.bases[ensemble.bases.size() == 1 ? 0 : to_size(k)];
+      if (k < std::ssize(ensemble.bases)) scores[k] += ensemble.bases[to_size(k)];
     }
     const ScoreRow result(scores, columns);
-    if (const std::optional<SingleScore> single = ensemble.single_score)
-      result.complete_pair(static_cast<float>(scores[single->column]), single->is_probability);
-    if (last > 0) write_label(ctx, row, result.best());
+    if (const std::optional<SingleScore> single = ensemble.single_score) {
+      const auto score = static_cast<float>(scores[single->column]);
+      write_label(ctx, row, score > (single->is_probability ? 0.5F : 0) ? 1 : 0);
+      if (single->column == 0) result.complete_pair(score, single->is_probability);
+    } else if (last > 0) {
+      write_label(ctx, row, result.best());
+    }
     result.write(ensemble.transform, ctx, last, row);
   }
 };
