@@ -44,6 +44,23 @@ TEST_CASE("The shapes of a loop's results") {
               "f32[?]; f32[?]; f32[?]");
 }
 
+TEST_CASE("A counter that rises to a bound gives the trip count") {
+  const std::string counting =
+      "Loop<body=(i, c, k, end) { next = Add(k, !i64[]{2})  "
+      "return And(c, Less(next, end)), Identity(next), end, k }>";
+  check_types(counting + "(_, bool[]{1}, i64[]{1}, i64[]{6})*3", "i64[]; i64[]; i64[3]");
+  check_types(counting + "(i64[]{2}, bool[]{1}, i64[]{1}, i64[]{6})*3", "i64[]; i64[]; i64[2]");
+  check_types(counting + "(_, bool[]{1}, i64[]{1}, i64[])*3", "i64[]; i64[]; i64[?]");
+  check_run(counting + "(_, bool[]{1}, i64[]{1}, i64[]{5})*3", "i64[]{5}; i64[]{5}; i64[2]{1, 3}");
+  check_run(counting + "(_, bool[]{1}, i64[]{9}, i64[]{5})*3", "i64[]{11}; i64[]{5}; i64[1]{9}");
+  check_types(R"({ n = Size(f32[t])
+                   return Loop<body=(i, c) { return Less(Add(i, i64[]{1}), n), i }>(_, bool[]{1}) })",
+              "i64[max(t, 1)]");
+  // The bound moves.
+  check_types("Loop<body=(i, c, end) { return Less(i, end), Neg(end), i }>(_, bool[]{1}, i64[]{5})*2",
+              "i64[]; i64[?]");
+}
+
 TEST_CASE("Deeply nested loops that each change a shape are inferred") {
   std::string body = "Concat<axis=0>(x, x)";
   for (int depth = 0; depth < 40; ++depth)

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "opkit/ops/branch.hpp"
-#include "opkit/ops/reshape.hpp"
 #include "opkit/ops/rules/recurrence.hpp"
+#include "opkit/ops/trip_count.hpp"
 
 namespace opkit::ops {
 
@@ -60,9 +60,7 @@ struct Loop final {
     if (never_runs && ctx.outputs.size() <= recurrence.count()) return keep_initial_types(ctx);
     OPKIT_TRY(block.status());
 
-    const bool runs_to_limit =
-        limit.is_valid() && starts == true && (!ctx.has_input(condition) || goes_on(**block));
-    const Dim trips = never_runs ? 0 : runs_to_limit ? limit : ctx.fresh_dim(limit);
+    const Dim trips = never_runs ? 0 : count_trips(ctx, **block, limit);
     const bool runs = starts == true && (!ctx.has_input(trip_limit) || provably_at_most(1, limit));
     for (std::int64_t k = 0; k < ctx.outputs.size(); ++k) {
       if (k < recurrence.count()) {
@@ -81,11 +79,12 @@ struct Loop final {
     return {};
   }
 
-  /// Whether the body leaves a true condition true.
-  static bool goes_on(const Block& block) {
-    const Value* next = block.outputs[0];
-    while (made_by<Identity>(next) != nullptr) next = next->producer->operand(0);
-    return next == block.inputs[condition] || truth_of(*next) == true;
+  static Dim count_trips(InferContext& ctx, const Block& block, Dim limit) {
+    const bool has_condition = ctx.has_input(condition);
+    const Dim allowed = has_condition || !ctx.has_input(trip_limit) ? TripCount(ctx, block).allowed() : limit;
+    const Dim if_it_starts = TripCount::fewer(allowed, ctx.has_input(trip_limit) ? limit : TripCount::endless);
+    const Dim trips = (has_condition ? min(only_element(*ctx.operand(condition)), 1) : 1) * if_it_starts;
+    return trips.is_valid() && if_it_starts != TripCount::endless ? trips : ctx.fresh_dim(limit);
   }
 };
 
