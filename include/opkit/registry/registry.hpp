@@ -81,7 +81,8 @@ consteval bool hides_an_op(Span<Claim> claims) {
 
 template <class... Ops>
 consteval bool are_distinct(TypeList<Ops...>) {
-  return (ContainsOnce<TypeList<Ops...>, Ops> && ...);
+  // Not a fold expression, which Clang limits to 256 operands.
+  return !Span<bool>{ContainsOnce<TypeList<Ops...>, Ops>...}.contains(false);
 }
 
 template <class List>
