@@ -202,6 +202,7 @@ class ModelParser {
   ModelParser(std::string_view text, int fed_literals) : in_(text), fed_literals_(fed_literals) {}
 
   WrittenModel parse() {
+    if (in_.takes("by ")) model_.graph.producer = in_.quoted();
     if (sees_graph()) {
       read_graph(model_.graph);
     } else {
@@ -259,6 +260,7 @@ class ModelParser {
     } else {
       graph.add_initializer(name, tensor);
     }
+    if (in_.sees("\"")) graph.value(name).doc_string = in_.quoted();
     return name;
   }
 

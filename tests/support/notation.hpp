@@ -3,12 +3,14 @@
 //   f32[batch, 3]    an input; also `f32[...]`, `sequence<f32[2]>`, `optional<f32[2]>`, `map<i64, f32>`
 //   f32[2]{1, 2}     a literal; also `f32[2, 3]{random}`, `f32[2, 3]{0..}`, and `f32[2, 3]{7}` for all sevens
 //   !f32[2]{1, 2}    a literal that is always an initializer
+//   i8[2] "text"     an input or a literal with a doc string
 //   _                an absent operand
 //   Op(a, b)         a node at the latest opset; nodes nest
 //   com.microsoft.Op@1<axis=1, alpha=0.5, mode="edge", pads=[1, 1], to=f16, value=f32[1]{2}>(a)*2
 //                    with a domain, an opset, attributes and two outputs
 //   (x: f32[2], y) { a, b = Split(x)  return Add(a, b), y }
 //                    a graph, at the top or as an attribute; its inputs and their types may be left out
+//   by "tool" ...    a model with the name of its producer
 #pragma once
 
 #include <cstdint>

@@ -17,18 +17,21 @@ inline Status expect_same_depth(InferContext& ctx, const Type& a, Dim a_depth, c
                      a_depth, b_depth);
 }
 
-/// NumPy's `matmul` of two inputs: stacks broadcast, and a vector is a row on the left or a column on the
-/// right.
-inline Result<Dims> matmul_shape(InferContext& ctx, std::int64_t left, std::int64_t right) {
-  OPKIT_TRY(expect_rank_at_least(ctx, left, 1));
-  OPKIT_TRY(expect_rank_at_least(ctx, right, 1));
-  const Type& a = ctx.input(left);
-  const Type& b = ctx.input(right);
+/// NumPy's `matmul`: stacks broadcast, and a vector is a row on the left or a column on the right. Neither
+/// operand is a scalar.
+inline Result<Dims> matmul_shape(InferContext& ctx, const Type& a, const Type& b) {
   OPKIT_TRY(expect_same_depth(ctx, a, a.dim(-1), b, b.dim(b.rank() > 1 ? -2 : -1)));
   OPKIT_TRY_ASSIGN(Dims shape, broadcast_shapes(ctx, stack_dims(a), stack_dims(b)));
   if (a.rank() > 1) shape.push_back(a.dim(-2));
   if (b.rank() > 1) shape.push_back(b.dim(-1));
   return shape;
+}
+
+/// The same for two inputs.
+inline Result<Dims> matmul_shape(InferContext& ctx, std::int64_t left, std::int64_t right) {
+  OPKIT_TRY(expect_rank_at_least(ctx, left, 1));
+  OPKIT_TRY(expect_rank_at_least(ctx, right, 1));
+  return matmul_shape(ctx, ctx.input(left), ctx.input(right));
 }
 
 /// For a node whose every output is a sum along `depth_axis` of input 0.
