@@ -15,7 +15,7 @@ opkit::Backend join(opkit::Span<opkit::Backend> parts) {
 opkit::Backend reference_kernels() {
   return join({elementwise_kernels(), tensor_kernels(), reduction_kernels(), network_kernels(),
                vision_kernels(), control_kernels(), classical_kernels(), quantized_kernels(),
-               transformer_kernels()});
+               transformer_kernels(), glow_kernels()});
 }
 
 opkit::Backend all_kernels() { return join({tuned_vector(), tuned_product(), reference_kernels()}); }

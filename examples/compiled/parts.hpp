@@ -18,4 +18,6 @@ opkit::Backend classical_kernels();
 opkit::Backend quantized_kernels();
 opkit::Backend transformer_kernels();
 
+opkit::Backend glow_kernels();
+
 }  // namespace compiled
