@@ -68,6 +68,7 @@ TEST_CASE("A call may leave out inputs and outputs, and names its results") {
   CHECK(to_string(analyzed->type("y")) == "f32[2]");
   CHECK(analyzed->outputs()[0]->name == "y");
   CHECK(analyzed->nodes()[0]->source->outermost_call().op == "F");
+  CHECK(to_string(*analyzed->nodes()[0]) == "node 0 (Squeeze) inside node 0 (local.F)");
 }
 
 TEST_CASE("Faulty calls are refused") {

@@ -129,7 +129,8 @@ struct Node : NodeView {
 };
 
 inline std::string to_string(const Node& node) {
-  const std::string written = to_string(*node.source);
+  std::string written = to_string(*node.source);
+  if (node.source->caller != nullptr) written += opkit::format(" inside {}", node.source->outermost_call());
   return node.op_name() == node.source->op ? written : opkit::format("{}, in its {}", written, node.op_name());
 }
 
