@@ -26,6 +26,9 @@ concept Pass = requires(T pass, const Node& node, Builder& builder, const Kernel
   { pass.rewrite(node, builder, options) } -> std::same_as<Status>;
 };
 
+template <class T>
+concept EarlyPass = Pass<T> && T::is_early;
+
 struct PassDef {
   void* (*create)(Arena&);
   Status (*rewrite)(void* pass, const Node&, Builder&, const KernelOptions&);
@@ -38,10 +41,7 @@ inline constexpr PassDef pass_def{
     [](void* pass, const Node& node, Builder& builder, const KernelOptions& options) {
       return static_cast<P*>(pass)->rewrite(node, builder, options);
     },
-    requires {requires P::is_early;
-}  // namespace opkit
-,
-}
-;
+    EarlyPass<P>,
+};
 
 }  // namespace opkit
