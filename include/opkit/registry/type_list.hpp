@@ -18,7 +18,20 @@ struct TypeList {
 };
 
 template <class... Lists>
-using Concatenated = decltype((TypeList<>{} + ... + Lists{}));
+struct Joined {
+  using List = decltype((TypeList<>{} + ... + Lists{}));
+};
+
+/// Clang limits a fold expression to 256 operands, so a long one is first shortened, eight lists at a time.
+template <class Head, class A, class B, class C, class D, class E, class F, class G, class H, class... Rest>
+  requires(sizeof...(Rest) > 200)
+struct Joined<Head, A, B, C, D, E, F, G, H, Rest...> {
+  using Longer = decltype(Head{} + (A{} + B{} + C{} + D{} + E{} + F{} + G{} + H{}));
+  using List = typename Joined<Longer, Rest...>::List;
+};
+
+template <class... Lists>
+using Concatenated = typename Joined<Lists...>::List;
 
 template <bool Keep, class T>
 using ListIf = std::conditional_t<Keep, TypeList<T>, TypeList<>>;
