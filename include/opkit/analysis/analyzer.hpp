@@ -17,7 +17,7 @@ namespace opkit::detail {
 class Analyzer final : public Assembler {
  public:
   Analyzer(Module& module, const Source& source, OpTable ops, const AnalysisOptions& options)
-      : Assembler(module, true),
+      : Assembler(module, !options.assumes_nothing),
         source_(source),
         ops_(ops),
         declared_(dims(), arena(), options),

@@ -105,6 +105,16 @@ class Assembler : public InferHost, public BuildHost {
   /// Values are const to everyone but the module's builder.
   Value& edit(const Value* value) { return *module_.values[to_size(value->id)]; }
 
+  /// For a value whose node has been folded away.
+  void set_constant(const Value& folded, Tensor elements) {
+    Value& value = edit(&folded);
+    value.constant = &arena().make<Tensor>(std::move(elements));
+    value.type.has_rank = true;
+    value.type.dims = to_dims(value.constant->shape);
+    value.contents = {};
+    value.producer = nullptr;
+  }
+
   Node& make_node(AnyOp op, Span<const Value*> inputs, Span<Value*> outputs) {
     auto& node = arena().make<Node>();
     node.op = op;

@@ -87,6 +87,7 @@ class DeclaredTypes {
 
   Dim input_dim(const DeclaredDim& dim, std::string_view input, std::int64_t axis) {
     if (dim.size >= 0) return dim.size;
+    if (options_.assumes_nothing) return dims_.fresh();
     const std::optional<Dim> expression = dims_.parse(dim.name);
     // Exporters write "", "?" and "-1" for a size that is unrelated to any other.
     const bool is_anonymous =

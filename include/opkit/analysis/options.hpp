@@ -23,6 +23,10 @@ struct AnalysisOptions {
   std::vector<FixedDim> dims{};      ///< `{{"batch", 1}}`
   std::vector<FixedShape> shapes{};  ///< `{{"image", {1, 3, 224, 224}}}`
 
+  /// Every shape then holds for all input sizes: nothing is assumed, and each free axis of an input is a
+  /// symbol of its own, whatever its name.
+  bool assumes_nothing = false;
+
   /// A top-level node that is refused does not end the analysis. It goes to the model's `faults()`, and is
   /// otherwise treated as an unknown op.
   bool collects_faults = false;

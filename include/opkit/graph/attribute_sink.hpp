@@ -37,6 +37,7 @@ class AttributeSink {
       if (given.name != reference.name) continue;
       attributes_.push_back(given);
       attributes_.back().name = arena_.copy(name);
+      attributes_.back().is_inherited = true;
       return;
     }
   }

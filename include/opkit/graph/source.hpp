@@ -31,6 +31,7 @@ struct Attribute {
   const Tensor* tensor = nullptr;
   const SourceGraph* graph = nullptr;
   const DeclaredType* type = nullptr;
+  bool is_inherited = false;  ///< In the body of a function: the content is the call's.
 };
 
 constexpr std::string_view to_string(Attribute::Kind kind) {
@@ -56,8 +57,9 @@ struct SourceNode {
   Span<SourceValue> outputs;
   Span<Attribute> attributes;
   std::string_view producer_name{};  ///< The tool that wrote the model.
-  const SourceGraph* function = nullptr;  ///< What it calls, if anything, with this call's attributes filled in.
-  const SourceNode* caller = nullptr;     ///< If it is in the body of a function.
+  const SourceGraph* function =
+      nullptr;                         ///< What it calls, if anything, with this call's attributes filled in.
+  const SourceNode* caller = nullptr;  ///< If it is in the body of a function.
 
   /// The node outside every function that this one is, or is a part of.
   const SourceNode& outermost_call() const { return caller != nullptr ? caller->outermost_call() : *this; }

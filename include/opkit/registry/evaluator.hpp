@@ -5,8 +5,17 @@
 #include <vector>
 
 #include "opkit/registry/node.hpp"
+#include "opkit/registry/schema.hpp"
 
 namespace opkit {
+
+/// Whether the node's results are the same in every run.
+inline bool is_foldable(const Node& node) {
+  for (const Value* input : node.inputs) {
+    if (input != nullptr && input->constant == nullptr) return false;
+  }
+  return node.bodies.empty() && !node.op.def->schema().is_random;
+}
 
 class Evaluator {
  public:

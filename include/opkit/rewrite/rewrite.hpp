@@ -113,22 +113,9 @@ class Rewriter final : public Assembler {
     if (!results) return false;
 
     for (std::int64_t k = 0; k < node.outputs.size(); ++k) {
-      if (!node.has_output(k)) continue;
-      Value& value = edit(node.outputs[k]);
-      value.constant = &arena().make<Tensor>(std::move((*results)[to_size(k)]));
-      value.type.has_rank = true;
-      value.type.dims = to_dims(value.constant->shape);
-      value.contents = {};
-      value.producer = nullptr;
+      if (node.has_output(k)) set_constant(*node.outputs[k], std::move((*results)[to_size(k)]));
     }
     return true;
-  }
-
-  static bool is_foldable(const Node& node) {
-    for (const Value* input : node.inputs) {
-      if (input != nullptr && input->constant == nullptr) return false;
-    }
-    return node.bodies.empty() && !node.op.def->schema().is_random;
   }
 
   /// Each new value takes over the name and the readers of the old one.
