@@ -3,7 +3,7 @@
 #include "compiled.hpp"
 
 opkit::Result<opkit::Program> compiled::compile(const opkit::AnyModel& model,
-                                                const opkit::KernelOptions& options,
+                                                const opkit::CompileOptions& options,
                                                 const opkit::Backend& backend) {
   return opkit::compile(model, backend, options);
 }

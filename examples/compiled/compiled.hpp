@@ -22,7 +22,7 @@ opkit::Backend reference_kernels();
 opkit::Result<Model> analyze(std::shared_ptr<const opkit::Graph> graph,
                              const opkit::AnalysisOptions& options = {});
 
-opkit::Result<opkit::Program> compile(const opkit::AnyModel& model, const opkit::KernelOptions& options = {},
+opkit::Result<opkit::Program> compile(const opkit::AnyModel& model, const opkit::CompileOptions& options = {},
                                       const opkit::Backend& backend = all_kernels());
 
 }  // namespace compiled

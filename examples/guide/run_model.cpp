@@ -35,6 +35,35 @@ Status run_on_own_buffers(const Program& program) {
   return {};
 }
 
+Status run_stream(const std::filesystem::path& path) {
+  const CompileOptions options{.state = {{"total_out", "total"}}, .fixed = {{"gain", Tensor::scalar(2.0F)}}};
+  OPKIT_TRY_ASSIGN(const Program program, load<registry<ops::Mul, ops::Add>, cpu::all>(path, options));
+
+  alignas(buffer_alignment) std::array<std::byte, 256> arena{};
+  Runner runner = program.runner({.arena = arena, .real_time = true});
+  OPKIT_TRY(runner.prepare({Ints{2}}));
+
+  std::array<float, 2> chunk{1, 2};
+  for (int count = 0; count < 3; ++count)
+    OPKIT_TRY(runner.run({TensorView(chunk.data(), {2})}, {MutableTensorView(chunk.data(), {2})}));
+  runner.reset();  // for the next stream
+  print(TensorView(chunk.data(), {2}));
+  return {};
+}
+
+Graph running_total() {
+  Graph graph;
+  graph.set_opset(17);
+  graph.add_input("x", {DType::f32, {"channels"}});
+  graph.add_input("total", {DType::f32, {"channels"}});
+  graph.add_input("gain", {DType::f32, {}});
+  graph.add_node("Add", {"x", "total"}, {"total_out"});
+  graph.add_node("Mul", {"total_out", "gain"}, {"y"});
+  graph.add_output("y");
+  graph.add_output("total_out");
+  return graph;
+}
+
 Status run_example(const std::filesystem::path& path) {
   Graph graph;
   graph.set_opset(17);
@@ -46,7 +75,10 @@ Status run_example(const std::filesystem::path& path) {
 
   OPKIT_TRY(run_once(path));
   OPKIT_TRY_ASSIGN(const Program program, load<registry<ops::Relu, ops::Add>, cpu::all>(path));
-  return run_on_own_buffers(program);
+  OPKIT_TRY(run_on_own_buffers(program));
+
+  OPKIT_TRY(write_onnx(running_total(), path));
+  return run_stream(path);
 }
 
 int main() {

@@ -29,10 +29,10 @@ inline std::vector<std::filesystem::path> find_cases(std::string_view suite = {}
   return folders;
 }
 
-inline Result<Program> load_case(const std::filesystem::path& folder) {
+inline Result<Program> load_case(const std::filesystem::path& folder, const CompileOptions& options = {}) {
   OPKIT_TRY_ASSIGN(Graph graph, read_onnx(folder / "model.onnx"));
   OPKIT_TRY_ASSIGN(const auto model, compiled::analyze(std::make_shared<Graph>(std::move(graph))));
-  return compiled::compile(model);
+  return compiled::compile(model, options);
 }
 
 /// `role` is "input" or "output".

@@ -74,7 +74,7 @@ class Trial {
   const std::string& kernels() const { return kernels_; }
 
   /// Runs twice, since a runner must leave nothing behind that changes the next run.
-  Results run(const Backend& backend, const KernelOptions& options = {}, Executor* executor = nullptr) {
+  Results run(const Backend& backend, const CompileOptions& options = {}, Executor* executor = nullptr) {
     OPKIT_TRY_ASSIGN(const Program program, compiled::compile(model_, options, backend));
     fill_inputs();
     Runner runner = program.runner({executor});

@@ -15,7 +15,7 @@ namespace opkit {
 
 /// The program keeps the file's weights alive.
 template <class Ops, class Kernels>
-Result<Program> load(const std::filesystem::path& path, const KernelOptions& options = {}) {
+Result<Program> load(const std::filesystem::path& path, const CompileOptions& options = {}) {
   OPKIT_TRY_ASSIGN(Graph graph, read_onnx(path));
   OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(std::move(graph)));
   return compile<Kernels>(model, options);

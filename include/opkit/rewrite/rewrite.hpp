@@ -39,9 +39,13 @@ class Rewriter final : public Assembler {
         evaluator_(evaluator),
         successors_(old.values.size()) {}
 
-  Status rewrite() {
+  Status rewrite(Span<std::optional<Tensor>> fixed) {
     Operands inputs;
-    for (const Value* input : old_.main->inputs) inputs.push_back(&add_value(with_own_symbols(input->type)));
+    for (const Value* input : old_.main->inputs) {
+      const std::int64_t k = inputs.size();
+      const Tensor* known = k < fixed.size() && fixed[k] ? &*fixed[k] : input->constant;
+      inputs.push_back(known != nullptr ? add_constant(*known) : &add_value(with_own_symbols(input->type)));
+    }
     return build_main(inputs, [&] { return copy_block(*old_.main, inputs); });
   }
 
@@ -157,12 +161,13 @@ class Rewriter final : public Assembler {
 }  // namespace detail
 
 /// New op structs and expressions go to `shared`, which must also keep those of `old` alive. `old` is only
-/// read.
+/// read. An input with a tensor at its position in `fixed` keeps its place, and is a constant from now on.
 inline Result<std::unique_ptr<Module>> rewrite(const Module& old, std::shared_ptr<Module::Shared> shared,
-                                               RewriteRule rule, Evaluator& evaluator) {
+                                               RewriteRule rule, Evaluator& evaluator,
+                                               Span<std::optional<Tensor>> fixed = {}) {
   auto module = std::make_unique<Module>();
   module->shared = std::move(shared);
-  OPKIT_TRY(detail::Rewriter(*module, old, rule, evaluator).rewrite());
+  OPKIT_TRY(detail::Rewriter(*module, old, rule, evaluator).rewrite(fixed));
   detail::Liveness(*module).sweep();
   return module;
 }

@@ -37,7 +37,8 @@ class QuantizedFolder final : public Evaluator {
 };
 
 inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const Backend& backend,
-                                                 const KernelOptions& options) {
+                                                 const KernelOptions& options,
+                                                 Span<std::optional<Tensor>> fixed) {
   // Expressions go to a pool of this program's own, so threads can compile one model at the same time.
   const auto shared = std::make_shared<Module::Shared>();
   ConstantFolder folder(backend, options);
@@ -52,7 +53,7 @@ inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const B
       if (pass != nullptr) OPKIT_TRY(pass->rewrite(instance, node, builder, options));
       return builder.is_replaced() ? Status() : lower(node, builder);
     };
-    OPKIT_TRY_ASSIGN(module, rewrite(module != nullptr ? *module : analyzed, shared, rule, evaluator));
+    OPKIT_TRY_ASSIGN(module, rewrite(module != nullptr ? *module : analyzed, shared, rule, evaluator, fixed));
     return {};
   };
 
@@ -104,12 +105,16 @@ inline void drop_constants(Module& module) {
 
 /// For a back end whose kernels are compiled elsewhere.
 inline Result<Program> compile(const AnyModel& model, const Backend& backend,
-                               const KernelOptions& options = {}) {
+                               const CompileOptions& requested = {}) {
+  const KernelOptions options{requested.target};
   if (!simd::is_available(options.target)) return unsupported("this CPU cannot run {} kernels", options.target);
-  auto compiled = std::make_shared<detail::Compiled>(detail::Compiled{model, options});
-  OPKIT_TRY_ASSIGN(compiled->module, detail::transform(*model.module(), backend, options));
+  OPKIT_TRY_ASSIGN(detail::Ports ports, detail::Ports::of(model, requested));
+  auto compiled = std::make_shared<detail::Compiled>(detail::Compiled{model, std::move(ports), options});
+  OPKIT_TRY_ASSIGN(compiled->module,
+                   detail::transform(*model.module(), backend, options, compiled->ports.fixed));
 
   Module& module = *compiled->module;
+  compiled->main = compiled->ports.arrange(*module.main, module.arena);
   OPKIT_TRY_ASSIGN(compiled->steps, detail::make_steps(*module.main, backend, options));
   compiled->slots.resize(module.values.size());
   OPKIT_TRY(detail::load_constants(compiled->slots, *module.main, compiled->steps));
@@ -119,7 +124,7 @@ inline Result<Program> compile(const AnyModel& model, const Backend& backend,
 
 /// Instantiates only the kernels that the model's registry needs.
 template <class Kernels, class Ops, class G>
-Result<Program> compile(const Model<Ops, G>& model, const KernelOptions& options = {}) {
+Result<Program> compile(const Model<Ops, G>& model, const CompileOptions& options = {}) {
   return compile(model, Kernels::template table_for<Ops>(), options);
 }
 

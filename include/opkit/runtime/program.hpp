@@ -16,9 +16,9 @@ class Program {
  public:
   explicit Program(std::shared_ptr<const detail::Compiled> compiled) : compiled_(std::move(compiled)) {}
 
-  /// Their names and types, in the order that a run takes and gives them.
-  Span<const Value*> inputs() const { return compiled_->model.inputs(); }
-  Span<const Value*> outputs() const { return compiled_->model.outputs(); }
+  /// Their names and types, in the order that a run takes and gives them. Fixed inputs and state are left out.
+  Span<const Value*> inputs() const { return compiled_->ports.inputs; }
+  Span<const Value*> outputs() const { return compiled_->ports.outputs; }
 
   simd::Target target() const { return compiled_->options.target; }
 

@@ -11,10 +11,13 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "opkit/runtime/carried_tensor.hpp"
 #include "opkit/runtime/compiled.hpp"
 #include "opkit/runtime/input_check.hpp"
 #include "opkit/runtime/plan.hpp"
@@ -23,6 +26,13 @@ namespace opkit {
 
 struct RunnerOptions {
   Executor* executor = nullptr;  ///< Null runs everything on the calling thread. It must outlive the runner.
+
+  /// Your memory for intermediate tensors and scratch, aligned to `buffer_alignment`; `arena_bytes` says how
+  /// much. It holds nothing between runs, so runners that take turns may share it.
+  std::optional<std::span<std::byte>> arena{};
+
+  /// Refuse whatever would make a run allocate: `prepare` names such steps, and `run` takes no other shapes.
+  bool real_time = false;
 };
 
 /// One step of a prepared run. It is valid until the runner is prepared again.
@@ -43,11 +53,16 @@ class Runner {
   /// Plans for these input shapes. Planning again for others keeps the packed weights. A run prepares by itself
   /// when its shapes differ from the last, and allocates then.
   Status prepare(Span<Ints> shapes) {
-    OPKIT_TRY(check_count("inputs", shapes.size(), model().inputs()));
+    state_->real_time_shapes.reset();
+    OPKIT_TRY(check_count("inputs", shapes.size(), ports().inputs));
     for (std::int64_t k = 0; k < shapes.size(); ++k) {
-      OPKIT_TRY(bind_input(k, TensorView(model().inputs()[k]->type.dtype, shapes[k], nullptr)));
+      OPKIT_TRY(bind_input(k, TensorView(ports().inputs[to_size(k)]->type.dtype, shapes[k], nullptr)));
     }
-    return plan().prepare();
+    OPKIT_TRY(prepare_plan());
+    if (!state_->is_real_time) return {};
+    OPKIT_TRY(check_no_step_allocates());
+    state_->real_time_shapes.emplace(shapes.begin(), shapes.end());
+    return {};
   }
 
   /// After `prepare`. Nothing if it depends on data.
@@ -59,10 +74,11 @@ class Runner {
   /// Each output has the type and shape of its result, and may share memory with an input. The characters of
   /// string results last until the next run.
   Status run(Span<TensorView> inputs, Span<MutableTensorView> outputs) {
-    OPKIT_TRY(check_count("inputs", inputs.size(), model().inputs()));
-    OPKIT_TRY(check_count("outputs", outputs.size(), model().outputs()));
+    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
+    OPKIT_TRY(check_count("outputs", outputs.size(), ports().outputs));
+    if (state_->is_real_time) OPKIT_TRY(check_prepared_for(inputs));
     for (std::int64_t k = 0; k < inputs.size(); ++k) OPKIT_TRY(bind_input(k, inputs[k]));
-    OPKIT_TRY(plan().prepare());
+    OPKIT_TRY(prepare_plan());
 
     for (std::int64_t k = 0; k < outputs.size(); ++k) {
       if (!plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
@@ -70,19 +86,36 @@ class Runner {
     }
     state_->workspace.strings.clear();
     OPKIT_TRY(plan().run(state_->observer));
-    return deliver(outputs);
+    std::int64_t k = outputs.size();
+    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(plan().outputs()[k++]->tensor()));
+    OPKIT_TRY(deliver(outputs));
+    for (auto& carried : state_->carried) carried.advance();
+    return {};
   }
 
   /// Takes sequences, maps and optionals too.
   Result<std::vector<Data>> run(Span<Data> inputs) {
-    OPKIT_TRY(check_count("inputs", inputs.size(), model().inputs()));
+    if (state_->is_real_time) return unsupported("a real-time runner allocates no outputs: pass it buffers");
+    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
     std::vector<Data> aligned(inputs.begin(), inputs.end());
     for (std::int64_t k = 0; k < inputs.size(); ++k) {
-      OPKIT_TRY(detail::check_input(*model().inputs()[k], inputs[k]));
+      OPKIT_TRY(detail::check_input(*ports().inputs[to_size(k)], inputs[k]));
       OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
+      plan().set_input(k, aligned[to_size(k)]);
     }
+    OPKIT_TRY(bind_state());
     state_->workspace.strings.clear();
-    return plan().evaluate(aligned, state_->observer);
+    OPKIT_TRY_ASSIGN(std::vector<Data> results, plan().evaluate(aligned, state_->observer));
+    std::size_t k = ports().outputs.size();
+    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
+    for (auto& carried : state_->carried) carried.advance();
+    results.resize(ports().outputs.size());
+    return results;
+  }
+
+  /// Puts the streaming state back to its initial value, for a new stream. It allocates nothing.
+  void reset() {
+    for (auto& carried : state_->carried) carried.reset();
   }
 
   /// After `prepare`: what is left to do in each run, in order.
@@ -109,37 +142,86 @@ class Runner {
     State(std::shared_ptr<const detail::Compiled> compiled, const RunnerOptions& options)
         : program(std::move(compiled)),
           workspace(program->options, options.executor, program->slots),
-          plan(workspace, *program->module->main, program->steps, {}) {}
+          plan(workspace, program->main, program->steps, {}),
+          carried(program->ports.state.begin(), program->ports.state.end()),
+          is_real_time(options.real_time) {
+      if (options.arena) plan.storage().lend(*options.arena);
+    }
 
     std::shared_ptr<const detail::Compiled> program;
     detail::Workspace workspace;
     detail::Plan plan;
+    std::vector<detail::CarriedTensor> carried;
+    bool is_real_time;
+    std::optional<std::vector<Ints>> real_time_shapes;  ///< Those that `prepare` has accepted.
     StepObserver* observer = nullptr;
   };
 
-  const AnyModel& model() const { return state_->program->model; }
+  const detail::Ports& ports() const { return state_->program->ports; }
   detail::Plan& plan() const { return state_->plan; }
 
   static Status check_count(std::string_view what, std::int64_t count, Span<const Value*> expected) {
     if (count == expected.size()) return {};
-    SmallVector<std::string_view> names;
-    for (const Value* value : expected) names.push_back(value->name);
-    return invalid("got {} {}, expected {}: {}", count, what, expected.size(), names);
+    return invalid("got {} {}, expected {}: {}", count, what, expected.size(), detail::names_of(expected));
   }
 
   Status bind_input(std::int64_t k, const TensorView& tensor) {
-    const Value& input = *model().inputs()[k];
+    const Value& input = *ports().inputs[to_size(k)];
     OPKIT_TRY(detail::check_input(input, tensor));
     if (!tensor.is_aligned()) return invalid("input \"{}\" is not aligned for {}", input.name, tensor.dtype);
-    Slot& slot = *plan().inputs()[k];
+    point(*plan().inputs()[k], tensor);
+    return {};
+  }
+
+  static void point(Slot& slot, const TensorView& tensor) {
     if (!slot.data.is_tensor() || slot.tensor().owner()) slot = {Tensor(), Known::shape};
     static_cast<TensorView&>(slot.tensor()) = tensor;  // in place, which allocates nothing at any rank
+  }
+
+  /// After the caller's inputs, which size it and stand before it.
+  Status bind_state() {
+    std::int64_t k = std::ssize(ports().inputs);
+    for (auto& carried : state_->carried) {
+      OPKIT_TRY(carried.fit(plan().inputs()));
+      point(*plan().inputs()[k++], carried.current());
+    }
+    return {};
+  }
+
+  Status prepare_plan() {
+    OPKIT_TRY(bind_state());
+    OPKIT_TRY(plan().prepare());
+    std::int64_t k = std::ssize(ports().outputs);
+    for (auto& carried : state_->carried) {
+      if (!plan().has_late_output(k)) OPKIT_TRY(carried.check(plan().outputs()[k]->tensor()));
+      plan().storage().move_output(k++, carried.next());
+    }
+    return {};
+  }
+
+  Status check_no_step_allocates() const {
+    std::string culprits;
+    for (const StepInfo& step : steps()) {
+      if (step.allocates) culprits += opkit::format("\n  {}", *step.node);
+    }
+    if (culprits.empty()) return {};
+    return unsupported("these steps would allocate in a real-time run, since they depend on data:{}", culprits);
+  }
+
+  Status check_prepared_for(Span<TensorView> inputs) const {
+    if (!state_->real_time_shapes) return invalid("a real-time runner must be prepared before it runs");
+    for (std::int64_t k = 0; k < inputs.size(); ++k) {
+      const Ints& prepared = (*state_->real_time_shapes)[to_size(k)];
+      if (inputs[k].shape == prepared) continue;
+      return invalid("input \"{}\" is {}, but this real-time runner is prepared for {}",
+                     ports().inputs[to_size(k)]->name, inputs[k], prepared);
+    }
     return {};
   }
 
   Status check_output(std::int64_t k, const MutableTensorView& given) const {
     const Data& result = plan().outputs()[k]->data;
-    const std::string_view name = model().outputs()[k]->name;
+    const std::string_view name = ports().outputs[to_size(k)]->name;
     if (!result.is_tensor())
       return unsupported("output \"{}\" is not a tensor: use the run that returns its outputs", name);
     if (given.dtype != result.tensor().dtype || given.shape != result.tensor().shape) {

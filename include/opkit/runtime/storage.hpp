@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "opkit/runtime/arena_layout.hpp"
@@ -14,17 +15,15 @@ namespace opkit::detail {
 
 class Storage {
  public:
+  /// From now on the arena is this memory, which never grows.
+  void lend(std::span<std::byte> memory) { lent_ = memory; }
+
   /// Points every slot of the schedule that lives in the arena at its place. The arena only ever grows.
   Status place(Schedule& schedule, Span<Slot*> outputs) {
     schedule.lifetimes.read(outputs, Lifetimes::forever);
     Layout layout = lay_out(schedule);
     OPKIT_TRY_ASSIGN(size_, place_buffers(layout.buffers));
-    if (size_ > capacity_) {
-      arena_.reset();
-      capacity_ = 0;
-      OPKIT_TRY_ASSIGN(arena_, allocate_bytes(size_));
-      capacity_ = size_;
-    }
+    OPKIT_TRY(lent_ ? check_lent(*lent_) : grow());
     point_slots(schedule, layout);
     find_movable_outputs(schedule.lifetimes, outputs);
     return {};
@@ -74,6 +73,22 @@ class Storage {
     Slot* slot = nullptr;
     const void* home = nullptr;
   };
+
+  Status grow() {
+    if (size_ <= capacity_) return {};
+    arena_.reset();
+    capacity_ = 0;
+    OPKIT_TRY_ASSIGN(arena_, allocate_bytes(size_));
+    capacity_ = size_;
+    return {};
+  }
+
+  Status check_lent(std::span<std::byte> memory) const {
+    if (reinterpret_cast<std::uintptr_t>(memory.data()) % buffer_alignment != 0)
+      return invalid("the arena is not aligned to {} bytes", buffer_alignment);
+    if (std::ssize(memory) >= size_) return {};
+    return error(ErrorCode::limit, "the arena has {} bytes, and these sizes need {}", memory.size(), size_);
+  }
 
   static Layout lay_out(Schedule& schedule) {
     Lifetimes& lifetimes = schedule.lifetimes;
@@ -125,7 +140,8 @@ class Storage {
   }
 
   void point_slots(const Schedule& schedule, const Layout& layout) {
-    const auto address = [&](std::size_t buffer) { return arena_.get() + layout.buffers[buffer].offset; };
+    std::byte* const arena = lent_ ? lent_->data() : arena_.get();
+    const auto address = [&](std::size_t buffer) { return arena + layout.buffers[buffer].offset; };
     scratch_.clear();
     for (const auto& buffer : layout.scratch_of_task) scratch_.push_back(buffer ? address(*buffer) : nullptr);
 
@@ -153,6 +169,7 @@ class Storage {
     }
   }
 
+  std::optional<std::span<std::byte>> lent_;
   std::shared_ptr<std::byte> arena_;
   std::int64_t capacity_ = 0;
   std::int64_t size_ = 0;
