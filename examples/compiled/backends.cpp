@@ -18,6 +18,8 @@ opkit::Backend reference_kernels() {
                transformer_kernels(), glow_kernels()});
 }
 
-opkit::Backend all_kernels() { return join({tuned_vector(), tuned_product(), reference_kernels()}); }
+opkit::Backend all_kernels() {
+  return join({tuned_vector(), tuned_integer(), tuned_product(), reference_kernels()});
+}
 
 }  // namespace compiled

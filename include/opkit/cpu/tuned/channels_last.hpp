@@ -118,11 +118,15 @@ class ChannelsLast {
     const Type& w = node.input(FusedConv::W);
     if (x.dtype != f32 || !x.has_rank || x.rank() > 5 || !w.static_shape() || w.size() == 0) return false;
     if (x.rank() == 5 && !suits_slices(node, op)) return false;
+    return has_modest_window(window, op.axes(x.dims, w.dims));
+  }
+
+  static bool has_modest_window(const ops::Convolution& window, const ops::WindowAxes& axes) {
     std::int64_t cells = 1;
-    for (const ops::WindowAxis& axis : op.axes(x.dims, w.dims)) {
+    for (const ops::WindowAxis& axis : axes) {
       cells *= std::clamp<std::int64_t>(std::max(axis.extent().value(), axis.stride), 1, largest_window + 1);
     }
-    const std::int64_t most_pad = x.rank() == 3 ? largest_window : largest_image_pad;
+    const std::int64_t most_pad = axes.size() == 1 ? largest_window : largest_image_pad;
     return cells <= largest_window && std::all_of(window.pads.begin(), window.pads.end(),
                                                   [&](std::int64_t pad) { return pad <= most_pad; });
   }

@@ -1,0 +1,47 @@
+// Turns a block of 32-bit sums, which is still in the nearest cache, into results.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "opkit/kernels/integer/panel.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// Sums of neighbouring pixels, a row of the panel's width for each.
+struct SumBlock {
+  static constexpr std::int64_t most_rows = 24;
+  static constexpr std::int64_t most_columns = 64;
+
+  alignas(64) std::array<std::int32_t, most_rows * most_columns> sums;
+};
+
+/// Where the columns of a panel go.
+struct PanelOutput {
+  const IntegerProductParams& params;
+  const IntegerOperands& operands;
+  BytePanel panel;
+  std::int64_t first_column;
+  std::int64_t columns;
+};
+
+using FinishFunction = void (*)(const PanelOutput&, const SumBlock&, std::int64_t first_pixel,
+                                std::int64_t rows);
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/integer/epilogue.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/integer/epilogue.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/integer/epilogue.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/integer/epilogue.inl"
+OPKIT_END_TARGET
+#endif

@@ -1,0 +1,44 @@
+// The primitives on bytes in AVX2. bytes_portable.inl and bytes_four_lanes.inl state their contracts.
+
+#include "opkit/simd/byte_types.inl"
+
+#include "opkit/simd/bytes_in_pairs.inl"
+#include "opkit/simd/bytes_unmasked.inl"
+
+OPKIT_ALWAYS_INLINE Ints dot(Ints sums, const DotOperand& a, const DotOperand& w) {
+  const __m256i even = _mm256_madd_epi16(view_as<__m256i>(a.even), view_as<__m256i>(w.even));
+  const __m256i odd = _mm256_madd_epi16(view_as<__m256i>(a.odd), view_as<__m256i>(w.odd));
+  return as_ints(in_register(as_floats(wrapping_add(sums, view_as<Ints>(even) + view_as<Ints>(odd)))));
+}
+
+// Packing and unpacking work within each half of a vector, so quads are dealt to the halves, and collected
+// again.
+
+OPKIT_ALWAYS_INLINE __m256i deal_quads(Bytes x) {
+  return view_as<__m256i>(__builtin_shufflevector(view_as<Ints>(x), Ints{}, 0, 2, 4, 6, 1, 3, 5, 7));
+}
+
+OPKIT_ALWAYS_INLINE Bytes collect_quads(__m256i x) {
+  return view_as<Bytes>(__builtin_shufflevector(view_as<Ints>(x), Ints{}, 0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+OPKIT_ALWAYS_INLINE WideBytes interleave(Bytes a, Bytes b, Bytes c, Bytes d) {
+  const __m256i low_ab = _mm256_unpacklo_epi8(deal_quads(a), deal_quads(b));
+  const __m256i high_ab = _mm256_unpackhi_epi8(deal_quads(a), deal_quads(b));
+  const __m256i low_cd = _mm256_unpacklo_epi8(deal_quads(c), deal_quads(d));
+  const __m256i high_cd = _mm256_unpackhi_epi8(deal_quads(c), deal_quads(d));
+  return {view_as<Ints>(_mm256_unpacklo_epi16(low_ab, low_cd)),
+          view_as<Ints>(_mm256_unpackhi_epi16(low_ab, low_cd)),
+          view_as<Ints>(_mm256_unpacklo_epi16(high_ab, high_cd)),
+          view_as<Ints>(_mm256_unpackhi_epi16(high_ab, high_cd))};
+}
+
+OPKIT_ALWAYS_INLINE __m256i nearest_shorts(Floats a, Floats b, std::int16_t zero_point) {
+  return _mm256_adds_epi16(_mm256_packs_epi32(_mm256_cvtps_epi32(a), _mm256_cvtps_epi32(b)),
+                           _mm256_set1_epi16(zero_point));
+}
+
+OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zero_point) {
+  return collect_quads(
+      _mm256_packus_epi16(nearest_shorts(x[0], x[1], zero_point), nearest_shorts(x[2], x[3], zero_point)));
+}
