@@ -35,6 +35,10 @@ add_executable(op_table op_table/main.cpp)
 target_link_libraries(op_table PRIVATE opkit_compiled)
 add_output_test(op_table ${PROJECT_SOURCE_DIR}/docs/ops.md)
 
+add_executable(delegate delegate/main.cpp)
+target_link_libraries(delegate PRIVATE opkit_compiled)
+add_output_test(delegate ${CMAKE_CURRENT_SOURCE_DIR}/delegate/output.txt)
+
 # The programs that the docs quote.
 file(GLOB guides CONFIGURE_DEPENDS guide/*.cpp)
 foreach(source IN LISTS guides)

@@ -1,4 +1,5 @@
-// Adds an op with its kernel, and another that is a composition of existing ops. See docs/adding-an-op.md.
+// Adds an op with its kernel, another that is a composition of existing ops, and a kernel that outranks a
+// built-in one. See docs/adding-an-op.md.
 #include <cstdio>
 
 #include "opkit/analysis/analyze.hpp"
@@ -55,21 +56,43 @@ struct Square final {
   Status decompose(Builder& b) const { return b.replace(b.add(ops::Mul{}, {b.operand(0), b.operand(0)})); }
 };
 
+/// Reads one stream where the built-in kernel reads two.
+struct SquaringKernel {
+  using Ops = registry<ops::Mul>;
+  static constexpr std::string_view name = "squaring";
+  static constexpr InputTypes types{DType::f32};
+
+  static Status accepts(const ops::Mul&, const NodeView& node, const KernelOptions&) {
+    return node.operand(0) == node.operand(1) ? Status() : unsupported("its factors differ");
+  }
+
+  static void run(const ops::Mul&, RunContext& ctx) {
+    const float* x = ctx.in<float>(0);
+    for (std::int64_t k = 0, count = ctx.output(0).size(); k < count; ++k) ctx.out<float>(0)[k] = x[k] * x[k];
+  }
+};
+
 Status run_example() {
   Graph graph;
   graph.add_input("x", {DType::f32, {"samples"}});
   graph.add_node("Decimate", {"x"}, {"kept"}, {{"step", 3}}).domain = "com.example";
-  graph.add_node("Square", {"kept"}, {"y"}).domain = "com.example";
+  graph.add_node("Square", {"kept"}, {"squares"}).domain = "com.example";
+  graph.add_node("Mul", {"squares", "kept"}, {"y"});
   graph.add_output("y");
 
-  using Ops = registry<Decimate, Square>;
-  using Kernels = backend<DecimateKernel, cpu::elementwise_kernels>;
+  using Ops = registry<Decimate, Square, ops::Mul>;
+  using Kernels = backend<DecimateKernel, SquaringKernel, cpu::elementwise_kernels>;
   OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(graph));
   OPKIT_TRY_ASSIGN(const Program program, compile<Kernels>(model));
-  OPKIT_TRY_ASSIGN(const auto outputs, program.runner().run({Tensor::vector<float>({1, 2, 3, 4, 5})}));
+  Runner runner = program.runner();
+  OPKIT_TRY_ASSIGN(const auto outputs, runner.run({Tensor::vector<float>({1, 2, 3, 4, 5})}));
 
   const Tensor& y = outputs[0].tensor();
   std::puts(format("{} = {}", model.type("y"), Span<float>::of(y.as<float>(), y.size())).c_str());
+  for (const StepInfo& step : runner.steps())
+    std::puts(opkit::format("{}: {} ({})", *step.node->source, step.kernel,
+                            step.passed_over.empty() ? "ranks first" : step.passed_over)
+                  .c_str());
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include "opkit/analysis/analyze.hpp"
 #include "opkit/analysis/visit.hpp"
 #include "opkit/cpu/all.hpp"
+#include "opkit/dispatch/lower.hpp"
 #include "opkit/graph/graph_adapter.hpp"
 #include "opkit/io/data_file.hpp"
 #include "opkit/io/load.hpp"

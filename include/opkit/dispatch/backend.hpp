@@ -25,33 +25,11 @@ class Backend {
     return *this;
   }
 
-  struct Choice {
-    const KernelDef* kernel = nullptr;  ///< Null if none takes the node.
-    std::string passed_over;            ///< Each kernel that comes earlier, with its reason.
-  };
+  using Choice = opkit::Choice<KernelDef>;
 
   /// The first kernel that takes the node.
   Choice choose(const Node& node, const KernelOptions& options) const {
-    Choice choice;
-    for (const KernelDef* kernel : kernels) {
-      if (kernel->op != node.op.def->id) continue;
-      const Status verdict = offer(*kernel, node, options);
-      if (verdict.ok()) {
-        choice.kernel = kernel;
-        break;
-      }
-      choice.passed_over +=
-          opkit::format(choice.passed_over.empty() ? "{}: {}" : "; {}: {}", kernel->name, verdict.message());
-    }
-    return choice;
-  }
-
- private:
-  static Status offer(const KernelDef& kernel, const Node& node, const KernelOptions& options) {
-    if (const auto k = kernel.types.first_mismatch(node)) {
-      return unsupported("input {} is {}, needs {}", *k, node.input(*k).dtype, kernel.types.of(*k));
-    }
-    return kernel.accepts != nullptr ? kernel.accepts(node.op.fields, node, options) : Status();
+    return choose_first<KernelDef>(kernels, node, options);
   }
 };
 

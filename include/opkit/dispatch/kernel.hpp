@@ -18,43 +18,17 @@
 //   static Status pack(const Op&, PackContext&);                              // once per program
 #pragma once
 
-#include <array>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
+#include "opkit/dispatch/choice.hpp"
 #include "opkit/dispatch/contexts.hpp"
 #include "opkit/registry/registry.hpp"
 
 namespace opkit {
-
-/// The element types that a kernel takes for its first inputs; later inputs may have any. A node with narrower
-/// types runs on the kernel between casts, so f32 serves f16 too, and i32 or i64 serves the small integers.
-class InputTypes {
- public:
-  constexpr InputTypes() = default;
-
-  template <std::convertible_to<DTypeSet>... Sets>
-  constexpr explicit InputTypes(Sets... sets) : sets_{DTypeSet(sets)...}, count_(sizeof...(Sets)) {}
-
-  constexpr DTypeSet of(std::int64_t input) const {
-    return input < count_ ? sets_[to_size(input)] : DTypeSet::every();
-  }
-
-  /// The first input that has another type.
-  std::optional<std::int64_t> first_mismatch(const NodeView& node) const {
-    for (std::int64_t k = 0; k < count_; ++k) {
-      if (node.has_input(k) && !of(k).contains(node.input(k).dtype)) return k;
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::array<DTypeSet, 8> sets_{};
-  std::int64_t count_ = 0;
-};
 
 struct KernelTraits {
   /// Output 0 is input 0 under another shape. There is nothing to run.
@@ -74,12 +48,8 @@ struct KernelTraits {
 };
 
 /// One kernel for one op, with their C++ types erased.
-struct KernelDef {
-  OpId op = nullptr;
-  std::string_view name;
-  InputTypes types{};
+struct KernelDef : Candidate<KernelOptions> {
   KernelTraits traits{};
-  Status (*accepts)(const void* op, const NodeView&, const KernelOptions&) = nullptr;
   Status (*pack)(const void* op, PackContext&) = nullptr;
   Status (*prepare)(const void* op, PrepareContext&, const void*& params) = nullptr;
   Status (*run)(const void* params, RunContext&) = nullptr;
@@ -127,10 +97,6 @@ struct KernelThunks {
   static const T& self(const void* op) { return *static_cast<const T*>(op); }
   static Status pack(const void* op, PackContext& context) { return K::pack(self(op), context); }
 
-  static Status accepts(const void* op, const NodeView& node, const KernelOptions& options) {
-    return K::accepts(self(op), node, options);
-  }
-
   static Status prepare(const void* op, PrepareContext& context, const void*& params) {
     OPKIT_TRY_ASSIGN(auto&& prepared, K::prepare(self(op), context));
     params = &context.arena().make<Params>(std::move(prepared));
@@ -143,13 +109,8 @@ struct KernelThunks {
   }
 
   static consteval KernelDef definition() {
-    KernelDef def{op_id<T>, K::name};
+    KernelDef def{candidate_of<KernelOptions, K, T>()};
     def.traits = traits();
-    if constexpr (requires { K::types; }) def.types = K::types;
-    if constexpr (requires(const T& op, NodeView& node, KernelOptions& options) {
-                    K::accepts(op, node, options);
-                  })
-      def.accepts = &accepts;
     if constexpr (requires(const T& op, PackContext& context) { K::pack(op, context); }) def.pack = &pack;
     if constexpr (Prepares<K, T>) def.prepare = &prepare;
     if constexpr (!traits().aliases_input) def.run = &run_kernel<K, Params>;

@@ -26,8 +26,7 @@ class Lowering {
       OPKIT_TRY(decompose(node.op.fields, builder));
       if (builder.is_replaced()) return {};
     }
-    if (choice.passed_over.empty()) return unsupported("the back end has no kernel for it");
-    return unsupported("no kernel takes it ({})", choice.passed_over);
+    return choice.refusal();
   }
 
  private:
