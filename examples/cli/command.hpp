@@ -16,8 +16,11 @@ struct Command {
 
   /// Gives what to print, so that a command that fails prints no partial result.
   Result<std::string> (*execute)(const Request& request);
+
+  Span<const Option*> required{};  ///< Among `options`.
+  bool lists_faults = false;       ///< Its refusals have a line for each, with the names in them printable.
 };
 
-extern const Command run_command, bench_command, shapes_command;
+extern const Command run_command, bench_command, shapes_command, convert_command;
 
 }  // namespace opkit::cli

@@ -15,7 +15,7 @@ namespace {
 
 enum class Exit : std::uint8_t { success = 0, refused = 1, wrong_call = 2 };
 
-constexpr std::array commands{&run_command, &bench_command, &shapes_command};
+constexpr std::array commands{&run_command, &bench_command, &shapes_command, &convert_command};
 
 constexpr std::string_view help_footer = R"(
 Environment:
@@ -53,6 +53,14 @@ Exit complain(Exit status, std::string_view message) {
   return status;
 }
 
+Exit complain_in_lines(std::string_view message) {
+  for (std::size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
+    complain(Exit::refused, message.substr(0, end));
+    message.remove_prefix(end + 1);
+  }
+  return complain(Exit::refused, message);
+}
+
 Exit print(std::string_view text) {
   const bool is_written =
       std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
@@ -61,12 +69,14 @@ Exit print(std::string_view text) {
 
 Exit execute(const Command& command, Span<std::string_view> words) {
   if (words.contains("--help") || words.contains("-h")) return print(command_help(command));
-  const Result<Request> request = parse_request(words, options_of(command));
+  const Result<Request> request = parse_request(words, options_of(command), command.required);
   if (!request)
     return complain(Exit::wrong_call,
                     opkit::format("{}; see `opkit {} --help`", request.status().message(), command.name));
   const Result<std::string> output = command.execute(*request);
-  return output ? print(*output) : complain(Exit::refused, output.status().message());
+  if (output) return print(*output);
+  const std::string_view message = output.status().message();
+  return command.lists_faults ? complain_in_lines(message) : complain(Exit::refused, message);
 }
 
 Exit dispatch(Span<std::string_view> words) {

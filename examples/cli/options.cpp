@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "opkit/core/tensor_view.hpp"
+#include "opkit/rewrite/conversion.hpp"
 
 namespace opkit::cli {
 namespace {
@@ -79,6 +80,18 @@ Status set_threads(Request& request, std::string_view text) {
   return {};
 }
 
+Status set_opset(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(const std::int64_t opset,
+                   parse_integer(text, oldest_target_opset, onnx_domain.latest_opset));
+  request.opset = static_cast<int>(opset);
+  return {};
+}
+
+Status add_expanded_domain(Request& request, std::string_view domain) {
+  request.expanded_domains.emplace_back(domain);
+  return {};
+}
+
 Status set_seconds(Request& request, std::string_view text) {
   const std::string terminated(text);
   char* end = nullptr;
@@ -119,6 +132,10 @@ const Option input{"--input", "NAME=FILE", "Read one input from a .npy or .pb fi
 const Option outputs{"--outputs", "DIR", "Write output number K to DIR/output_K.pb",
                      set_path<&Request::output_folder>};
 const Option output_model{"-o", "OUT.onnx", "Save the resulting model", set_path<&Request::output_model>};
+const Option opset{"--opset", "N", "The opset to convert to", set_opset};
+const Option expand{"--expand", "DOMAIN",
+                    "Replace the ops of a domain, such as com.microsoft, by standard ones; may be repeated",
+                    add_expanded_domain};
 const Option threads{"--threads", "N", "Compute on N threads (default 1)", set_threads};
 const Option seconds{"--seconds", "S", "Keep timing for S seconds (default 1)", set_seconds};
 const Option profile{"--profile", "",
@@ -127,10 +144,13 @@ const Option profile{"--profile", "",
 
 }  // namespace options
 
-Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> accepted) {
+Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> accepted,
+                              Span<const Option*> required) {
   Request request;
+  SmallVector<std::string_view> given;
   while (!words.empty()) {
     if (words.front().starts_with('-')) {
+      given.push_back(words.front().substr(0, words.front().find('=')));
       OPKIT_TRY(take_option(words, accepted, request));
     } else if (request.model.empty()) {
       request.model = std::exchange(words, words.from(1)).front();
@@ -139,6 +159,9 @@ Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> 
     }
   }
   if (request.model.empty()) return invalid("no model is named");
+  for (const Option* option : required) {
+    if (!given.contains(option->name)) return invalid("{} {} is missing", option->name, option->placeholder);
+  }
   return request;
 }
 

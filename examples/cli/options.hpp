@@ -24,6 +24,8 @@ struct Request {
   std::vector<NamedText> input_files;
   std::string output_folder;
   std::string output_model;
+  int opset = 0;
+  std::vector<std::string> expanded_domains;
   int threads = 1;
   double seconds = 1;
   bool profile = false;
@@ -39,10 +41,12 @@ struct Option {
 namespace options {
 
 extern const Option json, dim, shape, inputs, input, outputs, output_model, threads, seconds, profile;
+extern const Option opset, expand;
 
 }  // namespace options
 
 /// `words` are those after the command's name: one model, and options as `--name value` or `--name=value`.
-Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> accepted);
+Result<Request> parse_request(Span<std::string_view> words, Span<const Option*> accepted,
+                              Span<const Option*> required);
 
 }  // namespace opkit::cli

@@ -1,0 +1,73 @@
+// opkit convert: brings a model to another opset, or lists the nodes that prevent it.
+#include "compiled/convert.hpp"
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "cli/command.hpp"
+#include "cli/printing.hpp"
+#include "compiled/compiled.hpp"
+#include "opkit/io/onnx_file.hpp"
+
+namespace opkit::cli {
+namespace {
+
+/// The result may rely on the sizes that the request fixes, so its inputs declare them.
+Status fix_input_sizes(Graph& graph, const AnalysisOptions& sizes) {
+  if (sizes.dims.empty() && sizes.shapes.empty()) return {};
+  OPKIT_TRY_ASSIGN(const compiled::Model model, compiled::analyze(std::make_shared<const Graph>(graph), sizes));
+  for (const Value* input : model.inputs()) {
+    if (!input->type.is_tensor() || !input->type.has_rank) continue;
+    auto& shape = graph.value(input->name).type.shape;
+    if (!shape) shape.emplace(to_size(input->type.rank()));
+    for (std::int64_t axis = 0; axis < input->type.rank(); ++axis) {
+      if (const auto size = input->type.dim(axis).known()) (*shape)[to_size(axis)] = *size;
+    }
+  }
+  return {};
+}
+
+Status blocked(const Conversion& conversion, int opset) {
+  std::string text = opkit::format("cannot convert to opset {}", opset);
+  if (conversion.lowest_opset) text += opkit::format("; the lowest that works is {}", *conversion.lowest_opset);
+  for (const Blocker& blocker : conversion.blockers) {
+    text += opkit::format("\n  {}: {}", printable(blocker.node), printable(blocker.reason));
+    if (blocker.lowest_opset) text += opkit::format(" (converts to opset {})", *blocker.lowest_opset);
+  }
+  return {ErrorCode::unsupported, text};
+}
+
+Result<std::string> convert_model(const Request& request) {
+  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(request.model));
+  OPKIT_TRY(fix_input_sizes(graph, request.sizes));
+  const int old_opset = graph_traits<Graph>::opset(graph, {});
+  const std::vector<std::string_view> domains(request.expanded_domains.begin(), request.expanded_domains.end());
+  OPKIT_TRY_ASSIGN(const Conversion conversion,
+                   compiled::convert(graph, request.opset, {.expanded_domains = domains}));
+  if (!conversion.is_done()) return blocked(conversion, request.opset);
+  OPKIT_TRY(write_onnx(graph, request.output_model));
+  if (request.json)
+    return Json::object(
+               {{"from", old_opset}, {"to", request.opset}, {"rewritten_nodes", conversion.rewritten_nodes}})
+        .line();
+  return opkit::format("opset {} to {}; nodes rewritten: {}\n", old_opset, request.opset,
+                       conversion.rewritten_nodes);
+}
+
+constexpr std::array convert_options{&options::opset, &options::output_model, &options::expand};
+constexpr std::array needed_options{&options::opset, &options::output_model};
+
+}  // namespace
+
+const Command convert_command{
+    "convert",
+    "Convert a model to another opset, up or down",
+    "It needs --opset and -o. The result is right for every input size. If some nodes have no equivalent,\n"
+    "each is listed with its reason and the lowest opset that takes it, and nothing is written.",
+    convert_options,
+    convert_model,
+    needed_options,
+    true};
+
+}  // namespace opkit::cli

@@ -1,0 +1,25 @@
+// The adapters of the built-in ops. Those of one op are asked in the order that its family lists them.
+#pragma once
+
+#include <vector>
+
+#include "opkit/rewrite/adapters/control.hpp"
+#include "opkit/rewrite/adapters/elementwise.hpp"
+#include "opkit/rewrite/adapters/indexing.hpp"
+#include "opkit/rewrite/adapters/network.hpp"
+#include "opkit/rewrite/adapters/quantization.hpp"
+#include "opkit/rewrite/adapters/reductions.hpp"
+#include "opkit/rewrite/adapters/resizing.hpp"
+#include "opkit/rewrite/adapters/sampling.hpp"
+#include "opkit/rewrite/adapters/shapes.hpp"
+#include "opkit/rewrite/adapters/signal.hpp"
+
+namespace opkit::adapters {
+
+inline void append_all(std::vector<Adapter>& list) {
+  for (const Span<Adapter> family : Span<Span<Adapter>>({elementwise, shapes, along_axes, indexing, network,
+                                                         resizing, sampling, signals, quantization, control}))
+    list.insert(list.end(), family.begin(), family.end());
+}
+
+}  // namespace opkit::adapters

@@ -1,0 +1,91 @@
+// What the built-in adapters share.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "opkit/ops/rules/lists.hpp"
+#include "opkit/ops/rules/reduction.hpp"
+#include "opkit/ops/term.hpp"
+#include "opkit/ops/unary.hpp"
+#include "opkit/rewrite/adapter.hpp"
+
+namespace opkit::adapters {
+
+using namespace ops;
+using namespace ops::terms;
+
+inline Status replace(Builder& b, Term result) { return b.replace(result.value()); }
+
+/// Replaces the node by one with the same outputs.
+template <Op T>
+Status rebuild(Builder& b, const T& op, Span<const Value*> operands) {
+  return b.replace(b.add(op, operands, b.outputs.size()));
+}
+
+inline Operands with_input(const NodeView& node, std::int64_t k, Term value) {
+  Operands operands(node.inputs);
+  if (k >= operands.size()) operands.resize(k + 1);
+  operands[k] = value.value();
+  return operands;
+}
+
+inline Status expect_known_rank_of(const NodeView& node, std::int64_t k) {
+  return node.input(k).has_rank ? Status() : unsupported("the rank of input {} is not known", k);
+}
+
+/// Here a size of 0 is one.
+inline Term reshaped(Term x, Term shape) { return x.then(Reshape{.allowzero = true}, {shape}); }
+
+inline Term squeeze(Term x, std::int64_t axis) { return x.then(Squeeze{}, {ints(x.builder(), {axis})}); }
+inline Term as_scalar(Term x) { return x.value()->type.has_rank && x.rank() == 0 ? x : reshape(x, {}); }
+
+inline bool may_be_negative(const Value& integers) {
+  const std::optional<Dims> elements = dims_of(integers);
+  return !elements ||
+         !std::all_of(elements->begin(), elements->end(), [](Dim k) { return provably_at_most(0, k); });
+}
+
+/// Counts from the start those indices that count from the end. Older opsets have no Where.
+inline Term wrapped(Term index, TermOrNumber size) {
+  if (!may_be_negative(*index.value())) return index;
+  return index + cast(index < 0, index.dtype()) * cast(size.like(index), index.dtype());
+}
+
+/// A list with an entry for every axis: those of `list` for `axes`, and `defaults` for the others.
+inline Term spread(Term list, Span<std::int64_t> axes, Term defaults, std::int64_t rank) {
+  Ints sources = leading_axes(rank);
+  for (std::int64_t k = 0; k < axes.size(); ++k) sources[wrap_axis(axes[k], rank)] = rank + k;
+  return gather(concat(0, {defaults, list}), 0, ints(list.builder(), sources));
+}
+
+/// The order that moves `axis` to the end, and is its own inverse.
+inline Ints swap_with_last(std::int64_t axis, std::int64_t rank) {
+  Ints order = leading_axes(rank);
+  std::swap(order[wrap_axis(axis, rank)], order.back());
+  return order;
+}
+
+/// The narrowest float that holds every value of an integer type; `undefined` if there is none.
+constexpr DType float_holding(DType dtype) {
+  if ((boolean | i8 | u8 | i16 | u16).contains(dtype)) return f32;
+  return (i32 | u32).contains(dtype) ? f64 : undefined;
+}
+
+/// For an op that only selects among its elements: computes in `dtype`, which must hold them all.
+template <Op T>
+Status select_in(Builder& b, const T& op, DType dtype) {
+  const DType own = b.input(0).dtype;
+  if (dtype == undefined) return {};
+  Operands operands(b.inputs);
+  const Span<OperandRow> rows = op_def<T>.schema().inputs;
+  for (std::int64_t k = 0; k < operands.size(); ++k) {
+    if (b.has_input(k) && rows[k].type.index == rows[0].type.index)
+      operands[k] = cast_to(b, operands[k], dtype);
+  }
+  Operands results = b.add(op, operands, b.outputs.size());
+  results[0] = cast_to(b, results[0], own);
+  return b.replace(results);
+}
+
+}  // namespace opkit::adapters

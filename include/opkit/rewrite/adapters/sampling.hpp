@@ -1,0 +1,133 @@
+// Adapters for the ops that sample an image at places which are data.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "opkit/ops/activation.hpp"
+#include "opkit/ops/matmul.hpp"
+#include "opkit/ops/sampling.hpp"
+#include "opkit/rewrite/adapters/common.hpp"
+
+namespace opkit::adapters {
+
+/// GridSample as a weighted sum of gathers from the flattened image.
+class GridSampler {
+ public:
+  GridSampler(const GridSample& op, Term x, Term grid)
+      : op_(op), x_(x), rank_(x.rank() - 2), grid_(cast(grid, x.dtype())) {}
+
+  Term build() const {
+    Builder& b = x_.builder();
+    SmallVector<Tap> taps{Tap{}};
+    for (std::int64_t axis = 0; axis < rank_; ++axis) taps = combined(taps, axis);
+    const Term pixels = reshape(x_, {0, 0, -1});
+    const Term shape = concat(0, {x_.then(Shape{.end = 2}), ints(b, {1})});
+    Term total;
+    for (const Tap& tap : taps) {
+      Term sample = pixels.then(GatherElements{.axis = 2}, {tap.place.then(Expand{}, {shape})});
+      if (tap.is_inside) sample = where(tap.is_inside, sample, 0);
+      total = sum_of(total, tap.weight ? sample * tap.weight : sample);
+    }
+    return reshaped(total, concat(0, {x_.then(Shape{.end = 2}), grid_.then(Shape{.start = 1, .end = -1})}));
+  }
+
+ private:
+  using Padding = GridSample::PaddingMode;
+
+  /// Each member is [batch, 1, points], or absent.
+  struct Tap {
+    Term place{};
+    Term weight{};
+    Term is_inside{};
+  };
+
+  SmallVector<Tap> combined(const SmallVector<Tap>& outer_taps, std::int64_t axis) const {
+    const Term size = size_along(x_, 2 + axis);
+    SmallVector<Tap> taps;
+    for (const Tap& inner : taps_along(axis, cast(size, x_.dtype()))) {
+      for (const Tap& outer : outer_taps) {
+        taps.push_back({outer.place ? outer.place * size + inner.place : inner.place,
+                        outer.weight ? outer.weight * inner.weight : inner.weight,
+                        both(outer.is_inside, inner.is_inside)});
+      }
+    }
+    return taps;
+  }
+
+  SmallVector<Tap> taps_along(std::int64_t axis, Term size) const {
+    const Term unit = reshape(gather(grid_, rank_ + 1, rank_ - 1 - axis), {0, 1, -1}) + 1;
+    const Term place = op_.align_corners ? unit / 2 * (size - 1) : (unit * size - 1) / 2;
+    if (op_.mode == GridSample::Mode::nearest) return {tap(place.then(Round{}), {}, size)};
+    const Term low = place.then(Floor{});
+    const Term ahead = place - low;
+    const Term behind = scalar_like(ahead, 1) - ahead;
+    if (op_.mode == GridSample::Mode::linear) return {tap(low, behind, size), tap(low + 1, ahead, size)};
+
+    constexpr double a = -0.75;  // of Keys's cubic kernel
+    const auto inner = [](Term t) { return (t * (a + 2) - (a + 3)) * t * t + 1; };
+    const auto outer = [](Term t) { return (((t - 5) * t + 8) * t - 4) * a; };
+    return {tap(low - 1, outer(ahead + 1), size), tap(low, inner(ahead), size),
+            tap(low + 1, inner(behind), size), tap(low + 2, outer(behind + 1), size)};
+  }
+
+  Tap tap(Term place, Term weight, Term size) const {
+    if (op_.padding_mode == Padding::reflection) place = reflected(place, size);
+    const Term clamped = place.then(Clip{}, {scalar_like(place, 0), size - 1});
+    return {cast(clamped, i64), weight, op_.padding_mode == Padding::zeros ? is_equal(place, clamped) : Term()};
+  }
+
+  /// About the centres of the outer pixels, or about their edges.
+  Term reflected(Term place, Term size) const {
+    const double edge = op_.align_corners ? 0 : 0.5;
+    const Term span = (op_.align_corners ? size - 1 : size).then(Max{}, {scalar_like(size, 1)});
+    const Term phase = (place + edge).then(Abs{}).then(Mod{.fmod = true}, {span * 2});
+    return span - (phase - span).then(Abs{}) - edge;
+  }
+
+  const GridSample& op_;
+  Term x_;
+  std::int64_t rank_;
+  Term grid_;
+};
+
+/// Before opset 20 it has two spatial axes, and other names for its modes.
+inline Status sample_grid(const GridSample& op, Builder& b, OpsetChange opsets) {
+  using Mode = GridSample::Mode;
+  if (!opsets.loses(20) && !opsets.lacks(16)) return {};
+  OPKIT_TRY(expect_known_ranks(b));
+  if (!opsets.lacks(16) && b.input(0).rank() == 4) {
+    const Mode old = op.mode == Mode::linear  ? Mode::bilinear
+                     : op.mode == Mode::cubic ? Mode::bicubic
+                                              : op.mode;
+    return rebuild(b, GridSample{old, op.padding_mode, op.align_corners}, b.inputs);
+  }
+  // Half floats cannot count the pixels of a large image.
+  if ((f16 | bf16).contains(b.input(0).dtype))
+    return replace(b, cast(GridSampler(op, cast(Term(b, 0), f32), Term(b, 1)).build(), b.input(0).dtype));
+  return is_float(b.input(0).dtype) ? replace(b, GridSampler(op, Term(b, 0), Term(b, 1)).build()) : Status();
+}
+
+/// Each coordinate of the grid is a sum over the axes of the image, whose places broadcast against each other.
+inline Status make_affine_grid(const AffineGrid& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(20)) return {};
+  const Term theta(b, AffineGrid::theta);
+  const std::optional<Dims> shape = b.dims(AffineGrid::size);
+  if (!shape) return unsupported("the number of axes is not known");
+  const std::int64_t rank = shape->size() - 2;
+  const auto column = [&](std::int64_t k) { return unsqueeze(gather(theta, 2, k), axis_range(1, rank + 1)); };
+  Term grid = column(rank);
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    const Term count = gather(Term(b, AffineGrid::size), 0, 2 + axis);
+    const Term size = cast(count, theta.dtype());
+    const Term doubled = cast(iota(count), theta.dtype()) * 2;
+    const Term places = op.align_corners ? doubled / (size - 1).then(Max{}, {scalar_like(size, 1)}) - 1
+                                         : (doubled + 1) / size - 1;
+    grid = grid + unsqueeze(places, axis_range(1, rank - axis + 1)) * column(rank - 1 - axis);
+  }
+  return replace(b, grid);
+}
+
+inline constexpr std::array sampling{adapter<sample_grid>, adapter<make_affine_grid>};
+
+}  // namespace opkit::adapters

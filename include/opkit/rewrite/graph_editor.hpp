@@ -1,0 +1,164 @@
+// The door on the way out: applies a list of edits to a user's graph through its `rewrite_traits`.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "opkit/rewrite/edits.hpp"
+
+namespace opkit::detail {
+
+/// Hands out names that no value has, in any scope.
+class NameSupply {
+ public:
+  explicit NameSupply(const Source& source) {
+    for (SourceValue value = 0; value < source.value_count(); ++value) take(source.name(value));
+  }
+
+  /// The name lasts as long as the supply.
+  std::string_view fresh(std::string_view stem, FunctionRef<bool(std::string_view)> is_used_elsewhere) {
+    std::string name(stem);
+    for (int number = 2; is_taken(name) || is_used_elsewhere(name); ++number)
+      name = opkit::format("{}_{}", stem, number);
+    return take(name);
+  }
+
+ private:
+  bool is_taken(std::string_view name) const {
+    return index_.find(hash_of(name), [&](std::size_t k) { return names_[k] == name; }).has_value();
+  }
+
+  std::string_view take(std::string_view name) {
+    // Every call of a function has the same names, which would pile up in one chain of the index.
+    if (is_taken(name)) return name;
+    index_.insert(hash_of(name), names_.size());
+    return names_.emplace_back(arena_.copy(name));
+  }
+
+  Arena arena_;
+  std::vector<std::string_view> names_;
+  HashIndex index_;
+};
+
+template <class G>
+class GraphEditor {
+  using Traits = rewrite_traits<G>;
+  using Handle = ValueHandle<G>;
+  using Edit = FunctionRef<void(G&)>;
+
+ public:
+  GraphEditor(G& model, const ErasedGraph<G>& source, const Edits& edits)
+      : model_(model), edits_(edits), names_(source) {
+    for (SourceValue value = 0; value < source.value_count(); ++value)
+      handles_.push_back(lasting(source.handle(value)));
+    handles_.resize(handles_.size() + edits.added_values.size());
+    for_each_edit(edits.main, [&](const NodeEdit& edit) {
+      if (edit.origin->function != nullptr)
+        calls_.push_back(opkit::format("{}.{}", edit.origin->domain, edit.origin->op));
+      if (edit.origin->function != nullptr) call_ids_.push_back(edit.origin->id);
+    });
+  }
+
+  /// Whether the traits can reach every graph that changes.
+  Status check_reach() const {
+    Status outcome;
+    for_each_edit(edits_.main, [&](const NodeEdit& edit) {
+      for (const GraphEdit& body : edit.bodies) {
+        const bool is_call = body.attribute.empty();
+        if (changes_nothing(body) || (is_call ? edits_functions : edits_subgraphs)) continue;
+        outcome = unsupported("rewrite_traits needs {}", is_call ? "edit_function" : "edit_subgraph");
+      }
+    });
+    return outcome;
+  }
+
+  void apply() { apply(model_, edits_.main); }
+
+ private:
+  static constexpr bool edits_subgraphs = requires(G& graph, NodeHandle<G> node, Edit edit) {
+    Traits::edit_subgraph(graph, node, std::string_view(), edit);
+  };
+  static constexpr bool edits_functions = requires(G& graph, NodeHandle<G> node, Edit edit) {
+    Traits::edit_function(graph, graph, node, true, edit);
+  };
+
+  /// A view would dangle once its node is gone.
+  Handle lasting(const Handle& handle) {
+    if constexpr (std::is_same_v<Handle, std::string_view>) return arena_.copy(handle);
+    return handle;
+  }
+
+  void apply(G& graph, const GraphEdit& edit) {
+    open_graphs_.push_back(&graph);
+    std::vector<NodeHandle<G>> origins;
+    for (const auto& node : graph_traits<G>::nodes(graph)) origins.emplace_back(node);
+    for (const ConstantEdit& constant : edit.constants)
+      Traits::set_constant(graph, *handle(graph, constant.value), constant.tensor);
+
+    std::vector<NewNode<G>> nodes;
+    for (const NodeEdit& node : edit.nodes) {
+      NewNode<G>& made = nodes.emplace_back(NewNode<G>{origins[to_size(node.origin->position)], node.role});
+      for (const GraphEdit& body : node.bodies) {
+        if (!changes_nothing(body)) apply_inside(graph, made.origin, *node.origin, body);
+      }
+      if (node.role == NodeRole::kept) continue;
+      made.op = node.node->op;
+      made.attributes = node.node->attributes;
+      for (const SourceValue input : node.node->inputs) made.inputs.push_back(handle(graph, input));
+      for (const SourceValue output : node.node->outputs) made.outputs.push_back(handle(graph, output));
+    }
+    Traits::set_nodes(graph, nodes);
+    for (const SourceValue value : edit.removed) Traits::remove_value(graph, *handle(graph, value));
+    open_graphs_.pop_back();
+  }
+
+  void apply_inside([[maybe_unused]] G& graph, [[maybe_unused]] const NodeHandle<G>& node,
+                    [[maybe_unused]] const SourceNode& origin, const GraphEdit& body) {
+    [[maybe_unused]] const auto edit = [&](G& inner) { apply(inner, body); };
+    if constexpr (edits_subgraphs) {
+      if (!body.attribute.empty()) Traits::edit_subgraph(graph, node, body.attribute, Edit(edit));
+    }
+    if constexpr (edits_functions) {
+      if (body.attribute.empty()) Traits::edit_function(model_, graph, node, is_shared(origin), Edit(edit));
+    }
+  }
+
+  /// By its id, since the names of `call` may be gone.
+  bool is_shared(const SourceNode& call) const {
+    const auto position = std::find(call_ids_.begin(), call_ids_.end(), call.id) - call_ids_.begin();
+    return std::count(calls_.begin(), calls_.end(), calls_[to_size(position)]) > 1;
+  }
+
+  std::optional<Handle> handle(G& graph, SourceValue value) {
+    if (value == no_source_value) return std::nullopt;
+    std::optional<Handle>& known = handles_[to_size(value)];
+    if (known) return known;
+    const std::size_t first_added = handles_.size() - edits_.added_values.size();
+    const auto is_used = [&](std::string_view name) { return has_name(name); };
+    known = Traits::add_value(graph, names_.fresh(edits_.added_values[to_size(value) - first_added], is_used));
+    return known;
+  }
+
+  bool has_name([[maybe_unused]] std::string_view name) const {
+    if constexpr (requires { Traits::has_name(model_, name); })
+      return std::any_of(open_graphs_.begin(), open_graphs_.end(),
+                         [&](const G* graph) { return Traits::has_name(*graph, name); });
+    return false;
+  }
+
+  G& model_;
+  const Edits& edits_;
+  NameSupply names_;
+  Arena arena_;
+  std::vector<std::optional<Handle>> handles_;  // by SourceValue
+  std::vector<const G*> open_graphs_;
+  std::vector<std::string> calls_;  // the function of each call
+  std::vector<std::int32_t> call_ids_;
+};
+
+}  // namespace opkit::detail
