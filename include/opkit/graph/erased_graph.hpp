@@ -214,14 +214,14 @@ class ErasedGraph final : public Source {
     if (scope.call != nullptr) node.caller = scope.call->node;
     if constexpr (requires { Traits::producer_name(graph); })
       node.producer_name = keep(Traits::producer_name(*model_));
-    node.outputs = number_operands(Traits::node_outputs(graph, user_node),
+    node.outputs = number_operands(node, Traits::node_outputs(graph, user_node),
                                    [&](const ValueHandle<G>& value) { return define(scope, value, position); });
     return node;
   }
 
   void read_operands(Scope& scope, SourceNode& node) {
     const NodeHandle<G> user_node = handle(node);
-    node.inputs = number_operands(Traits::node_inputs(*scope.graph, user_node),
+    node.inputs = number_operands(node, Traits::node_inputs(*scope.graph, user_node),
                                   [&](const ValueHandle<G>& value) { return resolve(scope, value, &node); });
 
     if constexpr (requires(AttributeSink<G>& out) { Traits::attributes(*scope.graph, user_node, out); }) {
@@ -271,12 +271,13 @@ class ErasedGraph final : public Source {
   }
 
   /// Absent operands at the end are left out.
-  Span<SourceValue> number_operands(auto&& operands, const auto& number) {
+  Span<SourceValue> number_operands(SourceNode& node, auto&& operands, const auto& number) {
     SmallVector<SourceValue> values;
     for (const auto& operand : operands) {
       const std::optional<ValueHandle<G>> value(operand);
       values.push_back(value ? number(*value) : no_source_value);
     }
+    if (!values.empty() && values.back() == no_source_value) node.is_trimmed = true;
     while (!values.empty() && values.back() == no_source_value) values.pop_back();
     return arena_.copy<SourceValue>(values);
   }

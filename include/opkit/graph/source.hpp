@@ -60,6 +60,7 @@ struct SourceNode {
   const SourceGraph* function =
       nullptr;                         ///< What it calls, if anything, with this call's attributes filled in.
   const SourceNode* caller = nullptr;  ///< If it is in the body of a function.
+  bool is_trimmed = false;             ///< The graph lists further operands, all absent.
 
   /// The node outside every function that this one is, or is a part of.
   const SourceNode& outermost_call() const { return caller != nullptr ? caller->outermost_call() : *this; }

@@ -62,6 +62,9 @@ class NodeWriter final : public Assembler {
     if (opset < negative_axes_since && written.opset >= negative_axes_since &&
         std::any_of(written.attributes.begin(), written.attributes.end(), has_negative_axis))
       return needs_opset("a negative axis", negative_axes_since);
+    if ((written.is_trimmed || written.inputs.size() > node.inputs.size()) &&
+        loses_operands(op.schema(), {written.opset, opset}))
+      return unsupported("it lists an absent operand that opset {} may not have", opset);
     added_.clear();
     OPKIT_TRY_ASSIGN(const LatestForm now, read_written(*this, op, written, node));
     const SmallVector<AnyOp> added_now = std::exchange(added_, {});
@@ -97,6 +100,14 @@ class NodeWriter final : public Assembler {
   static bool same_operand(const Value* a, const Value* b) {
     if (a == b || a == nullptr || b == nullptr) return a == b;
     return a->constant != nullptr && b->constant != nullptr && same_tensor(*a->constant, *b->constant);
+  }
+
+  static bool loses_operands(const Schema& schema, OpsetChange opsets) {
+    const auto is_lost = [&](const OperandRow& row) {
+      return row.opsets.contains(opsets.from) && !row.opsets.contains(opsets.to);
+    };
+    return std::any_of(schema.inputs.begin(), schema.inputs.end(), is_lost) ||
+           std::any_of(schema.outputs.begin(), schema.outputs.end(), is_lost);
   }
 
   static Status means_otherwise(int opset) { return unsupported("it has another meaning at opset {}", opset); }
