@@ -119,6 +119,10 @@ TEST_CASE("the integer ops run on the integer kernel") {
   check_tuned("MatMulInteger(u8[2, 5, 9], " + w + ", u8[], !u8[4]{0, 255, 128, 7})", "product.integer");
   check_tuned("MatMulInteger(i8[5, 9], " + w + ")", "product.integer");
   check_tuned("MatMulInteger(u8[5, 9], " + w + ", u8[5])");
+  check_tuned("MatMulInteger(u8[2, 1, 5, 9], i8[3, 9, 70], u8[], i8[])", "matmul.integer");
+  check_tuned("MatMulInteger(i8[9], !u8[2, 9, 2]" + spread(36, 0, 255) + ", _, !u8[]{128})", "matmul.integer");
+  check_tuned("MatMulInteger(u8[2, 5, 9], u8[9])", "matmul.integer");
+  check_tuned("MatMulInteger(u8[5, 0], u8[0, 3])", "matmul.integer");
   check_tuned("QLinearMatMul(u8[5, 9], !f32[]{0.3}, !u8[]{2}, " + w + ", " + four_scales +
                   ", !u8[]{130}, !f32[]{0.007}, !u8[]{100})",
               "product.integer");

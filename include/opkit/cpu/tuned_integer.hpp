@@ -5,12 +5,13 @@
 #include "opkit/cpu/integer/find_products.hpp"
 #include "opkit/cpu/integer/fuse_epilogues.hpp"
 #include "opkit/cpu/integer/keep_bytes.hpp"
+#include "opkit/cpu/integer/product_kernel.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 using integer_passes = backend<FindIntegerProducts, FuseIntegerEpilogues, KeepBytes>;
 
-using tuned_integer = backend<integer_passes, IntegerProductKernel, SimdQuantizeKernel,
-                              SimdDynamicQuantizeKernel, BytePoolKernel>;
+using tuned_integer = backend<integer_passes, IntegerProductKernel, BatchedIntegerMatMulKernel,
+                              SimdQuantizeKernel, SimdDynamicQuantizeKernel, BytePoolKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

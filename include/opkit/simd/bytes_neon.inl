@@ -9,8 +9,16 @@ inline constexpr std::uint8_t dot_offset = 128;
 OPKIT_ALWAYS_INLINE DotOperand unsigned_operand(Bytes x) { return x ^ dot_offset; }
 OPKIT_ALWAYS_INLINE DotOperand signed_operand(Bytes x) { return x; }
 
+/// SDOT, by its encoding: to accept the mnemonic, the GNU assembler would need a new `.arch` for the whole file.
 OPKIT_ALWAYS_INLINE Ints dot(Ints sums, DotOperand a, DotOperand w) {
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(w));
+  asm(".ifndef .Lopkit_v0\n"
+      ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lopkit_v\\n, \\n\n"
+      ".endr\n"
+      ".endif\n"
+      ".inst 0x4e809400 | .Lopkit_%0 | (.Lopkit_%1 << 5) | (.Lopkit_%2 << 16)"
+      : "+w"(sums)
+      : "w"(a), "w"(w));
   return sums;
 }
 

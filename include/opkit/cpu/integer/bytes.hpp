@@ -1,7 +1,7 @@
 // Binds quantizing, dequantizing and max pooling of bytes to their SIMD kernels.
 #pragma once
 
-#include "opkit/cpu/integer/tensor_scale.hpp"
+#include "opkit/cpu/integer/keep_bytes.hpp"
 #include "opkit/cpu/tuned/pool.hpp"
 #include "opkit/kernels/integer/pool.hpp"
 #include "opkit/kernels/integer/quantize.hpp"
@@ -29,8 +29,7 @@ struct SimdQuantizeKernel {
     if (ctx.input(0).dtype == f32) {
       kernels::quantize(params, scale, ctx.in<float>(0), ctx.out<std::uint8_t>(0), ctx.executor());
     } else {
-      kernels::dequantize(params, scale, static_cast<const std::uint8_t*>(ctx.input(0).data), ctx.out<float>(0),
-                          ctx.executor());
+      kernels::dequantize(params, scale, bytes_of(ctx.input(0)), ctx.out<float>(0), ctx.executor());
     }
   }
 };
@@ -60,14 +59,10 @@ struct BytePoolKernel {
   static constexpr std::string_view name = "pool.bytes";
   static constexpr InputTypes types{ops::eight_bit_ints};
 
-  /// Whether it would take the node if that were of bytes.
-  static bool suits(const ops::MaxPool& op, const NodeView& node) {
-    return op.layout == ops::Layout::channels_last && op.kernel_shape.size() <= 2 && !node.has_output(1);
-  }
-
   static Status accepts(const ops::MaxPool& op, const NodeView& node, const KernelOptions& /*options*/) {
-    return suits(op, node) ? Status()
-                           : unsupported("needs channels last, at most two spatial axes and no indices");
+    return suits_byte_pool(op, node)
+               ? Status()
+               : unsupported("needs channels last, at most two spatial axes and no indices");
   }
 
   static Result<kernels::BytePoolParams> prepare(const ops::MaxPool& op, PrepareContext& ctx) {
@@ -79,8 +74,7 @@ struct BytePoolKernel {
   }
 
   static void run(const kernels::BytePoolParams& params, RunContext& ctx) {
-    kernels::max_pool_bytes(params, static_cast<const std::uint8_t*>(ctx.input(0).data),
-                            ctx.out<std::uint8_t>(0), ctx.executor());
+    kernels::max_pool_bytes(params, bytes_of(ctx.input(0)), ctx.out<std::uint8_t>(0), ctx.executor());
   }
 };
 

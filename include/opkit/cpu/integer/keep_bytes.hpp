@@ -4,12 +4,18 @@
 
 #include <algorithm>
 
-#include "opkit/cpu/integer/bytes.hpp"
+#include "opkit/cpu/integer/tensor_scale.hpp"
 #include "opkit/ops/concat.hpp"
+#include "opkit/ops/pool.hpp"
 #include "opkit/ops/reshape.hpp"
 #include "opkit/ops/transpose.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// Whether the node would be fast on bytes.
+inline bool suits_byte_pool(const ops::MaxPool& op, const NodeView& node) {
+  return op.layout == ops::Layout::channels_last && op.kernel_shape.size() <= 2 && !node.has_output(1);
+}
 
 struct KeepBytes {
   using Ops = registry<ops::QuantizeLinear>;
@@ -39,7 +45,7 @@ struct KeepBytes {
   /// How many of its first inputs the node moves to its output.
   static std::int64_t moved_inputs(const Node& node) {
     if (node.as<ops::Concat>() != nullptr) return node.inputs.size();
-    if (const auto* pool = node.as<ops::MaxPool>()) return BytePoolKernel::suits(*pool, node) ? 1 : 0;
+    if (const auto* pool = node.as<ops::MaxPool>()) return suits_byte_pool(*pool, node) ? 1 : 0;
     const OpId id = node.op.def->id;
     return Span<OpId>{op_id<ops::Reshape>, op_id<ops::Flatten>, op_id<ops::Squeeze>, op_id<ops::Unsqueeze>}
                    .contains(id)

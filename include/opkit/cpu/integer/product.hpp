@@ -1,14 +1,11 @@
-// A convolution or matrix product of bytes with constant weights, with the ops that were fused into it, and its
-// kernel.
+// A convolution or matrix product of bytes with constant weights, with the ops that were fused into it.
 #pragma once
 
-#include <cmath>
 #include <optional>
 
 #include "opkit/cpu/integer/tensor_scale.hpp"
 #include "opkit/cpu/tuned/per_channel.hpp"
-#include "opkit/cpu/window.hpp"
-#include "opkit/kernels/integer/product.hpp"
+#include "opkit/kernels/integer/product_params.hpp"
 #include "opkit/ops/quantized_product.hpp"
 #include "opkit/ops/rules/delegate.hpp"
 
@@ -68,27 +65,6 @@ struct IntegerProduct final {
     const Dims& result = node.output(0).dims;
     return product(result.first(result.size() - 1)) * node.input(W).size();
   }
-
-  /// For an input of this shape.
-  kernels::IntegerProductParams params(simd::Target target, const TensorView& x, Span<std::int64_t> w) const {
-    kernels::IntegerProductParams result{.target = simd::integer_target(target),
-                                         .input_channels = w[1 - filter_axis()],
-                                         .output_channels = w[filter_axis()],
-                                         .input_flip = flip_of(x.dtype),
-                                         .has_wide_weights = has_wide_weights,
-                                         .epilogue = epilogue};
-    if (!conv) {
-      result.x.input = result.x.output = x.size() / result.input_channels;
-      return result;
-    }
-    const ImageAxes window = image_axes(conv->axes(to_dims(x.shape), to_dims(w)));
-    result.images = x.shape.front();
-    if (window.size() == 2) result.y = window.front();
-    result.x = window.back();
-    result.groups = conv->group;
-    result.input_channels *= conv->group;
-    return result;
-  }
 };
 
 /// The constants of an `IntegerProduct`, filter by filter.
@@ -118,57 +94,6 @@ class Filters {
 
   const Tensor* zero_points_;
   const Tensor* bias_;
-};
-
-struct IntegerProductKernel {
-  using Op = IntegerProduct;
-  using Ops = registry<Op>;
-  static constexpr std::string_view name = "product.integer";
-  static constexpr KernelTraits traits{.in_place_of = Op::Z};
-
-  static Status pack(const Op& op, PackContext& ctx) {
-    const Tensor& w = *ctx.constant(Op::W);
-    const TensorView any_input(ctx.input(Op::X).dtype, Ints(w.rank(), 1), nullptr);
-    const kernels::IntegerProductParams params = op.params(ctx.options.target, any_input, w.shape);
-    const Filters filters(ctx);
-    const auto constants = [&](std::int64_t filter) {
-      const std::int64_t moved =
-          op.epilogue.result == Op::Output::levels ? std::llround(filters.shift_in_sums(filter)) : 0;
-      return kernels::FilterConstants{static_cast<std::uint8_t>(filters.zero_point(filter)),
-                                      static_cast<std::int32_t>(filters.bias(filter) + moved),
-                                      static_cast<float>(filters.multipliers[filter]),
-                                      static_cast<float>(filters.shifts[filter])};
-    };
-    const bool filters_lead = op.filter_axis() == 0;
-    const kernels::IntegerWeights weights{.bytes = static_cast<const std::uint8_t*>(w.data),
-                                          .flip = flip_of(w.dtype),
-                                          .filter_step = filters_lead ? w.size() / params.output_channels : 1,
-                                          .channel_step = filters_lead ? params.taps() : params.output_channels,
-                                          .constants = constants};
-    OPKIT_TRY_ASSIGN(std::byte * packed, ctx.add_packed<std::byte>(packed_integer_weights_size(params)));
-    pack_integer_weights(params, weights, packed);
-    for (std::int64_t k = Op::W; k <= Op::shifts; ++k) ctx.release(k);
-    return {};
-  }
-
-  static Result<kernels::IntegerProductParams> prepare(const Op& op, PrepareContext& ctx) {
-    const kernels::IntegerProductParams params =
-        op.params(ctx.target(), ctx.input(Op::X), ctx.input(Op::W).shape);
-    ctx.request_scratch(integer_scratch_size(params));
-    return params;
-  }
-
-  static void run(const kernels::IntegerProductParams& params, RunContext& ctx) {
-    const kernels::IntegerOperands operands{
-        .input = static_cast<const std::uint8_t*>(ctx.input(Op::X).data),
-        .packed_weights = ctx.packed<std::byte>(0),
-        .input_zero_point = stored_zero_point(ctx, Op::x_zero_point),
-        .input_scale = ctx.has_input(Op::x_scale) ? *ctx.in<float>(Op::x_scale) : 1,
-        .residual = ctx.has_input(Op::Z) ? ctx.input(Op::Z).data : nullptr,
-        .output = ctx.out<void>(0),
-        .scratch = ctx.scratch()};
-    kernels::integer_product(params, operands, ctx.executor());
-  }
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

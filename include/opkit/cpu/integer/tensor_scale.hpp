@@ -15,9 +15,17 @@ constexpr kernels::Flip flip_of(DType dtype) {
   return dtype == i8 ? kernels::signed_flip : kernels::unsigned_flip;
 }
 
+/// The zero point, as it is stored, that leaves every byte of the type in the range of a signed one.
+constexpr std::uint8_t middle_byte(DType dtype) { return kernels::signed_flip ^ flip_of(dtype); }
+
+/// The elements of a tensor of either type of bytes.
+inline const std::uint8_t* bytes_of(const TensorView& tensor) {
+  return static_cast<const std::uint8_t*>(tensor.data);
+}
+
 /// The only element of a zero point, as it is stored. An absent one is 0.
 inline std::uint8_t stored_zero_point(const RunContext& ctx, std::int64_t k) {
-  return ctx.has_input(k) ? *static_cast<const std::uint8_t*>(ctx.input(k).data) : 0;
+  return ctx.has_input(k) ? *bytes_of(ctx.input(k)) : 0;
 }
 
 /// Whether the node converts between float32 and bytes, in either direction, with float32 scales and no blocks.

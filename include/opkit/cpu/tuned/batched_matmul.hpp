@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opkit/cpu/common.hpp"
+#include "opkit/cpu/tuned/matrix_stack.hpp"
 #include "opkit/kernels/gemm.hpp"
 #include "opkit/ops/matmul.hpp"
 
@@ -44,37 +45,20 @@ struct BatchedMatMulKernel {
   }
 
  private:
-  static Span<std::int64_t> stack_of(const Tensor& matrices) {
-    return matrices.shape.first(matrices.rank() > 2 ? matrices.rank() - 2 : 0);
-  }
-
-  /// Which matrix of the stack `own` takes part in product `index`, when it is broadcast against `other`.
-  static std::int64_t matrix_for(std::int64_t index, Span<std::int64_t> own, Span<std::int64_t> other) {
-    std::int64_t matrix = 0;
-    std::int64_t stride = 1;
-    for (std::int64_t back = 1; back <= own.size(); ++back) {
-      const std::int64_t size = own[own.size() - back];
-      matrix += index % size * stride;
-      stride *= size;
-      index /= size == 1 && back <= other.size() ? other[other.size() - back] : size;
-    }
-    return matrix;
-  }
-
   static void multiply(const Params& params, const RunContext& ctx, std::int64_t begin, std::int64_t end,
                        float* packed, Executor& executor) {
     const kernels::GemmParams& gemm = params.gemm;
-    const Span<std::int64_t> a_stack = stack_of(ctx.input(0));
-    const Span<std::int64_t> b_stack = stack_of(ctx.input(1));
+    const Tensor& left = ctx.input(0);
+    const Tensor& right = ctx.input(1);
     std::int64_t packed_matrix = -1;
     for (std::int64_t index = begin; index < end; ++index) {
-      if (const std::int64_t b = matrix_for(index, b_stack, a_stack); b != packed_matrix) {
+      if (const std::int64_t b = matrix_for(index, right, left); b != packed_matrix) {
         kernels::pack_matrix(gemm.target, {gemm.depth, gemm.columns, gemm.columns},
                              ctx.in<float>(1) + b * gemm.depth * gemm.columns, packed);
         packed_matrix = b;
       }
       kernels::gemm(gemm,
-                    {.a = ctx.in<float>(0) + matrix_for(index, a_stack, b_stack) * gemm.rows * gemm.depth,
+                    {.a = ctx.in<float>(0) + matrix_for(index, left, right) * gemm.rows * gemm.depth,
                      .packed_b = packed,
                      .c = ctx.out<float>(0) + index * gemm.rows * gemm.columns},
                     executor);

@@ -81,7 +81,7 @@ class DenseIntegerProduct {
     };
     for (std::int64_t index = 0; index < params_.groups * panels_; ++index) {
       const PlacedPanel placed = panel(index);
-      pack_byte_panel(placed.shape, weights, params_.has_wide_weights, order, packed + placed.offset);
+      PanelPacker(placed.shape, weights, packed + placed.offset).pack(order);
     }
   }
 

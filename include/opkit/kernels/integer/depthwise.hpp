@@ -68,7 +68,7 @@ class DepthwiseIntegerProduct {
       return tap < params_.taps() ? tap : -1;
     };
     for (std::int64_t first = 0; first < params_.groups; first += columns_, packed += shape(0).bytes())
-      pack_byte_panel(shape(first), weights, params_.has_wide_weights, order, packed);
+      PanelPacker(shape(first), weights, packed).pack(order);
   }
 
   void run(const IntegerOperands& operands, Executor& executor) const {

@@ -51,11 +51,15 @@ void finish_levels(const PanelOutput& output, const SumBlock& block, std::int64_
 
   const std::int32_t* sums = block.sums.data();
   std::int64_t at = first_pixel * stride + output.first_column;
+  // The residual may be the output, and a partial load stalls if it overlaps a recent partial store.
+  std::array<Bytes, SumBlock::most_rows> others;
+  for (std::int64_t row = 0; HasResidual && row < rows; ++row)
+    others[to_size(row)] = load_bytes_up_to(residual + at + row * stride, columns);
   for (std::int64_t row = 0; row < rows; ++row, at += stride, sums += Width * lanes) {
     Vectors<quad> steps{};
 #pragma GCC unroll 4
     for (std::size_t v = 0; v < Width; ++v) steps[v] = to_floats(load(sums + v * lanes)) * multipliers[v];
-    if constexpr (HasResidual) add_levels<Width>(steps, levels, sum, load_bytes_up_to(residual + at, columns));
+    if constexpr (HasResidual) add_levels<Width>(steps, levels, sum, others[to_size(row)]);
     store_bytes_up_to(bytes + at, to_bytes(steps, HasResidual ? sum.result : levels), columns);
   }
 }

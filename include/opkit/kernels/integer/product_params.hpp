@@ -54,7 +54,7 @@ struct IntegerProductParams {
   std::int64_t input_channels = 0;   ///< of all groups; at least one
   std::int64_t output_channels = 0;  ///< of all groups
   Flip input_flip = unsigned_flip;
-  bool has_wide_weights = false;  ///< Less its zero point, some weight does not fit a signed byte.
+  bool has_wide_weights = false;  ///< Some zero point is not the middle of the weights' range.
   IntegerEpilogue epilogue{};
 
   constexpr std::int64_t taps() const { return y.kernel * x.kernel; }
