@@ -42,11 +42,11 @@ inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const B
   // Expressions go to a pool of this program's own, so threads can compile one model at the same time.
   const auto shared = std::make_shared<Module::Shared>();
   ConstantFolder folder(backend, options);
-  const Lowering lower(backend, options);
   std::unique_ptr<Module> module;
 
   // Every sweep lowers the nodes that its pass, if it has one, leaves.
   const auto sweep = [&](const PassDef* pass, Evaluator& evaluator) -> Status {
+    Lowering lower(backend, options);
     Arena state;
     void* instance = pass != nullptr ? pass->create(state) : nullptr;
     const auto rule = [&](const Node& node, Builder& builder) {
