@@ -153,6 +153,7 @@ class Plan {
 
     std::unique_ptr<Deferred>& deferred = deferred_[position];
     if (!deferred) deferred = std::make_unique<Deferred>(workspace_, *task.step);
+    task.last_reads = storage_.last_reads(position);
     OPKIT_TRY(timing == Timing::forwarded
                   ? EagerRun::forward(*task.inputs[0], *task.outputs[0])
                   : deferred->eager.run(task, workspace_, deferred.get(), timing == Timing::prepared_late));

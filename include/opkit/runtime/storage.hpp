@@ -46,6 +46,8 @@ class Storage {
     for (const auto& [view, source] : views_) view->tensor().data = source->tensor().data;
   }
 
+  Span<Slot*> last_reads(std::size_t task) const { return releases_[task]; }
+
   /// Frees the heap tensors that `task` was the last to read. Their shapes stay, for the next run to compare.
   void release_after(std::size_t task) const {
     for (Slot* slot : releases_[task]) {
@@ -132,9 +134,8 @@ class Storage {
       if (input == nullptr || input->known != Known::shape) continue;
       const std::size_t root = lifetimes.root_of(input);
       const Lifetimes::Life& life = lifetimes.lives()[root];
-      const bool fits =
-          bits_of(input->tensor().dtype) == bits_of(result.dtype) && input->tensor().size() == result.size();
-      if (fits && life.home == Home::arena && life.last_task == position) return root;
+      if (fills_same_room(input->tensor(), result) && life.home == Home::arena && life.last_task == position)
+        return root;
     }
     return std::nullopt;
   }

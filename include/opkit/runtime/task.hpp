@@ -1,12 +1,14 @@
 // A step bound to the slots of one runner, and prepared for their sizes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "opkit/runtime/buffer_pool.hpp"
 #include "opkit/runtime/sizing.hpp"
 #include "opkit/runtime/step.hpp"
 
@@ -21,6 +23,7 @@ struct Workspace {
   Arena strings;
   Machine machine;
   Sizer sizer;
+  BufferPool buffers;
   std::vector<Slot> slots;  ///< By value id.
 
   SmallVector<Slot*, 4> slots_of(Span<const Value*> values) {
@@ -30,12 +33,17 @@ struct Workspace {
   }
 };
 
+inline bool fills_same_room(const Tensor& a, const Tensor& b) {
+  return bits_of(a.dtype) == bits_of(b.dtype) && a.size() == b.size();
+}
+
 struct Task {
   const Step* step = nullptr;
   SmallVector<Slot*, 4> inputs{};  ///< Null for an absent one.
   SmallVector<Slot*, 4> outputs{};
   const void* params = nullptr;
   std::int64_t scratch_bytes = 0;
+  Span<Slot*> last_reads{};  ///< The heap tensors that no later task reads.
 
   const Node& node() const { return *step->node; }
   const KernelDef& kernel() const { return *step->kernel; }
@@ -91,10 +99,13 @@ class EagerRun {
       }
     }
     if (traits.aliases_input) return reshape(*task.inputs[0], *task.outputs[0]);
-    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task));
+    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task, workspace.buffers));
     if (!task.has_work()) return {};
 
-    OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> scratch, allocate_scratch(task));
+    std::shared_ptr<std::byte> scratch;
+    if (task.scratch_bytes > 0) {
+      OPKIT_TRY_ASSIGN(scratch, allocate(task.scratch_bytes, workspace.buffers));
+    }
     OPKIT_TRY(task.launch(workspace.machine, scratch.get(), bodies));
     for (Slot* output : task.outputs) {
       if (output != nullptr) output->known = output->data.is_tensor() ? Known::shape : Known::nothing;
@@ -104,7 +115,9 @@ class EagerRun {
 
   /// For a task whose inputs never change: its outputs become constants.
   static Status fold(Task& task, Workspace& workspace) {
-    OPKIT_TRY(EagerRun().run(task, workspace));
+    EagerRun once;
+    once.recycles_ = false;
+    OPKIT_TRY(once.run(task, workspace));
     for (Slot* output : task.outputs) {
       if (output == nullptr) continue;
       if (output->tensor().dtype == DType::string) {
@@ -156,21 +169,43 @@ class EagerRun {
     return {};
   }
 
-  static Status allocate_outputs(Task& task) {
+  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes, BufferPool& pool) const {
+    return recycles_ ? pool.take(bytes) : allocate_bytes(bytes);
+  }
+
+  /// A tensor whose memory the first output may take over.
+  static const Tensor* find_donor(const Task& task, const BufferPool& pool) {
+    const KernelTraits& traits = task.kernel().traits;
+    const Tensor& result = task.outputs[0]->tensor();
+    for (std::int64_t k = 0; k < task.inputs.size(); ++k) {
+      Slot* input = task.inputs[k];
+      if ((!traits.in_place && traits.in_place_of != k) || !task.last_reads.contains(input)) continue;
+      if (!traits.in_place && std::count(task.inputs.begin(), task.inputs.end(), input) > 1) continue;
+      if (fills_same_room(input->tensor(), result) && pool.is_sole_user(input->tensor()))
+        return &input->tensor();
+    }
+    return nullptr;
+  }
+
+  Status allocate_outputs(Task& task, BufferPool& pool) const {
     for (Slot* output : task.outputs) {
       if (output == nullptr) continue;
-      OPKIT_TRY_ASSIGN(output->data, Tensor::allocate(output->tensor().dtype, output->tensor().shape));
+      const Tensor& result = output->tensor();
+      std::shared_ptr<const void> memory;
+      if (const Tensor* donor = output == task.outputs[0] ? find_donor(task, pool) : nullptr) {
+        memory = donor->owner();
+      } else {
+        OPKIT_TRY_ASSIGN(memory, allocate(result.bytes(), pool));
+      }
+      TensorView view(result.dtype, result.shape, memory.get());
+      output->data = Tensor(std::move(view), std::move(memory));
     }
     return {};
   }
 
-  static Result<std::shared_ptr<std::byte>> allocate_scratch(const Task& task) {
-    if (task.scratch_bytes == 0) return std::shared_ptr<std::byte>();
-    return allocate_bytes(task.scratch_bytes);
-  }
-
   ShapeWatch shapes_;
   bool needs_data_ = false;
+  bool recycles_ = true;  // constants keep their memory, so they get no more than they need
   Arena params_;
 };
 
