@@ -17,27 +17,35 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
   check_tuned("Clip(f32[21], !f32[]{0.5}, !f32[]{0.25})", "activation.simd");
   check_tuned("Clip(f32[21], f32[])");
   check_tuned("Swish<alpha=2.0>(f32[21])");
-  for (const char* op : {"Exp", "Log", "Erf", "Sqrt", "Reciprocal", "Neg"}) {
+  for (const char* op : {"Exp", "Log", "Erf", "Sqrt", "Reciprocal", "Neg", "Sin", "Cos", "Atan", "Softplus",
+                         "Round", "Floor", "Ceil"}) {
     check_tuned(opkit::format("{}(Abs(f32[n, 7]))", op), "math.simd; math.simd");
   }
   for (const char* op : {"Add", "Sub", "Mul", "Div", "Min", "Max", "Sum", "PRelu"}) {
     check_tuned(opkit::format("{}(f32[n, 3, 19], f32[3, 1])", op), "binary.simd");
   }
-  check_tuned("Pow(f32[n, 7], !f32[]{2})", "square.simd");
+  check_tuned("Pow(f32[n, 7], !f32[]{2})", "power.simd");
+  check_tuned("Pow(f32[n, 7], !i64[1]{3})", "power.simd");
+  check_tuned("Cast<to=f32>(Cast<to=f16>(f32[n, 70]))", "cast.simd; cast.simd");
   check_tuned("Max(f32[5], f32[5], f32[1])");
 }
 
 TEST_CASE("ops along axes run on SIMD kernels") {
   for (const char* op : {"Softmax", "Softmax<axis=0>", "LogSoftmax<axis=-2>"}) {
     check_tuned(opkit::format("{}(f32[n, 5, 19])", op), "softmax.simd");
+    check_tuned(opkit::format("{}(f32[43, 3, 2])", op), "softmax.simd");
   }
   for (const char* op : {"ReduceSum", "ReduceMean<keepdims=0>", "ReduceMin", "ReduceMax"}) {
     for (const char* axes : {"_", "!i64[1]{0}", "!i64[2]{-1, 1}"}) {
       check_tuned(opkit::format("{}(f32[n, 5, 19], {})", op, axes), "reduce.simd");
     }
+    check_tuned(opkit::format("{}(f32[129, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
     check_tuned(opkit::format("{}(f32[2, 0, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
     check_tuned(opkit::format("{}(f32[2, 4, 3], {})", op, "!i64[2]{0, 2}"));
   }
+  check_tuned("GlobalAveragePool(f32[n, 5, 3, 7])", "global_pool.simd");
+  check_tuned("GlobalMaxPool(f32[n, 5, 19])", "global_pool.simd");
+  check_tuned("Transpose<perm=[1, 0, 2]>(f32[n, 5, 2])", "move");
   check_tuned("Transpose(f32[n, 5, 19])", "transpose.simd");
   check_tuned("Transpose<perm=[1, 0, 2]>(f32[n, 5, 19])", "transpose.simd");
 }
@@ -49,6 +57,7 @@ TEST_CASE("normalizations run on SIMD kernels unless their parameters broadcast"
   check_tuned("LayerNormalization(f32[3, 19], f32[1], f32[3, 19])");
   check_tuned("LayerNormalization<axis=1>(f32[2, 3, 19], f32[19])");
   check_tuned("LayerNormalization(f32[3, 19], f32[19])*3");
+  check_tuned("BatchNormalization(f32[n, 2, 19], f32[2], f32[2], f32[2], !f32[2]{0.5, 3})", "batch_norm.simd");
   check_tuned("InstanceNormalization(f32[n, 4, 3, 7], f32[4], f32[4])", "group_norm.simd");
   check_tuned("GroupNormalization<num_groups=2>(f32[n, 6, 7], f32[6], f32[6])", "group_norm.simd");
 }

@@ -16,6 +16,7 @@ using Kind = Activation::Kind;
 using Exact = double (*)(double);
 
 double hard_sigmoid(double x) { return std::clamp(x / 6 + 0.5, 0.0, 1.0); }
+double softplus(double x) { return x < -87 ? 0 : std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 double gelu(double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }
 double gelu_tanh(double x) {
   return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
@@ -30,8 +31,8 @@ double error_in_ulps(float actual, double exact) {
 
 /// Every `step`th bit pattern, which reaches all exponents, and the special values.
 std::vector<float> sweep(std::uint64_t step) {
-  std::vector<float> values{-0.0F,    INFINITY,     -INFINITY, NAN,    FLT_MAX,
-                            -FLT_MAX, FLT_TRUE_MIN, 1,         88.72F, 88.73F};
+  std::vector<float> values{-0.0F,        INFINITY, -INFINITY, NAN,    FLT_MAX, -FLT_MAX,
+                            FLT_TRUE_MIN, 1,        88.72F,    88.73F, 2.5F,    -0.5F};
   for (std::uint64_t bits = 0; bits <= UINT32_MAX; bits += step)
     values.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   return values;
@@ -69,6 +70,13 @@ auto scaled_distance_from(Exact exact) {
   };
 }
 
+auto distance_from(Exact exact) {
+  return [exact](double x, double y) {
+    if (is_same(y, exact(x))) return 0.0;
+    return std::isnan(y - exact(x)) ? double{INFINITY} : std::abs(y - exact(x));
+  };
+}
+
 void check_error_bounds(const std::vector<float>& x) {
   CHECK(worst_error(x, MathFunction::exp, ulps_from(std::exp)) <= 1.5);
   CHECK(worst_error(x, MathFunction::log, ulps_from(std::log)) <= 1.5);
@@ -77,6 +85,13 @@ void check_error_bounds(const std::vector<float>& x) {
   CHECK(worst_error(x, MathFunction::abs, ulps_from(std::fabs)) == 0);
   CHECK(worst_error(x, MathFunction::negate, ulps_from([](double v) { return -v; })) == 0);
   CHECK(worst_error(x, MathFunction::reciprocal, ulps_from([](double v) { return 1 / v; })) == 0);
+  CHECK(worst_error(x, MathFunction::sin, distance_from(std::sin)) <= 1.5e-7);
+  CHECK(worst_error(x, MathFunction::cos, distance_from(std::cos)) <= 1.5e-7);
+  CHECK(worst_error(x, MathFunction::atan, ulps_from(std::atan)) <= 2.5);
+  CHECK(worst_error(x, MathFunction::softplus, ulps_from(softplus)) <= 4);
+  CHECK(worst_error(x, MathFunction::round, ulps_from(std::nearbyint)) == 0);
+  CHECK(worst_error(x, MathFunction::floor, ulps_from(std::floor)) == 0);
+  CHECK(worst_error(x, MathFunction::ceil, ulps_from(std::ceil)) == 0);
   CHECK(worst_error(x, Kind::tanh, ulps_from(std::tanh)) <= 2);
   CHECK(worst_error(x, Kind::sigmoid, ulps_from([](double v) { return v < -87 ? 0 : sigmoid(v); })) <= 3);
   CHECK(worst_error(x, Kind::silu, scaled_distance_from([](double v) { return v * sigmoid(v); })) <= 2e-7);
@@ -88,6 +103,13 @@ TEST_CASE("elementary functions keep their stated error bounds") { check_error_b
 
 TEST_CASE("elementary functions keep their bounds on a dense sweep" * doctest::skip()) {
   check_error_bounds(sweep(499));
+}
+
+TEST_CASE("sines are right where small and large angles share a vector") {
+  std::vector<float> angles;
+  for (int k = 0; k < 2000; ++k) angles.push_back(static_cast<float>(k) * (k % 301 == 0 ? 1e7F : -4.5F));
+  CHECK(worst_error(angles, MathFunction::sin, distance_from(std::sin)) <= 1.5e-7);
+  CHECK(worst_error({0, NAN, 1e20F}, MathFunction::cos, ulps_from(std::cos)) <= 1);
 }
 
 TEST_CASE("activations match their definitions at every length, and keep NaN") {

@@ -1,6 +1,7 @@
 // A tensor seen as [outer, length, inner], for kernels that work along the middle axis.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "opkit/core/span.hpp"
@@ -46,5 +47,30 @@ void for_strips(Executor& executor, const AxisSplit& split, std::int64_t width, 
     }
   });
 }
+
+/// Rows too short to fill vectors, such as the scores of two classes, are better worked on as columns.
+struct ShortRows {
+  static constexpr std::int64_t longest = 6;
+  static constexpr std::int64_t batch = 128;
+
+  static constexpr bool suit(const AxisSplit& split) { return split.inner == 1 && split.length <= longest; }
+
+  /// Calls `task(first row, [1, length, rows], columns)` for batches of rows, with a transposed copy of each.
+  template <class Task>
+  static void for_batches(Executor& executor, const AxisSplit& split, const float* x, const Task& task) {
+    for_ranges(executor, split.outer, 4 * split.length, [&](std::int64_t begin, std::int64_t end, int) {
+      std::array<float, longest * batch> columns;
+      for (std::int64_t first = begin; first < end; first += batch) {
+        const std::int64_t rows = end - first < batch ? end - first : batch;
+        const float* source = x + first * split.length;
+        for (std::int64_t k = 0; k < split.length; ++k) {
+          for (std::int64_t row = 0; row < rows; ++row)
+            columns[to_size(k * rows + row)] = source[row * split.length + k];
+        }
+        task(first, AxisSplit{1, split.length, rows}, columns.data());
+      }
+    });
+  }
+};
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -1,5 +1,5 @@
-// Layer, RMS, instance and group normalization. The variance is taken about the mean in a second pass, so a
-// large mean costs no accuracy. The output may be the input.
+// Layer, RMS, batch, instance and group normalization. The variance is taken about the mean in a second pass,
+// so a large mean costs no accuracy. The output may be the input.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +25,23 @@ struct GroupNormParams {
   std::int64_t groups = 0;
   std::int64_t channels_per_group = 1;
   std::int64_t spatial = 0;
+};
+
+/// For [batch, channels, spatial], with given statistics.
+struct BatchNormParams {
+  simd::Target target = simd::Target::portable;
+  float epsilon = 0;
+  std::int64_t batch = 0;
+  std::int64_t channels = 0;
+  std::int64_t spatial = 0;
+};
+
+/// Each has an element per channel.
+struct BatchNormWeights {
+  const float* scale;
+  const float* bias;
+  const float* mean;
+  const float* variance;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -57,6 +74,17 @@ inline void layer_norm(const LayerNormParams& params, const float* x, const floa
       normalize(params, x + row * params.length, scale, bias, y + row * params.length);
     }
   });
+}
+
+inline void batch_norm(const BatchNormParams& params, const float* x, const BatchNormWeights& weights, float* y,
+                       Executor& executor) {
+  const auto normalize = OPKIT_DISPATCH(params.target, batch_norm_channel);
+  for_ranges(executor, params.batch * params.channels, params.spatial,
+             [&](std::int64_t begin, std::int64_t end, int) {
+               for (std::int64_t plane = begin; plane < end; ++plane)
+                 normalize(params, weights, plane % params.channels, x + plane * params.spatial,
+                           y + plane * params.spatial);
+             });
 }
 
 /// `scale` and `bias` have an element per channel.

@@ -33,17 +33,25 @@ inline void layer_norm_row(const LayerNormParams& params, const float* x, const 
   }
 }
 
+inline void normalize_channel(const float* x, float mean, Floats gain, float bias, float* y,
+                              std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += lanes)
+    store_up_to(y + i, fma(load_up_to(x + i, count - i) - mean, gain, broadcast(bias)), count - i);
+}
+
+inline void batch_norm_channel(const BatchNormParams& params, const BatchNormWeights& weights,
+                               std::int64_t channel, const float* x, float* y) {
+  const Floats gain = weights.scale[channel] / sqrt(broadcast(weights.variance[channel] + params.epsilon));
+  normalize_channel(x, weights.mean[channel], gain, weights.bias[channel], y, params.spatial);
+}
+
 inline void normalize_group(const GroupNormParams& params, const float* x, const float* scale,
                             const float* bias, float* y) {
   const std::int64_t size = params.channels_per_group * params.spatial;
   const float mean = mean_of_row(x, size);
   const Floats factor = inverse_deviation(x, size, mean, params.epsilon);
   for (std::int64_t channel = 0; channel < params.channels_per_group; ++channel) {
-    const Floats gain = factor * scale[channel];
-    const Floats offset = broadcast(bias[channel]);
-    const std::int64_t end = (channel + 1) * params.spatial;
-    for (std::int64_t i = channel * params.spatial; i < end; i += lanes) {
-      store_up_to(y + i, fma(load_up_to(x + i, end - i) - mean, gain, offset), end - i);
-    }
+    const std::int64_t start = channel * params.spatial;
+    normalize_channel(x + start, mean, factor * scale[channel], bias[channel], y + start, params.spatial);
   }
 }

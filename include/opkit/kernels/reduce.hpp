@@ -54,6 +54,12 @@ inline void apply_reduction(const ReduceParams& params, const float* x, float* y
     return;
   }
   const auto reduce = OPKIT_DISPATCH(params.target, reduce_strip);
+  if (ShortRows::suit(split)) {
+    ShortRows::for_batches(executor, split, x, [&](std::int64_t first, const AxisSplit& batch, float* columns) {
+      reduce({params.target, params.function, batch}, columns, y + first, batch.inner);
+    });
+    return;
+  }
   for_strips(executor, split, strip_width, [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
     reduce(params, x + outer * split.length * split.inner + column, y + outer * split.inner + column, columns);
   });

@@ -16,9 +16,12 @@ void fold_columns(const AxisSplit& split, const float* x, float* y, std::int64_t
   }
 }
 
+/// A short row is folded as a column even when it is alone, so that its result does not depend on the batch.
+inline bool is_long_row(const AxisSplit& split) { return split.inner == 1 && !ShortRows::suit(split); }
+
 template <Floats (*Combine)(Floats, Floats)>
 void extreme_of_strip(const AxisSplit& split, const float* x, float* y, std::int64_t columns) {
-  if (split.inner == 1) {
+  if (is_long_row(split)) {
     *y = fold_row<Combine>(x, split.length, *x);
   } else {
     fold_columns<Combine>(split, x, y, columns);
@@ -27,7 +30,7 @@ void extreme_of_strip(const AxisSplit& split, const float* x, float* y, std::int
 
 inline void sum_of_strip(const AxisSplit& split, const float* x, float* y, std::int64_t columns,
                          float divisor) {
-  if (split.inner == 1) {
+  if (is_long_row(split)) {
     *y = sum_row(x, split.length) / divisor;
     return;
   }

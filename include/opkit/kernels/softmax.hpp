@@ -35,15 +35,27 @@ inline void apply_softmax(const SoftmaxParams& params, const float* x, float* y,
   if (split.length == 0) return;
   const auto along_row = OPKIT_DISPATCH(params.target, softmax_row);
   const auto along_columns = OPKIT_DISPATCH(params.target, softmax_columns);
-  for_strips(executor, split, lanes_of(params.target),
-             [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
-               const std::int64_t start = outer * split.length * split.inner + column;
-               if (split.inner == 1) {
-                 along_row(params.logarithm, x + start, y + start, split.length);
-               } else {
-                 along_columns(params.logarithm, split, x + start, y + start, columns);
-               }
-             });
+  const std::int64_t width = lanes_of(params.target);
+  if (ShortRows::suit(split)) {
+    ShortRows::for_batches(executor, split, x, [&](std::int64_t first, const AxisSplit& batch, float* columns) {
+      const auto [one, length, rows] = batch;
+      for (std::int64_t row = 0; row < rows; row += width)
+        along_columns(params.logarithm, batch, columns + row, columns + row,
+                      rows - row < width ? rows - row : width);
+      for (std::int64_t k = 0; k < length; ++k) {
+        for (std::int64_t row = 0; row < rows; ++row) y[(first + row) * length + k] = columns[k * rows + row];
+      }
+    });
+    return;
+  }
+  for_strips(executor, split, width, [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
+    const std::int64_t start = outer * split.length * split.inner + column;
+    if (split.inner == 1) {
+      along_row(params.logarithm, x + start, y + start, split.length);
+    } else {
+      along_columns(params.logarithm, split, x + start, y + start, columns);
+    }
+  });
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

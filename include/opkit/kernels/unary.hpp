@@ -1,6 +1,7 @@
 // Functions of one float, element by element. simd/math.inl states their accuracy. The output may be the input.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "opkit/kernels/parallel.hpp"
@@ -14,7 +15,24 @@ struct ActivationParams {
   std::int64_t count = 0;
 };
 
-enum class MathFunction : std::uint8_t { exp, log, erf, sqrt, reciprocal, negate, abs };
+enum class MathFunction : std::uint8_t {
+  exp,
+  log,
+  erf,
+  sqrt,
+  reciprocal,
+  negate,
+  abs,
+  square,
+  cube,
+  sin,
+  cos,
+  atan,
+  softplus,
+  round,
+  floor,
+  ceil
+};
 
 struct MathParams {
   simd::Target target = simd::Target::portable;

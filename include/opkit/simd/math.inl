@@ -86,6 +86,65 @@ OPKIT_ALWAYS_INLINE Floats erf(Floats x) {
   return with_sign_of(x, select(is_near_zero, fma(curve, size, size), 1.0F - exp_of_negative(log_of_erfc)));
 }
 
+/// log(1 + exp(x)), as max(x, 0) + 2 atanh(z). Within 4 ULP; zero below -87.
+OPKIT_ALWAYS_INLINE Floats softplus(Floats x) {
+  const Floats decay = exp_of_negative(-abs(x));
+  const Floats twice_z = decay / fma(decay, broadcast(0.5F), broadcast(1.0F));
+  const Floats square = 0.25F * twice_z * twice_z;
+  const Floats curve = polynomial(square, 0.33333206F, 0.20010868F, 0.13999315F, 0.1401335F);
+  return max(Floats{}, x) + fma(square * curve, twice_z, twice_z);
+}
+
+/// Up to here, `sine_after` reduces its argument without losing bits.
+inline constexpr float largest_angle = 8192;
+
+/// sin(size + quarter_turns pi / 2) for a size from 0 to `largest_angle`, within 1.5e-7.
+OPKIT_ALWAYS_INLINE Floats sine_after(int quarter_turns, Floats size) {
+  const Ints turns = nearest_ints(size * (2 * std::numbers::inv_pi_v<float>));
+  const Floats n = to_floats(turns);
+  // pi / 2 in four parts. The first three have 11 bits, so their products with n are exact.
+  Floats r = fma(n, broadcast(-0x1.92p0F), size);
+  r = fma(n, broadcast(-0x1.fb4p-12F), r);
+  r = fma(n, broadcast(-0x1.444p-24F), r);
+  r = fma(n, broadcast(-0x1.68c234p-39F), r);
+
+  const Floats square = r * r;
+  const Floats sine =
+      fma(square * polynomial(square, -0.1666666F, 0.008333068F, -0.00019809669F, 2.6057994e-06F), r, r);
+  const Floats cosine = polynomial(square, 1.0F, -0.5F, 1.0F / 24, -1.0F / 720, 1.0F / 40320, -1.0F / 3628800);
+  const Bits quadrant = as_bits(turns) + as_bits(broadcast_int(quarter_turns));
+  const Floats magnitude = select(equal(to_floats(as_ints(quadrant & 1)), Floats{}), sine, cosine);
+  return as_floats(as_bits(magnitude) ^ (quadrant >> 1 << 31));
+}
+
+/// Both are for angles up to `largest_angle` either way.
+OPKIT_ALWAYS_INLINE Floats sin(Floats x) {
+  return as_floats(as_bits(sine_after(0, abs(x))) ^ (as_bits(x) & sign_bit));
+}
+OPKIT_ALWAYS_INLINE Floats cos(Floats x) { return sine_after(1, abs(x)); }
+
+/// Within 2.5 ULP.
+OPKIT_ALWAYS_INLINE Floats atan(Floats x) {
+  const Mask is_steep = less(broadcast(1.0F), abs(x));
+  const Floats t = select(is_steep, 1.0F / abs(x), abs(x));
+  const Floats curve = polynomial(t * t, -0.33333153F, 0.19993769F, -0.14211024F, 0.10665892F, -0.07551989F,
+                                  0.04320933F, -0.01636643F, 0.0029203282F);
+  const Floats angle = fma(t * t * curve, t, t);
+  return with_sign_of(x, select(is_steep, std::numbers::pi_v<float> / 2 - angle, angle));
+}
+
+/// Unlike `nearest`, these three take any float and keep the sign of a zero. Ties go to even.
+OPKIT_ALWAYS_INLINE Floats round(Floats x) {
+  const Floats size = abs(x);
+  const Floats excess = select(less(size, broadcast(0x1p22F)), Floats{}, broadcast(0x1p22F));  // of its range
+  return select(less(size, broadcast(0x1p23F)), with_sign_of(x, nearest(size - excess) + excess), x);
+}
+OPKIT_ALWAYS_INLINE Floats floor(Floats x) {
+  const Floats whole = round(x);
+  return select(less(x, whole), whole - 1.0F, whole);
+}
+OPKIT_ALWAYS_INLINE Floats ceil(Floats x) { return -floor(-x); }
+
 // What follows serves softmax and the smooth relatives of ReLU, where only the absolute error matters. Working
 // in base 2 spares them the exact reduction of the argument, and with it a third of the time.
 

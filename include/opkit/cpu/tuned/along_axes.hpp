@@ -8,6 +8,7 @@
 #include "opkit/kernels/reduce.hpp"
 #include "opkit/kernels/softmax.hpp"
 #include "opkit/kernels/transpose.hpp"
+#include "opkit/ops/pool.hpp"
 #include "opkit/ops/softmax.hpp"
 #include "opkit/ops/transpose.hpp"
 
@@ -69,13 +70,37 @@ struct SimdReduceKernel {
   }
 };
 
+struct SimdGlobalPoolKernel {
+  using Ops = registry<ops::GlobalAveragePool, ops::GlobalMaxPool>;
+  static constexpr std::string_view name = "global_pool.simd";
+  static constexpr InputTypes types{f32};
+
+  static Status accepts(const ops::GlobalPool& op, const NodeView&, const KernelOptions&) {
+    return op.layout == ops::Layout::channels_first ? Status() : unsupported("its channels are last");
+  }
+
+  template <class Op>
+  static Result<kernels::ReduceParams> prepare(const Op&, PrepareContext& ctx) {
+    using kernels::ReduceFunction;
+    const Ints& shape = ctx.input(0).shape;
+    return kernels::ReduceParams{
+        ctx.target(), std::is_same_v<Op, ops::GlobalMaxPool> ? ReduceFunction::max : ReduceFunction::mean,
+        kernels::AxisSplit::of(shape, 2, shape.size())};
+  }
+
+  static void run(const kernels::ReduceParams& params, RunContext& ctx) { SimdReduceKernel::run(params, ctx); }
+};
+
 struct SimdTransposeKernel {
   using Ops = registry<ops::Transpose>;
   static constexpr std::string_view name = "transpose.simd";
   static constexpr InputTypes types{f32};
 
-  static Status accepts(const ops::Transpose&, const NodeView& node, const KernelOptions&) {
-    return expect_nestable(node.input(0));
+  static Status accepts(const ops::Transpose& op, const NodeView& node, const KernelOptions&) {
+    const Type& x = node.input(0);
+    OPKIT_TRY(expect_nestable(x));
+    const bool moves_pairs = x.rank() > 2 && x.dim(-1) == 2 && op.permutation(x.rank()).back() == x.rank() - 1;
+    return moves_pairs ? unsupported("it moves pairs, such as complex numbers") : Status();
   }
 
   static Result<kernels::TransposeParams> prepare(const ops::Transpose& op, PrepareContext& ctx) {
@@ -88,6 +113,7 @@ struct SimdTransposeKernel {
   }
 };
 
-using simd_axis_kernels = backend<SimdSoftmaxKernel, SimdReduceKernel, SimdTransposeKernel>;
+using simd_axis_kernels =
+    backend<SimdSoftmaxKernel, SimdReduceKernel, SimdGlobalPoolKernel, SimdTransposeKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

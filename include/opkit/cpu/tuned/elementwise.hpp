@@ -3,8 +3,10 @@
 
 #include "opkit/cpu/tuned/activation_of.hpp"
 #include "opkit/kernels/binary.hpp"
+#include "opkit/kernels/convert.hpp"
 #include "opkit/kernels/unary.hpp"
 #include "opkit/ops/activation.hpp"
+#include "opkit/ops/cast.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
@@ -38,7 +40,8 @@ struct SimdActivationKernel {
 };
 
 struct SimdMathKernel {
-  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs>;
+  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs, ops::Sin,
+                       ops::Cos, ops::Atan, ops::Softplus, ops::Round, ops::Floor, ops::Ceil>;
   static constexpr std::string_view name = "math.simd";
   static constexpr InputTypes types{f32};
   static constexpr KernelTraits traits{.in_place = true};
@@ -60,6 +63,13 @@ struct SimdMathKernel {
   static Function function_of(const ops::Reciprocal&) { return Function::reciprocal; }
   static Function function_of(const ops::Neg&) { return Function::negate; }
   static Function function_of(const ops::Abs&) { return Function::abs; }
+  static Function function_of(const ops::Sin&) { return Function::sin; }
+  static Function function_of(const ops::Cos&) { return Function::cos; }
+  static Function function_of(const ops::Atan&) { return Function::atan; }
+  static Function function_of(const ops::Softplus&) { return Function::softplus; }
+  static Function function_of(const ops::Round&) { return Function::round; }
+  static Function function_of(const ops::Floor&) { return Function::floor; }
+  static Function function_of(const ops::Ceil&) { return Function::ceil; }
 };
 
 /// Declines a node whose loops might not fit in a `LoopNest`.
@@ -99,28 +109,50 @@ struct SimdBinaryKernel {
   static Function function_of(const ops::PRelu&) { return Function::prelu; }
 };
 
-/// Exporters write `x * x` as a power.
-struct SimdSquareKernel {
+/// Exporters write `x * x` and `x * x * x` as powers.
+struct SimdPowerKernel {
   using Ops = registry<ops::Pow>;
-  static constexpr std::string_view name = "square.simd";
+  static constexpr std::string_view name = "power.simd";
   static constexpr InputTypes types{f32};
   static constexpr KernelTraits traits{.in_place = true};
 
   static Status accepts(const ops::Pow&, const NodeView& node, const KernelOptions&) {
-    return node.real(1) == 2.0 ? Status() : unsupported("the exponent is not the constant 2");
+    const std::optional<double> exponent = node.real(1);
+    return exponent == 2.0 || exponent == 3.0 ? Status() : unsupported("the exponent is not a constant 2 or 3");
   }
 
-  static Result<kernels::BinaryParams> prepare(const ops::Pow&, PrepareContext& ctx) {
-    return kernels::BinaryParams{
-        ctx.target(), kernels::BinaryFunction::multiply, {ctx.output(0).size(), 1, 1}, {}};
+  static Result<kernels::MathParams> prepare(const ops::Pow&, PrepareContext& ctx) {
+    using kernels::MathFunction;
+    OPKIT_TRY_ASSIGN(const Tensor* exponent, ctx.constant(1));
+    return kernels::MathParams{ctx.target(),
+                               read_real(*exponent, 0) == 2 ? MathFunction::square : MathFunction::cube,
+                               ctx.output(0).size()};
   }
 
-  static void run(const kernels::BinaryParams& params, RunContext& ctx) {
-    kernels::apply_binary(params, ctx.in<float>(0), ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  static void run(const kernels::MathParams& params, RunContext& ctx) { SimdMathKernel::run(params, ctx); }
+};
+
+struct SimdCastKernel {
+  using Ops = registry<ops::Cast>;
+  static constexpr std::string_view name = "cast.simd";
+  static constexpr KernelTraits traits{.in_place = true};
+
+  static Status accepts(const ops::Cast& op, const NodeView& node, const KernelOptions&) {
+    const DType from = node.input(0).dtype;
+    return kernels::is_common_conversion(from, op.to) ? Status()
+                                                      : unsupported("it casts {} to {}", from, op.to);
+  }
+
+  static Result<kernels::ConvertParams> prepare(const ops::Cast& op, PrepareContext& ctx) {
+    return kernels::ConvertParams{ctx.target(), ctx.input(0).dtype, op.to, ctx.output(0).size()};
+  }
+
+  static void run(const kernels::ConvertParams& params, RunContext& ctx) {
+    kernels::apply_conversion(params, ctx.in<std::byte>(0), ctx.out<std::byte>(0), ctx.executor());
   }
 };
 
 using simd_elementwise_kernels =
-    backend<SimdActivationKernel, SimdMathKernel, SimdBinaryKernel, SimdSquareKernel>;
+    backend<SimdActivationKernel, SimdMathKernel, SimdBinaryKernel, SimdPowerKernel, SimdCastKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -1,4 +1,4 @@
-// The SIMD kernels of layer, RMS, instance and group normalization.
+// The SIMD kernels of layer, RMS, batch, instance and group normalization.
 #pragma once
 
 #include <algorithm>
@@ -79,6 +79,28 @@ struct SimdGroupNormKernel {
   }
 };
 
-using simd_normalization_kernels = backend<SimdLayerNormKernel, SimdGroupNormKernel>;
+struct SimdBatchNormKernel {
+  using Ops = registry<ops::BatchNormalization>;
+  static constexpr std::string_view name = "batch_norm.simd";
+  static constexpr InputTypes types{f32, f32, f32, f32, f32};
+
+  static Status accepts(const ops::BatchNormalization& op, const NodeView& node, const KernelOptions&) {
+    if (op.training_mode) return unsupported("it is training");
+    return op.spatial && node.input(0).rank() > 2 ? Status() : unsupported("a channel may have one element");
+  }
+
+  static Result<kernels::BatchNormParams> prepare(const ops::BatchNormalization& op, PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    return kernels::BatchNormParams{ctx.target(), op.epsilon, shape[0], shape[1], element_count(shape.from(2))};
+  }
+
+  static void run(const kernels::BatchNormParams& params, RunContext& ctx) {
+    kernels::batch_norm(params, ctx.in<float>(0),
+                        {ctx.in<float>(1), ctx.in<float>(2), ctx.in<float>(3), ctx.in<float>(4)},
+                        ctx.out<float>(0), ctx.executor());
+  }
+};
+
+using simd_normalization_kernels = backend<SimdLayerNormKernel, SimdBatchNormKernel, SimdGroupNormKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

@@ -6,7 +6,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
+#include <type_traits>
 
 #include "opkit/core/function_ref.hpp"
 #include "opkit/core/tensor_view.hpp"
@@ -14,6 +16,22 @@
 #include "opkit/kernels/reference/functions.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels::reference {
+
+/// GCC vectorises at -O2 only loops of a known length that store to local memory. That matters most for masks,
+/// of which a vector holds many, so only the loops that make those pay for the extra code.
+inline constexpr std::int64_t mask_block = 32;
+
+/// Fills whole blocks of `y` with `element(block's start, place in it)`, and returns where they end.
+template <class Element>
+std::int64_t fill_mask_blocks(std::int64_t count, bool* y, const Element& element) {
+  std::int64_t first = 0;
+  for (; first + mask_block <= count; first += mask_block) {
+    std::array<std::uint8_t, mask_block> block;
+    for (std::int64_t k = 0; k < mask_block; ++k) block[to_size(k)] = element(first, k) ? 1 : 0;
+    std::memcpy(y + first, block.data(), sizeof block);
+  }
+  return first;
+}
 
 struct MapParams {
   std::int64_t count = 0;
@@ -31,8 +49,15 @@ constexpr auto call(T x, [[maybe_unused]] Coefficients coefficients) {
 
 template <const auto& Function, class T, class Result>
 void map_elements(const MapParams& params, const T* x, Result* y) {
-  const auto [count, coefficients] = params;
-  for (std::int64_t k = 0; k < count; ++k) y[k] = call<Function>(x[k], coefficients);
+  const std::int64_t count = params.count;
+  const Coefficients coefficients = params.coefficients;
+  std::int64_t k = 0;
+  if constexpr (std::is_same_v<Result, bool>) {
+    k = fill_mask_blocks(count, y, [=](std::int64_t first, std::int64_t place) {
+      return call<Function>(x[first + place], coefficients);
+    });
+  }
+  for (; k < count; ++k) y[k] = call<Function>(x[k], coefficients);
 }
 
 /// The output as rows, along each of which an operand either stays at one element or steps through its own.
@@ -83,6 +108,21 @@ inline void for_each_row(const BroadcastParams& params,
   }
 }
 
+/// An operand that stays at one element is read from a block of copies of it.
+template <const auto& Function, class T>
+std::int64_t zip_mask_blocks(const BroadcastParams& params, const T* left, const T* right, bool* y) {
+  if (params.length < mask_block) return 0;
+  const BroadcastParams::Offsets steps = params.steps;
+  std::array<std::array<T, mask_block>, 2> copies;
+  copies[0].fill(*left);
+  copies[1].fill(*right);
+  if (steps[0] == 0) left = copies[0].data();
+  if (steps[1] == 0) right = copies[1].data();
+  return fill_mask_blocks(params.length, y, [=](std::int64_t first, std::int64_t place) {
+    return Function((left + first * steps[0])[place], (right + first * steps[1])[place]);
+  });
+}
+
 template <const auto& Function, class A, class B, class Result>
 void zip_elements(const BroadcastParams& params, const A* a, const B* b, Result* y) {
   for_each_row(params, [&](BroadcastParams::Offsets from, std::int64_t to) {
@@ -90,7 +130,10 @@ void zip_elements(const BroadcastParams& params, const A* a, const B* b, Result*
     const A* left = a + from[0];
     const B* right = b + from[1];
     Result* results = y + to;
-    for (std::int64_t k = 0, length = params.length; k < length; ++k)
+    std::int64_t k = 0;
+    if constexpr (std::is_same_v<Result, bool> && std::is_trivial_v<A>)
+      k = zip_mask_blocks<Function>(params, left, right, results);
+    for (const std::int64_t length = params.length; k < length; ++k)
       results[k] = Function(left[k * steps[0]], right[k * steps[1]]);
   });
 }
@@ -99,8 +142,14 @@ template <class T>
 void select_elements(const BroadcastParams& params, const Flag* condition, const T* a, const T* b, T* y) {
   for_each_row(params, [&](BroadcastParams::Offsets from, std::int64_t to) {
     const BroadcastParams::Offsets steps = params.steps;
-    for (std::int64_t k = 0, length = params.length; k < length; ++k)
-      y[to + k] = condition[from[0] + k * steps[0]] ? a[from[1] + k * steps[1]] : b[from[2] + k * steps[2]];
+    const Flag* flags = condition + from[0];
+    const std::array<const T*, 2> rows{b + from[2], a + from[1]};
+    const std::array row_steps{steps[2], steps[1]};
+    T* results = y + to;
+    for (std::int64_t k = 0, length = params.length; k < length; ++k) {
+      const std::size_t chosen = flags[k * steps[0]] ? 1 : 0;  // an index, since a branch would be mispredicted
+      results[k] = rows[chosen][k * row_steps[chosen]];
+    }
   });
 }
 

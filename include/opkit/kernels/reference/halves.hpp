@@ -1,11 +1,10 @@
-// f16 and bf16 to and from f32, which a model in half precision does around every op.
+// f16 and bf16 to and from f32.
 //
 // The results are those of `Minifloat`. These versions have no branches, so compilers vectorise them.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -21,17 +20,17 @@ inline constexpr std::uint32_t f16_infinity = 0x7C00;
 inline constexpr std::uint32_t bias_gap = (127 - 15) << 23;
 inline constexpr int mantissa_gap = 23 - 10;
 
-constexpr std::uint32_t choose(bool condition, std::uint32_t a, std::uint32_t b) {
+[[gnu::always_inline]] constexpr std::uint32_t choose(bool condition, std::uint32_t a, std::uint32_t b) {
   const std::uint32_t mask = 0U - (condition ? 1U : 0U);
   return (a & mask) | (b & ~mask);
 }
 
 /// Rounds to nearest, ties to even.
-constexpr std::uint32_t drop_bits(std::uint32_t bits, int count) {
+[[gnu::always_inline]] constexpr std::uint32_t drop_bits(std::uint32_t bits, int count) {
   return (bits + (1U << (count - 1)) - 1 + ((bits >> count) & 1)) >> count;
 }
 
-constexpr std::uint32_t from_f16(std::uint16_t bits) {
+[[gnu::always_inline]] constexpr std::uint32_t from_f16(std::uint16_t bits) {
   constexpr std::uint32_t least_normal = 0x400;
   const std::uint32_t magnitude = bits & 0x7FFFU;
   const std::uint32_t normal =
@@ -41,7 +40,7 @@ constexpr std::uint32_t from_f16(std::uint16_t bits) {
   return (bits & 0x8000U) << 16 | choose(magnitude < least_normal, subnormal, normal);
 }
 
-constexpr std::uint16_t to_f16(std::uint32_t bits) {
+[[gnu::always_inline]] constexpr std::uint16_t to_f16(std::uint32_t bits) {
   constexpr std::uint32_t nan = 0x7E00;
   constexpr auto least_normal = std::bit_cast<std::uint32_t>(0x1p-14F);
   constexpr auto too_large = std::bit_cast<std::uint32_t>(0x1p16F);
@@ -55,9 +54,11 @@ constexpr std::uint16_t to_f16(std::uint32_t bits) {
   return static_cast<std::uint16_t>((bits >> 16 & 0x8000U) | choose(magnitude < too_large, finite, special));
 }
 
-constexpr std::uint32_t from_bf16(std::uint16_t bits) { return std::uint32_t{bits} << 16; }
+[[gnu::always_inline]] constexpr std::uint32_t from_bf16(std::uint16_t bits) {
+  return std::uint32_t{bits} << 16;
+}
 
-constexpr std::uint16_t to_bf16(std::uint32_t bits) {
+[[gnu::always_inline]] constexpr std::uint16_t to_bf16(std::uint32_t bits) {
   constexpr std::uint32_t nan = 0x7FC0;
   const bool is_nan = (bits & 0x7FFFFFFFU) > f32_infinity;
   return static_cast<std::uint16_t>(choose(is_nan, (bits >> 16 & 0x8000U) | nan, drop_bits(bits, 16)));
@@ -65,18 +66,13 @@ constexpr std::uint16_t to_bf16(std::uint32_t bits) {
 
 }  // namespace halves
 
-/// Blocks of a fixed size, in local arrays, are what GCC needs to vectorise at -O2.
 template <class From, auto Convert>
 void convert_bits(std::int64_t count, const void* x, void* y) {
-  using To = decltype(Convert(From{}));
-  constexpr std::int64_t block = 128;
-  std::array<From, block> sources{};
-  std::array<To, block> results{};
-  for (std::int64_t first = 0; first < count; first += block) {
-    const std::size_t size = to_size(std::min(block, count - first));
-    std::memcpy(sources.data(), static_cast<const From*>(x) + first, size * sizeof(From));
-    for (std::size_t k = 0; k < block; ++k) results[k] = Convert(sources[k]);
-    std::memcpy(static_cast<To*>(y) + first, results.data(), size * sizeof(To));
+  for (std::int64_t k = 0; k < count; ++k) {
+    From source = 0;
+    std::memcpy(&source, static_cast<const From*>(x) + k, sizeof source);
+    const auto result = Convert(source);
+    std::memcpy(static_cast<std::byte*>(y) + to_size(k) * sizeof result, &result, sizeof result);
   }
 }
 

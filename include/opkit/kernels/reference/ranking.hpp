@@ -20,10 +20,13 @@ struct ExtremeParams {
 template <class T>
 std::int64_t extreme_of_line(const ExtremeParams& params, const T* line) {
   std::int64_t best = 0;
+  T record = *line;
   for (std::int64_t k = 1; k < params.split.length; ++k) {
     const T x = line[k * params.split.inner];
-    const T record = line[best * params.split.inner];
-    if ((params.largest ? x > record : x < record) || (params.prefers_last && x == record)) best = k;
+    if ((params.largest ? x > record : x < record) || (params.prefers_last && x == record)) {
+      best = k;
+      record = x;
+    }
   }
   return best;
 }
@@ -71,6 +74,28 @@ struct TopParams {
   bool largest = true;
 };
 
+/// Leaves the first k of a line in `ranked`, in order. Candidates are thinned out to k now and then, after
+/// which one comparison with the last of those turns most elements away.
+template <class T>
+void rank_top(const TopParams& params, const T* line, Ranked* ranked) {
+  const auto [split, wanted, largest] = params;
+  const std::int64_t room = 2 * wanted + 32;
+  std::int64_t count = 0;
+  bool has_bar = false;
+  T bar{};
+  for (std::int64_t k = 0; k < split.length; ++k) {
+    const T x = line[k * split.inner];
+    if (has_bar && (largest ? x <= bar : x >= bar)) continue;
+    ranked[count++] = {largest ? ~order_key(x) : order_key(x), k};
+    if (count < room) continue;
+    std::nth_element(ranked, ranked + wanted, ranked + count);
+    count = wanted;
+    has_bar = true;
+    bar = line[ranked[wanted].index * split.inner];
+  }
+  std::sort(ranked, ranked + count);
+}
+
 /// `scratch` has room for one line.
 template <class T>
 void find_top(const TopParams& params, const T* x, T* values, std::int64_t* indices, Ranked* scratch) {
@@ -78,11 +103,7 @@ void find_top(const TopParams& params, const T* x, T* values, std::int64_t* indi
   const AxisSplit results{outer, params.k, inner};
   for (std::int64_t line = 0; line < outer * inner; ++line) {
     const T* source = x + params.split.line_start(line);
-    for (std::int64_t k = 0; k < length; ++k) {
-      const std::uint64_t key = order_key(source[k * inner]);
-      scratch[k] = {params.largest ? ~key : key, k};
-    }
-    std::partial_sort(scratch, scratch + params.k, scratch + length);
+    rank_top(params, source, scratch);
     for (std::int64_t k = 0, at = results.line_start(line); k < params.k; ++k, at += inner) {
       indices[at] = scratch[k].index;
       values[at] = source[scratch[k].index * inner];

@@ -1,0 +1,58 @@
+// The casts that models make of large tensors: between f32 and the half floats, and between f32 and the types
+// of pixels and masks. The results are those of kernels/reference/cast.hpp. The output may be the input.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "opkit/kernels/parallel.hpp"
+#include "opkit/kernels/reference/cast.hpp"
+#include "opkit/simd/vector.hpp"
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct ConvertParams {
+  simd::Target target = simd::Target::portable;
+  DType from = DType::undefined;
+  DType to = DType::undefined;
+  std::int64_t count = 0;
+};
+
+constexpr bool is_common_conversion(DType from, DType to) {
+  using enum DType;
+  if (from == f32) return (f16 | bf16 | i32 | u8).contains(to);
+  return to == f32 && (f16 | bf16 | i32 | u8 | i8 | boolean).contains(from);
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/convert.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/convert.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/convert.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/convert.inl"
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline void apply_conversion(const ConvertParams& params, const std::byte* x, std::byte* y,
+                             Executor& executor) {
+  const auto convert = OPKIT_DISPATCH(params.target, conversion_of)(params.from, params.to);
+  for_ranges(executor, params.count, 1, [&](std::int64_t begin, std::int64_t end, int) {
+    const std::int64_t rest =
+        begin + convert(x + byte_size(params.from, begin), y + byte_size(params.to, begin), end - begin);
+    reference::cast_elements({end - rest, params.from, params.to}, x + byte_size(params.from, rest),
+                             y + byte_size(params.to, rest));
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -1,0 +1,63 @@
+// The loops of kernels/convert.hpp, once per target. They are plain loops over blocks, which compilers
+// vectorise. Each converts the first elements and returns how many; the reference kernel does the rest.
+
+inline constexpr std::int64_t conversion_block = 64;
+
+template <class From, auto Convert>
+std::int64_t convert_blocks(const std::byte* x, std::byte* y, std::int64_t count) {
+  using To = decltype(Convert(From{}));
+  const auto* sources = reinterpret_cast<const From*>(x);
+  std::int64_t first = 0;
+  for (; first + conversion_block <= count; first += conversion_block) {
+    std::array<To, conversion_block> results;
+    for (std::int64_t k = 0; k < conversion_block; ++k) results[to_size(k)] = Convert(sources[first + k]);
+    std::memcpy(y + to_size(first) * sizeof(To), results.data(), sizeof results);
+  }
+  return first;
+}
+
+template <class From>
+OPKIT_ALWAYS_INLINE float integer_to_float(From x) {
+  return static_cast<float>(x);
+}
+OPKIT_ALWAYS_INLINE float flag_to_float(std::uint8_t x) { return static_cast<float>(x != 0 ? 1 : 0); }
+OPKIT_ALWAYS_INLINE std::uint16_t float_to_f16(float x) {
+  return reference::halves::to_f16(__builtin_bit_cast(std::uint32_t, x));
+}
+OPKIT_ALWAYS_INLINE std::uint16_t float_to_bf16(float x) {
+  return reference::halves::to_bf16(__builtin_bit_cast(std::uint32_t, x));
+}
+
+template <class To>
+OPKIT_ALWAYS_INLINE To float_to_integer(float x) {
+  return static_cast<To>(static_cast<std::int32_t>(x));
+}
+
+/// Stops at a block with an element that 32 bits do not hold.
+template <class To>
+std::int64_t truncate_blocks(const std::byte* x, std::byte* y, std::int64_t count) {
+  std::int64_t first = 0;
+  for (; first + conversion_block <= count; first += conversion_block) {
+    const std::byte* block = x + to_size(first) * sizeof(float);
+    Floats largest{};
+    for (std::int64_t k = 0; k < conversion_block; k += lanes)
+      largest = max_or_nan(largest, abs(load(reinterpret_cast<const float*>(block) + k)));
+    if (max_of_lanes(select(is_nan(largest), broadcast(infinity), largest)) >= 0x1p31F) break;
+    convert_blocks<float, float_to_integer<To>>(block, y + to_size(first) * sizeof(To), conversion_block);
+  }
+  return first;
+}
+
+inline auto conversion_of(DType from, DType to)
+    -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
+  if (to == DType::f16) return convert_blocks<float, float_to_f16>;
+  if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
+  if (to == DType::i32) return truncate_blocks<std::int32_t>;
+  if (to == DType::u8) return truncate_blocks<std::uint8_t>;
+  if (from == DType::f16) return convert_blocks<std::uint16_t, reference::halves::from_f16>;
+  if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
+  if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
+  if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;
+  return convert_blocks<std::uint8_t, flag_to_float>;
+}

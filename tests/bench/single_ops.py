@@ -1,0 +1,117 @@
+"""Writes a case folder for each common op, at a size that a real model would have, for `peers.py` to time.
+
+    python tests/bench/single_ops.py /tmp/ops && python tests/bench/peers.py build/release/bin/opkit /tmp/ops/*
+"""
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+RANDOM = np.random.default_rng(0)
+IMAGE = (1, 64, 56, 56)
+TOKENS = (1, 128, 768)
+
+
+def floats(*shape):
+    return RANDOM.uniform(0.1, 1, shape).astype(np.float32)
+
+
+def indices(limit, *shape):
+    return RANDOM.integers(0, limit, shape)
+
+
+def flags(*shape):
+    return RANDOM.random(shape) < 0.5
+
+
+def case(name, inputs, constants=(), outputs=1, **attributes):
+    """The op's name is the part of `name` before any underscore. A constant of None is an absent input."""
+    return name, inputs, [None if c is None else np.asarray(c) for c in constants], outputs, attributes
+
+
+def cases():
+    x, image, f32 = floats(*TOKENS), floats(*IMAGE), np.float32
+    for op in ("Relu Sigmoid Tanh Erf Exp Log Sqrt Sin Cos Atan Floor Round Sign Softplus Softsign Mish Selu Celu "
+               "Gelu IsNaN Softmax LogSoftmax LpNormalization Trilu").split():
+        yield case(op, [x])
+    for op in "Add Div Max Equal Less Pow".split():
+        yield case(op, [x, floats(*TOKENS)])
+    for op in "ReduceSum ReduceMax ReduceL2 ReduceSumSquare ReduceProd ReduceLogSumExp".split():
+        yield case(op, [x], [[-1]])
+    for exponent in (0.5, 3, 1.7):
+        yield case(f"Pow_{exponent}", [x], [f32(exponent)])
+    for mode in ("nearest", "linear", "cubic"):
+        yield case(f"Resize_{mode}", [image], [None, f32([1, 1, 2, 2])], mode=mode)
+    for mode in ("constant", "reflect"):
+        yield case(f"Pad_{mode}", [image], [[0, 0, 1, 1] * 2], mode=mode)
+    for name, source, to in (("from_f16", x.astype(np.float16), TensorProto.FLOAT),
+                             ("from_u8", indices(256, *IMAGE).astype(np.uint8), TensorProto.FLOAT),
+                             ("from_i64", indices(256, *TOKENS), TensorProto.FLOAT),
+                             ("from_bool", flags(*TOKENS), TensorProto.FLOAT),
+                             ("to_f16", x, TensorProto.FLOAT16), ("to_i32", x, TensorProto.INT32)):
+        yield case(f"Cast_{name}", [source], to=to)
+    yield case("Add_i64", [indices(9, *TOKENS), indices(9, *TOKENS)])
+    yield case("Mul_short_rows", [floats(20000, 4)], [floats(4)])
+    yield case("Greater_scalar", [x], [f32(0.5)])
+    yield case("And", [flags(*TOKENS), flags(*TOKENS)])
+    yield case("Not", [flags(*TOKENS)])
+    yield case("Where", [flags(*TOKENS), x], [f32(0)])
+    yield case("PRelu", [image], [floats(64, 1, 1)])
+    yield case("ReduceSum_short_rows", [floats(50000, 2)], [[-1]])
+    yield case("ReduceMean_apart", [floats(8, 64, 200)], [[0, 2]])
+    yield case("Softmax_short_rows", [floats(20000, 2)])
+    yield case("ArgMax", [floats(16, 32000)], axis=1)
+    yield case("ArgMax_channels", [image], axis=1)
+    yield case("TopK", [floats(4, 32000)], [[50]], outputs=2)
+    yield case("CumSum", [x], [2])
+    yield case("NonZero", [flags(300, 300)])
+    yield case("Gather", [floats(2000, 384), indices(2000, 256)])
+    yield case("Gather_columns", [x, indices(768, 384)], axis=2)
+    yield case("GatherElements", [x, indices(768, *TOKENS)], axis=2)
+    yield case("GatherND", [floats(300, 300), indices(300, 20000, 2)])
+    yield case("ScatterND", [floats(300, 300), np.argwhere(flags(300, 300)[:50] | True), floats(15000)])
+    yield case("Transpose", [image], perm=[0, 2, 3, 1])
+    yield case("Transpose_pairs", [floats(62, 513, 2)], perm=[1, 0, 2])
+    yield case("Slice_strided", [image], [[0, 0], [56, 56], [2, 3], [2, 2]])
+    yield case("Concat", [x, x], axis=2)
+    yield case("Split", [x], outputs=3, axis=2, num_outputs=3)
+    yield case("Expand", [floats(1, 128, 1)], [TOKENS])
+    yield case("DepthToSpace", [image], blocksize=2)
+    yield case("BatchNormalization", [image], [floats(64)] * 4)
+    yield case("InstanceNormalization", [image], [floats(64)] * 2)
+    yield case("LayerNormalization", [x], [floats(768)] * 2)
+    yield case("LRN", [image], size=5)
+    yield case("GlobalAveragePool", [image])
+    yield case("GlobalMaxPool", [image])
+    yield case("MaxPool", [image], kernel_shape=[3, 3], strides=[2, 2])
+    yield case("AveragePool", [image], kernel_shape=[2, 2], strides=[2, 2])
+    yield case("ConvTranspose", [image], [floats(64, 32, 4, 4)], strides=[2, 2], pads=[1] * 4)
+    yield case("GridSample", [image, floats(1, 56, 56, 2)])
+    yield case("Einsum", [floats(12, 128, 64), floats(12, 128, 64)], equation="hid,hjd->hij")
+    yield case("GRU", [floats(50, 1, 128)], [floats(1, 384, 128) / 128] * 2, hidden_size=128)
+
+
+def write(folder, name, inputs, constants, outputs, attributes):
+    names = [f"x{k}" for k in range(len(inputs))]
+    weights = {f"c{k}": tensor for k, tensor in enumerate(constants)}
+    operands = names + ["" if tensor is None else key for key, tensor in weights.items()]
+    results = [f"y{k}" for k in range(outputs)]
+    graph = helper.make_graph(
+        [helper.make_node(name.split("_")[0], operands, results, **attributes)], name,
+        [helper.make_tensor_value_info(key, helper.np_dtype_to_tensor_dtype(tensor.dtype), tensor.shape)
+         for key, tensor in zip(names, inputs)],
+        [helper.make_empty_tensor_value_info(key) for key in results],
+        [numpy_helper.from_array(tensor, key) for key, tensor in weights.items() if tensor is not None])
+    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 20)])
+    data = folder / name / "test_data_set_0"
+    data.mkdir(parents=True, exist_ok=True)
+    onnx.save(onnx.shape_inference.infer_shapes(model), folder / name / "model.onnx")
+    for k, tensor in enumerate(inputs):
+        onnx.save_tensor(numpy_helper.from_array(tensor), data / f"input_{k}.pb")
+
+
+if __name__ == "__main__":
+    for fields in cases():
+        write(Path(sys.argv[1]), *fields)
