@@ -13,7 +13,7 @@ using Text = std::string;
 Text spread(int count, int low, int high) {
   Text list;
   for (int k = 0; k < count; ++k)
-    list += (k > 0 ? ", " : "") + std::to_string(low + (k * k * 37 + k * 101) % (high - low + 1));
+    list += (k > 0 ? ", " : "") + std::to_string(low + (k % 1000 * k * 37 + k * 101) % (high - low + 1));
   return "{" + list + "}";
 }
 
@@ -94,6 +94,13 @@ TEST_CASE("bytes stay bytes through pooling, Concat and Flatten") {
   check_tuned(on_image(y + "  return " + rounded("Flatten(" + rounded("GlobalMaxPool(y)") + ")")));
 }
 
+TEST_CASE("MaxPool on the bytes of a convolution keeps their channels last") {
+  const Text pooled = "MaxPool<kernel_shape=[3, 2], strides=[2, 2], pads=[1, 0, 1, 1]>(" +
+                      quantized(conv("x"), "!f32[]{0.03125}, !i8[]{1}") + ")";
+  check_tuned(on_image("return DequantizeLinear(" + pooled + ", !f32[]{0.5})"),
+              on_bytes("product.integer; pool.bytes"));
+}
+
 TEST_CASE("MatMul and Gemm of dequantized operands run on bytes") {
   const Text kernels = "quantize.simd; product.integer; quantize.simd";
   const Text x = rounded("f32[n, 9]");
@@ -142,6 +149,25 @@ TEST_CASE("dynamic quantization takes two steps") {
   };
   check_tuned(layer("!f32[]{0.01}"), "dynamic_quantize.simd; product.integer");
   check_tuned(layer(four_scales), "dynamic_quantize.simd; product.integer");
+}
+
+TEST_CASE("MatMulNBits runs at SIMD speed for every width of levels and number of rows") {
+  constexpr int columns = 70;
+  constexpr int blocks = 3;  // of 32, the last half full
+  const auto bytes = [](const Text& shape, int count) {
+    return ", !u8[" + shape + "]" + spread(count, 0, 255);
+  };
+  for (const int bits : {2, 4, 8}) {
+    const Text op = "com.microsoft.MatMulNBits<K=80, N=70, block_size=32, bits=" + std::to_string(bits) + ">(";
+    const Text levels =
+        bytes("70, 3, " + std::to_string(4 * bits), columns * blocks * 4 * bits) + ", !f32[210]{random}";
+    const int zero_points = columns * ((blocks * bits + 7) / 8);
+    const Text rest = levels + bytes(std::to_string(zero_points), zero_points) + ", _, f32[70]";
+    for (const char* rows : {"f32[80]", "f32[3, 80]", "f32[5, 80]", "f32[2, 7, 80]"}) {
+      for (const Text& operands : {levels, rest})
+        check_tuned(Text(op).append(rows).append(operands).append(")"), "matmul_nbits.simd");
+    }
+  }
 }
 
 }  // namespace

@@ -80,7 +80,9 @@ class ProductTrial {
     for (const simd::Target target : available_targets()) {
       INFO(to_string(target));
       params_.target = simd::integer_target(target);
+      params_.uses_optional_dot = false;
       CHECK(count_wrong(sums, serial) == 0);
+      params_.uses_optional_dot = simd::has_optional_dot(params_.target);
       CHECK(count_wrong(sums, backward) == 0);
     }
   }

@@ -9,7 +9,9 @@
 
 #include "opkit/simd/vector.hpp"
 
-#if defined(OPKIT_SIMD_NEON) && defined(__linux__)
+#if defined(OPKIT_SIMD_X86)
+#include <cpuid.h>
+#elif defined(OPKIT_SIMD_NEON) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
 
@@ -26,6 +28,22 @@ inline Target integer_target(Target target) {
   if (target == Target::neon) return Target::portable;
 #endif
   return target;
+}
+
+/// Whether the CPU has the target's `OptionalDot`. Only AVX2 has one: AVX-VNNI.
+inline bool has_optional_dot([[maybe_unused]] Target target) {
+#if defined(OPKIT_SIMD_X86)
+  // Asked once, since CPUID is slow in a virtual machine.
+  static const bool has_avx_vnni = [] {
+    constexpr unsigned extended_features = 7;
+    std::array<unsigned, 4> answer{};
+    auto& [eax, ebx, ecx, edx] = answer;
+    return __get_cpuid_count(extended_features, 1, &eax, &ebx, &ecx, &edx) != 0 && (eax & bit_AVXVNNI) != 0;
+  }();
+  return target == Target::avx2 && has_avx_vnni;
+#else
+  return false;
+#endif
 }
 
 /// A lane holds this many bytes: a quad.

@@ -42,3 +42,16 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
   return collect_quads(
       _mm256_packus_epi16(nearest_shorts(x[0], x[1], zero_point), nearest_shorts(x[2], x[3], zero_point)));
 }
+
+#include "opkit/simd/bytes_dot.inl"
+
+struct OptionalDot {
+  using Operand = Ints;
+
+  OPKIT_ALWAYS_INLINE static Operand inputs(Bytes x) { return view_as<Ints>(x); }
+  OPKIT_ALWAYS_INLINE static Operand weights(Bytes x) { return view_as<Ints>(x); }
+  OPKIT_ALWAYS_INLINE static Ints add(Ints sums, Operand a, Operand w) {
+    asm("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+x"(sums) : "x"(a), "x"(w));
+    return sums;
+  }
+};

@@ -56,3 +56,7 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
   return view_as<Bytes>(transpose_quads(
       _mm512_packus_epi16(nearest_shorts(x[0], x[1], zero_point), nearest_shorts(x[2], x[3], zero_point))));
 }
+
+#include "opkit/simd/bytes_dot.inl"
+
+using OptionalDot = StandardDot;

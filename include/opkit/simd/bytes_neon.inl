@@ -9,7 +9,8 @@ inline constexpr std::uint8_t dot_offset = 128;
 OPKIT_ALWAYS_INLINE DotOperand unsigned_operand(Bytes x) { return x ^ dot_offset; }
 OPKIT_ALWAYS_INLINE DotOperand signed_operand(Bytes x) { return x; }
 
-/// SDOT, by its encoding: to accept the mnemonic, the GNU assembler would need a new `.arch` for the whole file.
+/// SDOT, by its encoding: to accept the mnemonic, the GNU assembler would need a new `.arch` for the whole
+/// file.
 OPKIT_ALWAYS_INLINE Ints dot(Ints sums, DotOperand a, DotOperand w) {
   asm(".ifndef .Lopkit_v0\n"
       ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
@@ -29,3 +30,7 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
   };
   return vqmovun_high_s16(vqmovun_s16(levels(x[0], x[1])), levels(x[2], x[3]));
 }
+
+#include "opkit/simd/bytes_dot.inl"
+
+using OptionalDot = StandardDot;

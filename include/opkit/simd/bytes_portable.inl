@@ -24,3 +24,8 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
   };
   return even(even(level(x[0]), level(x[1])), even(level(x[2]), level(x[3])));
 }
+
+#include "opkit/simd/bytes_dot.inl"
+
+/// A faster one with the same results, for where `has_optional_dot`.
+using OptionalDot = StandardDot;

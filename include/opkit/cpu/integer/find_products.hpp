@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "opkit/cpu/integer/keep_bytes.hpp"
 #include "opkit/cpu/integer/match_product.hpp"
 #include "opkit/cpu/tuned/channels_last.hpp"
 
@@ -30,6 +31,9 @@ class FindIntegerProducts : ChannelsLast {
     if (!reads_image || conv != nullptr || node.as<ops::ConvTranspose>() != nullptr ||
         node.as<ops::BatchNormalization>() != nullptr)
       return {};
+    if (const auto* op = node.as<ops::MaxPool>();
+        op != nullptr && ops::eight_bit_ints.contains(node.input(0).dtype))
+      return pool_bytes(node, *op, b);
     if (node.as<ops::QuantizeLinear>() == nullptr && node.as<ops::DequantizeLinear>() == nullptr)
       return ChannelsLast::rewrite(node, b, options);
     if (!is_image(node.operand(0)) || !ops::is_per_tensor(node.input(ops::LinearQuantization::scale)))
@@ -48,6 +52,12 @@ class FindIntegerProducts : ChannelsLast {
   Status convolve_image(const Node& node, Builder& b) {
     std::optional<ProductMatch> match = ProductMatch::of(node, node.operand(0)->producer->operand(0), b);
     return match && has_kernel(node, *match) ? replace(b, {match->add_channels_last(b)}) : Status();
+  }
+
+  Status pool_bytes(const Node& node, ops::MaxPool op, Builder& b) {
+    const bool was_first = std::exchange(op.layout, ops::Layout::channels_last) == ops::Layout::channels_first;
+    if (!was_first || !suits_byte_pool(op, node)) return {};
+    return replace(b, b.add_like(node, std::move(op), with_image_last(b)));
   }
 
   Status place(const Node& node, ProductMatch& match, Builder& b) {

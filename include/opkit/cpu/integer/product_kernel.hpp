@@ -66,6 +66,7 @@ struct IntegerProductKernel {
   static kernels::IntegerProductParams params_for(const Op& op, simd::Target target, const TensorView& x,
                                                   Span<std::int64_t> w) {
     kernels::IntegerProductParams result{.target = simd::integer_target(target),
+                                         .uses_optional_dot = simd::has_optional_dot(target),
                                          .input_channels = w[1 - op.filter_axis()],
                                          .output_channels = w[op.filter_axis()],
                                          .input_flip = flip_of(x.dtype),
@@ -109,6 +110,7 @@ struct BatchedIntegerMatMulKernel {
     const Tensor& b = ctx.input(Op::B);
     const std::int64_t rows = a.rank() > 1 ? a.shape[a.rank() - 2] : 1;
     const kernels::IntegerProductParams product{.target = simd::integer_target(ctx.target()),
+                                                .uses_optional_dot = simd::has_optional_dot(ctx.target()),
                                                 .x = {.input = rows, .output = rows},
                                                 .input_channels = a.shape.back(),
                                                 .output_channels = b.rank() > 1 ? b.shape.back() : 1,

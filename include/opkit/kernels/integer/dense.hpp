@@ -26,14 +26,8 @@ struct ByteWindows {
   const std::uint32_t* sums;   ///< Of each window, for wide weights; else null.
 };
 
-/// The sums, a row of weights and a quad of inputs must fit the registers. Without an instruction for dot
-/// products, an operand takes two.
+/// In vectors.
 constexpr int widest_integer_tile(simd::Target target) { return simd::registers_of(target) > 16 ? 4 : 2; }
-
-constexpr int tallest_integer_tile(simd::Target target, std::size_t width) {
-  if (simd::registers_of(target) <= 16) return 4;
-  return width > 2 ? 6 : 8;
-}
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 

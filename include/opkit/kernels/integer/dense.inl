@@ -12,22 +12,22 @@ struct IntegerTiles {
 template <std::size_t Rows, std::size_t Width>
 using IntegerSums = Ints[Rows][Width];  // NOLINT(modernize-avoid-c-arrays): std::array compiles far slower here
 
-template <std::size_t Rows, std::size_t Width>
+template <class Dot, std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void add_quad(const std::uint8_t* const* starts, std::int64_t offset,
                                   const std::byte* weights, IntegerSums<Rows, Width>& sums) {
-  std::array<DotOperand, Width> w;
+  std::array<typename Dot::Operand, Width> w;
 #pragma GCC unroll 4
-  for (std::size_t v = 0; v < Width; ++v) w[v] = signed_operand(load_bytes(weights + v * vector_bytes));
+  for (std::size_t v = 0; v < Width; ++v) w[v] = Dot::weights(load_bytes(weights + v * vector_bytes));
 #pragma GCC unroll 8
   for (std::size_t r = 0; r < Rows; ++r) {
-    const DotOperand a = unsigned_operand(broadcast_quad(starts[r] + offset));
+    const auto a = Dot::inputs(broadcast_quad(starts[r] + offset));
 #pragma GCC unroll 4
-    for (std::size_t v = 0; v < Width; ++v) sums[r][v] = dot(sums[r][v], a, w[v]);
+    for (std::size_t v = 0; v < Width; ++v) sums[r][v] = Dot::add(sums[r][v], a, w[v]);
   }
 }
 
 /// Computes the rows in [begin, end), `Rows` at a time.
-template <std::size_t Rows, std::size_t Width>
+template <class Dot, std::size_t Rows, std::size_t Width>
 void multiply_integer_tiles(IntegerTiles& tiles, std::int64_t begin, std::int64_t end, std::int32_t* block) {
   const ByteWindows& windows = tiles.windows;
   const std::byte* ahead = tiles.ahead;
@@ -45,7 +45,7 @@ void multiply_integer_tiles(IntegerTiles& tiles, std::int64_t begin, std::int64_
       const std::int64_t last = offset + windows.segment_bytes;
       do {
         if constexpr (Rows > 2 && Width > 1) prefetch_to_l2(std::exchange(ahead, ahead + ahead_step));
-        add_quad(starts, offset, weights, sums);
+        add_quad<Dot>(starts, offset, weights, sums);
         weights += Width * vector_bytes;
       } while ((offset += quad) < last);
     } while (++segment != windows.segments.end());
@@ -88,15 +88,22 @@ inline void add_weight_offsets(const BytePanel& panel, const std::uint32_t* wind
   }
 }
 
-template <std::size_t Width, std::size_t... Row>
-constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
-  return std::array{&multiply_integer_tiles<Row + 1, Width>...};
+/// The sums, a row of weights and a quad of inputs must fit the registers, and an operand may take two.
+template <class Dot>
+constexpr int tallest_integer_tile(std::size_t width) {
+  if (sizeof(typename Dot::Operand) > sizeof(Bytes)) return 4;
+  return width < widest_integer_tile(this_target) - 1 ? 8 : 6;
 }
 
-template <std::size_t Width>
+template <class Dot, std::size_t Width, std::size_t... Row>
+constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
+  return std::array{&multiply_integer_tiles<Dot, Row + 1, Width>...};
+}
+
+template <class Dot, std::size_t Width>
 void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
-  constexpr int tallest = tallest_integer_tile(this_target, Width);
-  static constexpr auto by_height = integer_tiles<Width>(std::make_index_sequence<tallest>{});
+  constexpr int tallest = tallest_integer_tile<Dot>(Width);
+  static constexpr auto by_height = integer_tiles<Dot, Width>(std::make_index_sequence<tallest>{});
   // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
   const std::int64_t count = ceil_divide(windows.count, tallest);
   const std::int64_t shorter = windows.count / count;
@@ -122,14 +129,16 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
   }
 }
 
-template <std::size_t... Vector>
+template <class Dot, std::size_t... Vector>
 constexpr auto panel_multipliers(std::index_sequence<Vector...> /*widths*/) {
-  return std::array{&multiply_panel_of<Vector + 1>...};
+  return std::array{&multiply_panel_of<Dot, Vector + 1>...};
 }
 
 /// Meanwhile it fetches the `bytes_ahead` that follow the panel.
 inline void multiply_panel(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
-  static constexpr auto by_width =
-      panel_multipliers(std::make_index_sequence<widest_integer_tile(this_target)>{});
+  using Widths = std::make_index_sequence<widest_integer_tile(this_target)>;
+  static constexpr auto standard = panel_multipliers<StandardDot>(Widths{});
+  static constexpr auto optional = panel_multipliers<OptionalDot>(Widths{});
+  const auto& by_width = output.params.uses_optional_dot ? optional : standard;
   by_width[to_size(output.panel.row_bytes / vector_bytes - 1)](windows, output, bytes_ahead);
 }

@@ -47,6 +47,7 @@ struct IntegerEpilogue {
 /// On channels-last images.
 struct IntegerProductParams {
   simd::Target target = simd::Target::portable;  ///< from `integer_target`
+  bool uses_optional_dot = false;                ///< only where `has_optional_dot`
   std::int64_t images = 1;
   ImageAxis y{};
   ImageAxis x{};
