@@ -143,11 +143,33 @@ Status combine_bits(const T&, Builder& b, OpsetChange opsets) {
   return replace(b, cast((x - common) + (std::is_same_v<T, BitwiseOr> ? y : y - common), dtype));
 }
 
+inline bool saturates_without_infinity(DType to, bool saturate) {
+  return saturate && (f8e4m3fnuz | f8e5m2fnuz).contains(to);
+}
+
+/// Before opset 24, saturation turned an infinity into NaN for these types.
+inline Status saturate_first(const Cast& op, Builder& b, OpsetChange opsets) {
+  const DType from = b.input(0).dtype;
+  if (!opsets.loses(24) || !saturates_without_infinity(op.to, op.saturate) ||
+      !(floats | bf16 | f8e5m2).contains(from))
+    return {};
+  constexpr double largest = 57344;  // of either type
+  const Term x = cast(Term(b, 0), from == f64 ? f64 : f32);
+  const Term capped = where(x > largest, scalar_like(x, largest), x);
+  return replace(b, where(x < -largest, scalar_like(x, -largest), capped).then(op));
+}
+
+inline Status cast_to_stated_type(const CastLike& op, Builder& b, OpsetChange opsets) {
+  return opsets.loses(24) && saturates_without_infinity(b.input(1).dtype, op.saturate) ? op.decompose(b)
+                                                                                       : Status();
+}
+
 inline constexpr std::array elementwise{
     adapter<sum_in_pairs<Sum>>,        adapter<sum_in_pairs<Mean>>,         adapter<choose_extreme<Min>>,
     adapter<choose_extreme<Max>>,      adapter<state_open_bounds>,          adapter<unify_power>,
     adapter<compare_as_floats<Less>>,  adapter<compare_as_floats<Greater>>, adapter<equal_by_order>,
     adapter<drop_idle_options>,        adapter<cast_integer_bits>,          adapter<complement>,
-    adapter<combine_bits<BitwiseAnd>>, adapter<combine_bits<BitwiseOr>>,    adapter<combine_bits<BitwiseXor>>};
+    adapter<combine_bits<BitwiseAnd>>, adapter<combine_bits<BitwiseOr>>,    adapter<combine_bits<BitwiseXor>>,
+    adapter<saturate_first>,           adapter<cast_to_stated_type>};
 
 }  // namespace opkit::adapters

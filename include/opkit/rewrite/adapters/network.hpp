@@ -9,6 +9,7 @@
 
 #include "opkit/ops/attention.hpp"
 #include "opkit/ops/conv.hpp"
+#include "opkit/ops/linear_attention.hpp"
 #include "opkit/ops/matmul.hpp"
 #include "opkit/ops/pad.hpp"
 #include "opkit/ops/pool.hpp"
@@ -178,6 +179,45 @@ inline Status attend_in_parts(const Attention& op, Builder& b, OpsetChange opset
   return provably_equal(Term(b, Attention::attn_mask).dim(-1), keys) && keys != 1 ? Status() : op.decompose(b);
 }
 
+/// Token by token, so the number of tokens must be fixed. Operands are [batch, heads, size] for each.
+inline Status unroll_linear_attention(const LinearAttention& op, Builder& b, OpsetChange opsets) {
+  using Layer = LinearAttention;
+  constexpr std::int64_t most_tokens = 256;
+  if (!opsets.lacks(27)) return {};
+  const std::int64_t count = Term(b, Layer::query).dim(1).known().value_or(0);
+  if (count < 1 || count > most_tokens) return needs_opset("a long or varying number of tokens", 27);
+  const auto operand = [&](Layer::Input k) { return cast(Term(b, k), f32); };
+  const auto columns = [&](Layer::Input k) {
+    if (!b.has_input(k)) return Term();
+    return reshape(operand(k), {0, 0, k == Layer::beta ? -1 : op.kv_num_heads, k == Layer::beta ? 1 : -1, 1});
+  };
+  const auto as_rows = [](Term column) { return transpose(column, {0, 1, 3, 2}); };
+  const Term keys = columns(Layer::key);
+  const Term values = columns(Layer::value);
+  const Term decays = b.has_input(Layer::decay) ? columns(Layer::decay).then(Exp{}) : Term();
+  const Term rates = columns(Layer::beta);
+  const Term queries =
+      reshape(operand(Layer::query), {0, 0, op.kv_num_heads, op.q_num_heads / op.kv_num_heads, -1});
+
+  Term state = operand(Layer::past_state);
+  if (!state)
+    state = filled(
+        list_of(b, {size_along(keys, 0), op.kv_num_heads, size_along(keys, 3), size_along(values, 3)}), f32, 0);
+  SmallVector<Term> results;
+  for (std::int64_t token = 0; token < count; ++token) {
+    const Term key = gather(keys, 1, token);
+    Term value = as_rows(gather(values, 1, token));
+    if (decays) state = state * gather(decays, 1, token);
+    if (rates) value = (value - as_rows(key).then(MatMul{}, {state})) * gather(rates, 1, token);
+    state = state + key * value;
+    results.push_back(reshape(gather(queries, 1, token).then(MatMul{}, {state}), {0, 1, -1}));
+  }
+  const Term joined = concat(1, results);
+  const Term result = op.scale != 0 ? joined * op.scale : joined / cast(size_along(keys, 3), f32).then(Sqrt{});
+  return terms::replace(
+      b, {cast(result, b.input(Layer::query).dtype), b.has_output(1) ? cast(state, b.output(1).dtype) : state});
+}
+
 inline constexpr std::array network{adapter<round_down<MaxPool>>,
                                     adapter<round_down<AveragePool>>,
                                     adapter<round_down<LpPool>>,
@@ -191,6 +231,7 @@ inline constexpr std::array network{adapter<round_down<MaxPool>>,
                                     adapter<put_steps_first<RNN>>,
                                     adapter<put_steps_first<GRU>>,
                                     adapter<put_steps_first<LSTM>>,
-                                    adapter<attend_in_parts>};
+                                    adapter<attend_in_parts>,
+                                    adapter<unroll_linear_attention>};
 
 }  // namespace opkit::adapters

@@ -102,13 +102,48 @@ inline Status normalize_groups_in_parts(const GroupNormalization& op, Builder& b
   return opsets.lacks(21) ? op.decompose(b) : Status();
 }
 
+/// Each round multiplies every element by the one twice as far back as before.
+inline Status multiply_by_doubling(const CumProd& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(26)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, 0));
+  const Term x(b, 0);
+  const std::optional<std::int64_t> known_axis = b.integer(1);
+  Dim longest = 1;
+  for (const Dim size : b.input(0).dims) longest = max(longest, size);
+  if (known_axis) longest = x.dim(*known_axis);
+  if (!longest.is_known()) return needs_opset("an axis of unknown length", 26);
+
+  const Term shape = x.then(Shape{});
+  const Term axis = wrapped(cast(as_scalar(Term(b, 1)), i64), x.rank());
+  const auto product_of = [&](Term sizes) {
+    return concat(0, {ints(b, {1}), sizes}).then(ReduceProd{.keepdims = false});
+  };
+  const Term length = gather(shape, 0, axis);
+  Term y = reshaped(x, list_of(b, {product_of(slice(shape, 0, 0, axis)), length,
+                                   product_of(slice(shape, 0, axis + 1, to_the_end))}));
+  const auto shifted = [&](Term row, std::int64_t by) {
+    const Term ones = filled(list_of(b, {size_along(row, 0), by, size_along(row, 2)}), x.dtype(), 1);
+    return op.reverse ? slice(concat(1, {row, ones}), 1, by, to_the_end)
+                      : slice(concat(1, {ones, row}), 1, 0, length);
+  };
+  if (op.exclusive) y = shifted(y, 1);
+  for (std::int64_t by = 1; by < longest.value(); by *= 2) y = y * shifted(y, by);
+  return replace(b, reshaped(y, shape));
+}
+
 template <class... Reductions>
 constexpr auto reductions_with(registry<Reductions...>) {
-  return std::array{adapter<extreme_in_i32<ReduceMin>>,        adapter<extreme_in_i32<ReduceMax>>,
-                    adapter<axes_as_attribute<Reductions>>..., adapter<rank_backwards<ArgMax>>,
-                    adapter<rank_backwards<ArgMin>>,           adapter<largest_floats>,
-                    adapter<along_last_axis<Softmax>>,         adapter<along_last_axis<LogSoftmax>>,
-                    adapter<along_last_axis<Hardmax>>,         adapter<plain_batch_normalization>,
+  return std::array{adapter<extreme_in_i32<ReduceMin>>,
+                    adapter<extreme_in_i32<ReduceMax>>,
+                    adapter<axes_as_attribute<Reductions>>...,
+                    adapter<rank_backwards<ArgMax>>,
+                    adapter<rank_backwards<ArgMin>>,
+                    adapter<largest_floats>,
+                    adapter<multiply_by_doubling>,
+                    adapter<along_last_axis<Softmax>>,
+                    adapter<along_last_axis<LogSoftmax>>,
+                    adapter<along_last_axis<Hardmax>>,
+                    adapter<plain_batch_normalization>,
                     adapter<normalize_groups_in_parts>};
 }
 

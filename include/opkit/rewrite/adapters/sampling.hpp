@@ -1,11 +1,12 @@
-// Adapters for the ops that sample an image at places which are data.
+// Adapters for the ops that sample an image at places which are data, or assemble one from blocks.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "opkit/ops/activation.hpp"
-#include "opkit/ops/matmul.hpp"
+#include "opkit/ops/image.hpp"
+#include "opkit/ops/reduce.hpp"
 #include "opkit/ops/sampling.hpp"
 #include "opkit/rewrite/adapters/common.hpp"
 
@@ -128,6 +129,52 @@ inline Status make_affine_grid(const AffineGrid& op, Builder& b, OpsetChange ops
   return replace(b, grid);
 }
 
-inline constexpr std::array sampling{adapter<sample_grid>, adapter<make_affine_grid>};
+/// For each tap of a block and each pixel of an image, as [taps, pixels]: the block that has the tap there.
+struct BlockSources {
+  Term block;
+  Term exists;
+  Term block_count;
+};
+
+inline BlockSources block_sources(const Col2Im& op, Builder& b, std::int64_t axis, std::int64_t rank) {
+  const auto entry = [](const Ints& list, std::int64_t k, std::int64_t usual) {
+    return list.empty() ? usual : list[k];
+  };
+  const Term stride = TermOrNumber(entry(op.strides, axis, 1)).as(b, i64);
+  const std::int64_t dilation = entry(op.dilations, axis, 1);
+  const std::int64_t before = entry(op.pads, axis, 0);
+  const Term size = gather(Term(b, Col2Im::image_shape), 0, axis);
+  const Term taps = gather(Term(b, Col2Im::block_shape), 0, axis);
+  const Term count =
+      (size + (before + entry(op.pads, rank + axis, 0) - 1) - (taps - 1) * dilation) / stride + 1;
+  const Term start = iota(size) + before - unsqueeze(iota(taps) * dilation, {1});
+  const Term block = (start / stride).then(Clip{}, {scalar(b, i64, 0), count - 1});
+  return {block, is_equal(block * stride, start), count};
+}
+
+/// Each pixel gathers what falls on it, since adding while scattering came late too.
+inline Status gather_blocks(const Col2Im& op, Builder& b, OpsetChange opsets) {
+  const Term columns(b, Col2Im::input);
+  if (!opsets.lacks(18) || !(numbers | bf16).contains(columns.dtype())) return {};
+  const std::optional<Dims> image = b.dims(Col2Im::image_shape);
+  if (!image) return unsupported("the number of axes is not known");
+  BlockSources all = block_sources(op, b, 0, image->size());
+  for (std::int64_t axis = 1; axis < image->size(); ++axis) {
+    const BlockSources next = block_sources(op, b, axis, image->size());
+    const auto merged = [](Term x) { return x.then(Flatten{.axis = 2}); };
+    all = {merged(unsqueeze(all.block, {1, 3}) * next.block_count + unsqueeze(next.block, {0, 2})),
+           merged(both(unsqueeze(all.exists, {1, 3}), unsqueeze(next.exists, {0, 2}))),
+           all.block_count * next.block_count};
+  }
+  const Term taps = size_along(all.block, 0);
+  const Term channels = size_along(columns, 1) / taps;
+  const Term planes = reshape(columns, {0, channels, taps * all.block_count});
+  const Term parts =
+      where(all.exists, gather(planes, 2, unsqueeze(iota(taps), {1}) * all.block_count + all.block), 0);
+  const Term shape = concat(0, {list_of(b, {0, 0}), Term(b, Col2Im::image_shape)});
+  return replace(b, parts.then(ReduceSum{}, {ints(b, {2})}).then(Reshape{}, {shape}));
+}
+
+inline constexpr std::array sampling{adapter<sample_grid>, adapter<make_affine_grid>, adapter<gather_blocks>};
 
 }  // namespace opkit::adapters
