@@ -47,6 +47,7 @@ TEST_CASE("Axes that are known only at run time") {
   check_converts_fed("Unsqueeze@13(f32[n, 2], i64[2]{-1, 1})", 11, {0, 3});
   check_converts_fed("Pad@18(f32[n, 2], i64[2]{1, 2}, f32[]{9}, i32[1]{-1})", 11);
   check_converts_fed("CumProd@26<exclusive=1, reverse=1>(f32[3, 5], i32[]{-1})", 13);
+  check_converts_fed("DFT@20<onesided=1>(f32[2, n, 3, 1], _, i64[]{-3})", 13);
   check_converts("ReduceSumSquare@18<noop_with_empty_axes=1>(f32[n])", 17);
 }
 

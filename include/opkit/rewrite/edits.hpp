@@ -68,7 +68,7 @@ class EditSweeper {
       : source_(source),
         was_read_(to_size(source.value_count())),
         is_read_(was_read_.size() + edits.added_values.size()) {
-    for_each_edit(edits.main, [&](const NodeEdit& edit) { mark(was_read_, edit.origin->inputs); });
+    note_reads(edits.main);
     sweep(edits.main);
   }
 
@@ -82,6 +82,13 @@ class EditSweeper {
   static bool has_any(const std::vector<bool>& flags, Span<SourceValue> values) {
     return std::any_of(values.begin(), values.end(),
                        [&](SourceValue value) { return value != no_source_value && flags[to_size(value)]; });
+  }
+
+  void note_reads(const GraphEdit& graph) {
+    for (const SourceNode* node : graph.graph->nodes) mark(was_read_, node->inputs);
+    for (const NodeEdit& edit : graph.nodes) {
+      for (const GraphEdit& body : edit.bodies) note_reads(body);
+    }
   }
 
   bool is_needed(const NodeEdit& edit) const {

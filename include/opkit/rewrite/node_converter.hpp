@@ -39,16 +39,16 @@ class NodeConverter final : public Assembler {
     // An op that narrows its claim and reads as other nodes is a dialect, and no part of any opset.
     if (probe.replacements && unchanged && op.claims == nullptr) return std::optional<Replacement>();
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
-    if (reading.replacements) return finish(*reading.replacements);
+    if (reading.replacements) return finish(*reading.replacements, view.outputs);
 
     const Node& node = make_twin(reading, view.outputs);
     const int from = op.domain.name.empty() ? written.opset : OpsetRange::latest;
     OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt(node, {from, opset_}));
-    if (adapted) return finish(*adapted);
+    if (adapted) return finish(*adapted, view.outputs);
     if (unchanged) return std::optional<Replacement>();
     if (has_subgraph(op)) return unchanged;
     OPKIT_TRY_ASSIGN(const Operands results, settle(node));
-    return finish(results);
+    return finish(results, view.outputs);
   }
 
   /// The outputs of a node that analysis has not reached.
@@ -197,7 +197,11 @@ class NodeConverter final : public Assembler {
     return substitutes_[to_size(value->id)] != nullptr ? substitutes_[to_size(value->id)] : value;
   }
 
-  std::optional<Replacement> finish(Span<const Value*> results) {
+  std::optional<Replacement> finish(Span<const Value*> results, Span<const Value*> outputs) {
+    for (std::int64_t k = 0; k < outputs.size(); ++k) {
+      if (outputs[k] != nullptr && results[k]->constant != nullptr)
+        set_constant(*outputs[k], *results[k]->constant);
+    }
     Replacement replacement{std::move(nodes_), results};
     for (WrittenNode& node : replacement.nodes) {
       for (const Value*& input : node.inputs) input = resolved(input);

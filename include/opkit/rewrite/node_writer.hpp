@@ -85,6 +85,9 @@ class NodeWriter final : public Assembler {
     OPKIT_TRY(check_exists(*node.op.def, opset));
     Result<WrittenNode> written = spell(node, opset, false);
     if (!written) written = spell(node, opset, true);
+    if (!written) {
+      if (std::optional<WrittenNode> renamed = spell_by_other_names(node, opset)) written = *std::move(renamed);
+    }
     if (written && opset < negative_axes_since) OPKIT_TRY(wrap_axes(node, *written));
     return written;
   }
@@ -131,11 +134,9 @@ class NodeWriter final : public Assembler {
     return reading;
   }
 
-  /// Among the members that `stated` does not give outright.
-  const AttributeRow* first_difference(AnyOp a, AnyOp b, const SourceNode& stated = {}) const {
+  const AttributeRow* first_difference(AnyOp a, AnyOp b) const {
     const Span<AttributeRow> rows = a.def->schema().attributes;
     for (const AttributeRow& row : rows) {
-      if (stated.attribute(row.name) != nullptr) continue;
       if (!same_content(attributes_.of_member(row, a.fields), attributes_.of_member(row, b.fields)))
         return &row;
     }
@@ -148,6 +149,24 @@ class NodeWriter final : public Assembler {
     spell_members(node, opset, states_defaults, written);
     OPKIT_TRY(read_back(node, opset, written));
     return written;
+  }
+
+  /// A choice may have had another name. Reading back tells which.
+  std::optional<WrittenNode> spell_by_other_names(const Node& node, int opset) {
+    WrittenNode written{node.op.def, {}, node.outputs};
+    if (!spell_operands(node, opset, written)) return std::nullopt;
+    spell_members(node, opset, true, written);
+    for (const AttributeRow& row : node.op.def->schema().attributes) {
+      for (Attribute& attribute : written.attributes) {
+        if (attribute.name != row.name) continue;
+        for (const std::string_view choice : row.choices) {
+          const std::string_view own = std::exchange(attribute.text, choice);
+          if (read_back(node, opset, written)) return written;
+          attribute.text = own;
+        }
+      }
+    }
+    return std::nullopt;
   }
 
   Status spell_operands(const Node& node, int opset, WrittenNode& written) const {
@@ -196,7 +215,7 @@ class NodeWriter final : public Assembler {
     for (std::int64_t k = 0; k < reading.operands.size(); ++k) {
       if (reading.operands[k] != nullptr && !node.has_input(k)) return means_otherwise(opset);
     }
-    const AttributeRow* lost = first_difference(node.op, reading.op, source);
+    const AttributeRow* lost = first_difference(node.op, reading.op);
     if (lost == nullptr) return {};
     if (opset >= lost->opsets.since) return unsupported("opset {} cannot state its {}", opset, lost->name);
     return needs_opset(opkit::format("its attribute {}", lost->name), lost->opsets.since);

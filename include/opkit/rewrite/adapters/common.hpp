@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "opkit/ops/reduce.hpp"
 #include "opkit/ops/rules/lists.hpp"
 #include "opkit/ops/rules/reduction.hpp"
 #include "opkit/ops/term.hpp"
@@ -57,6 +58,16 @@ inline Term spread(Term list, Span<std::int64_t> axes, Term defaults, std::int64
   Ints sources = leading_axes(rank);
   for (std::int64_t k = 0; k < axes.size(); ++k) sources[wrap_axis(axes[k], rank)] = rank + k;
   return gather(concat(0, {defaults, list}), 0, ints(list.builder(), sources));
+}
+
+/// For an axis that is known only at run time: the number of elements before it, along it and after it.
+inline Term sizes_around(Term shape, Term axis) {
+  Builder& b = shape.builder();
+  const auto product_of = [&](Term sizes) {
+    return concat(0, {ints(b, {1}), sizes}).then(ReduceProd{.keepdims = false});
+  };
+  return list_of(b, {product_of(slice(shape, 0, 0, axis)), gather(shape, 0, axis),
+                     product_of(slice(shape, 0, axis + 1, to_the_end))});
 }
 
 /// The order that moves `axis` to the end, and is its own inverse.

@@ -113,14 +113,9 @@ inline Status multiply_by_doubling(const CumProd& op, Builder& b, OpsetChange op
   if (known_axis) longest = x.dim(*known_axis);
   if (!longest.is_known()) return needs_opset("an axis of unknown length", 26);
 
-  const Term shape = x.then(Shape{});
   const Term axis = wrapped(cast(as_scalar(Term(b, 1)), i64), x.rank());
-  const auto product_of = [&](Term sizes) {
-    return concat(0, {ints(b, {1}), sizes}).then(ReduceProd{.keepdims = false});
-  };
-  const Term length = gather(shape, 0, axis);
-  Term y = reshaped(x, list_of(b, {product_of(slice(shape, 0, 0, axis)), length,
-                                   product_of(slice(shape, 0, axis + 1, to_the_end))}));
+  const Term length = gather(x.then(Shape{}), 0, axis);
+  Term y = reshaped(x, sizes_around(x.then(Shape{}), axis));
   const auto shifted = [&](Term row, std::int64_t by) {
     const Term ones = filled(list_of(b, {size_along(row, 0), by, size_along(row, 2)}), x.dtype(), 1);
     return op.reverse ? slice(concat(1, {row, ones}), 1, by, to_the_end)
@@ -128,7 +123,7 @@ inline Status multiply_by_doubling(const CumProd& op, Builder& b, OpsetChange op
   };
   if (op.exclusive) y = shifted(y, 1);
   for (std::int64_t by = 1; by < longest.value(); by *= 2) y = y * shifted(y, by);
-  return replace(b, reshaped(y, shape));
+  return replace(b, reshaped(y, x.then(Shape{})));
 }
 
 template <class... Reductions>

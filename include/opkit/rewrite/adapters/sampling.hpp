@@ -92,17 +92,11 @@ class GridSampler {
   Term grid_;
 };
 
-/// Before opset 20 it has two spatial axes, and other names for its modes.
+/// Before opset 20 it has two spatial axes.
 inline Status sample_grid(const GridSample& op, Builder& b, OpsetChange opsets) {
-  using Mode = GridSample::Mode;
   if (!opsets.loses(20) && !opsets.lacks(16)) return {};
   OPKIT_TRY(expect_known_ranks(b));
-  if (!opsets.lacks(16) && b.input(0).rank() == 4) {
-    const Mode old = op.mode == Mode::linear  ? Mode::bilinear
-                     : op.mode == Mode::cubic ? Mode::bicubic
-                                              : op.mode;
-    return rebuild(b, GridSample{old, op.padding_mode, op.align_corners}, b.inputs);
-  }
+  if (!opsets.lacks(16) && b.input(0).rank() == 4) return {};
   // Half floats cannot count the pixels of a large image.
   if ((f16 | bf16).contains(b.input(0).dtype))
     return replace(b, cast(GridSampler(op, cast(Term(b, 0), f32), Term(b, 1)).build(), b.input(0).dtype));

@@ -62,11 +62,24 @@ inline Status transform_by_products(const DFT& op, Builder& b, std::int64_t axis
       concat(rank, {first, as_part(*part_count == 1 ? times(0, sines) : times(0, sines) + times(1, cosines))}));
 }
 
+/// For an axis that is known only at run time: those on either side of it are merged.
+inline Status transform_middle_axis(const DFT& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(20) || !b.has_input(DFT::axis) || b.integer(DFT::axis)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, 0));
+  const Term x(b, DFT::input);
+  const Term axis = wrapped(as_scalar(Term(b, DFT::axis)), x.rank());
+  const Term shape = x.then(Shape{.end = -1});
+  const Term merged = reshaped(x, concat(0, {sizes_around(shape, axis), list_of(b, {size_along(x, -1)})}));
+  const Term y = merged.then(op, {Term(b, DFT::dft_length), scalar(b, i64, 1)});
+  const Term sizes = where(is_equal(ints(b, leading_axes(x.rank() - 1)), axis), size_along(y, 1), shape);
+  return replace(b, reshaped(y, concat(0, {sizes, list_of(b, {size_along(y, -1)})})));
+}
+
 /// Before opset 20 the axis is an attribute, and 1 by default.
 inline Status transform_along_stated_axis(const DFT& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(20)) return {};
   const std::optional<std::int64_t> axis = b.has_input(DFT::axis) ? b.integer(DFT::axis) : DFT::default_axis;
-  if (!axis) return needs_opset("an axis that is known only at run time", 20);
+  if (!axis) return {};
   if (!opsets.lacks(signals_since))
     return b.has_input(DFT::axis) ? Status()
                                   : rebuild(b, op, with_input(b, DFT::axis, scalar(b, i64, DFT::default_axis)));
@@ -88,9 +101,9 @@ inline Status transform_frames(const STFT& op, Builder& b, OpsetChange opsets) {
   return replace(b, (window ? frames * unsqueeze(window, {1}) : frames).then(DFT{.onesided = op.onesided}));
 }
 
-inline constexpr std::array signals{adapter<window_by_formula<HannWindow>>,
-                                    adapter<window_by_formula<HammingWindow>>,
-                                    adapter<window_by_formula<BlackmanWindow>>,
-                                    adapter<transform_along_stated_axis>, adapter<transform_frames>};
+inline constexpr std::array signals{
+    adapter<window_by_formula<HannWindow>>,     adapter<window_by_formula<HammingWindow>>,
+    adapter<window_by_formula<BlackmanWindow>>, adapter<transform_middle_axis>,
+    adapter<transform_along_stated_axis>,       adapter<transform_frames>};
 
 }  // namespace opkit::adapters
