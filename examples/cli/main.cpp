@@ -26,7 +26,7 @@ Exit status: 0 for success, 1 for a refused model or input, 2 for a wrong call.
 
 std::vector<const Option*> options_of(const Command& command) {
   std::vector<const Option*> all(command.options.begin(), command.options.end());
-  all.insert(all.end(), {&options::dim, &options::shape, &options::json});
+  all.insert(all.end(), {&options::dim, &options::shape, &options::fact, &options::json});
   return all;
 }
 

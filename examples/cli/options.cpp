@@ -68,6 +68,11 @@ Status add_shape(Request& request, std::string_view text) {
   return {};
 }
 
+Status add_fact(Request& request, std::string_view text) {
+  request.sizes.facts.emplace_back(text);
+  return {};
+}
+
 Status add_input_file(Request& request, std::string_view text) {
   OPKIT_TRY_ASSIGN(auto pair, split_at(text, text.find('=')));
   request.input_files.push_back(std::move(pair));
@@ -125,6 +130,9 @@ namespace options {
 const Option json{"--json", "", "Print the result as JSON", set_flag<&Request::json>};
 const Option dim{"--dim", "NAME=N", "Fix a named dimension of the inputs; may be repeated", add_dim};
 const Option shape{"--shape", "INPUT=1x3x224x224", "Fix the shape of an input; may be repeated", add_shape};
+const Option fact{"--fact", "'seq <= 512'", "State a fact of the named dimensions; may be repeated", add_fact};
+const Option cost{"--cost", "", "List multiply-adds, weight bytes and activation bytes too",
+                  set_flag<&Request::cost>};
 const Option inputs{"--inputs", "DIR", "Read input number K from DIR/input_K.pb",
                     set_path<&Request::input_folder>};
 const Option input{"--input", "NAME=FILE", "Read one input from a .npy or .pb file; may be repeated",

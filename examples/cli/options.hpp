@@ -29,6 +29,7 @@ struct Request {
   int threads = 1;
   double seconds = 1;
   bool profile = false;
+  bool cost = false;
 };
 
 struct Option {
@@ -40,7 +41,8 @@ struct Option {
 
 namespace options {
 
-extern const Option json, dim, shape, inputs, input, outputs, output_model, threads, seconds, profile;
+extern const Option json, dim, shape, fact, cost, inputs, input, outputs, output_model, threads, seconds,
+    profile;
 extern const Option opset, expand;
 
 }  // namespace options

@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/model.hpp"
 #include "cli/printing.hpp"
+#include "opkit/analysis/cost.hpp"
 #include "opkit/io/onnx_file.hpp"
 #include "opkit/symbolic/evaluate.hpp"
 
@@ -63,13 +64,31 @@ std::vector<std::string> unknown_nodes(const AnyModel& model) {
 }
 
 std::string origin_of(const ModelCondition& condition) {
-  return condition.node != nullptr ? to_string(*condition.node) : "";
+  return condition.node != nullptr ? to_string(*condition.node) : "--fact";
+}
+
+Json dim_json(Dim dim) {
+  if (dim.is_known()) return dim.value();
+  return dim.is_valid() ? Json(to_string(dim)) : Json();
+}
+
+Json cost_json(const ModelCost& cost) {
+  std::vector<Json> nodes;
+  for (const NodeCost& entry : cost.nodes) {
+    nodes.push_back(Json::object({{"node", to_string(*entry.node)},
+                                  {"multiply_adds", dim_json(entry.multiply_adds)},
+                                  {"weight_bytes", dim_json(entry.weight_bytes)},
+                                  {"live_bytes", dim_json(entry.live_bytes)}}));
+  }
+  return Json::object({{"multiply_adds", dim_json(cost.multiply_adds)},
+                       {"weight_bytes", dim_json(cost.weight_bytes)},
+                       {"peak_bytes", dim_json(cost.peak_bytes)},
+                       {"nodes", Json::array(nodes)}});
 }
 
 Json value_json(const ListedValue& value) {
   std::vector<Json> dims;
-  for (const Dim dim : value.type.dims)
-    dims.push_back(dim.is_known() ? Json(dim.value()) : Json(to_string(dim)));
+  for (const Dim dim : value.type.dims) dims.push_back(dim_json(dim));
   return Json::object({{"name", value.name},
                        {"origin", value.origin},
                        {"type", to_string(value.type)},
@@ -81,19 +100,20 @@ Json conditions_json(const AnyModel& model, bool assumed) {
   std::vector<Json> list;
   for (const ModelCondition& entry : model.conditions()) {
     if (entry.is_assumed == assumed)
-      list.push_back(Json::object({{"condition", to_string(entry.condition)}, {"node", origin_of(entry)}}));
+      list.push_back(Json::object({{"condition", to_string(entry)}, {"node", origin_of(entry)}}));
   }
   return Json::array(list);
 }
 
-std::string shapes_json(const AnyModel& model, Span<ListedValue> values) {
+std::string shapes_json(const AnyModel& model, Span<ListedValue> values, bool with_cost) {
   std::vector<Json> list;
   for (const ListedValue& value : values) list.push_back(value_json(value));
   const std::vector<std::string> unknown = unknown_nodes(model);
   return Json::object({{"values", Json::array(list)},
                        {"assumptions", conditions_json(model, true)},
                        {"requirements", conditions_json(model, false)},
-                       {"unknown_ops", Json::array(std::vector<Json>(unknown.begin(), unknown.end()))}})
+                       {"unknown_ops", Json::array(std::vector<Json>(unknown.begin(), unknown.end()))},
+                       {"cost", with_cost ? cost_json(cost_of(model)) : Json()}})
       .line();
 }
 
@@ -108,7 +128,7 @@ std::string shapes_text(const AnyModel& model, Span<ListedValue> values) {
   Table assumed("  ");
   Table required("  ");
   for (const ModelCondition& entry : model.conditions()) {
-    (entry.is_assumed ? assumed : required).add({to_string(entry.condition), origin_of(entry)});
+    (entry.is_assumed ? assumed : required).add({to_string(entry), origin_of(entry)});
   }
   Table unknown("  ");
   for (const std::string& node : unknown_nodes(model)) unknown.add({node});
@@ -117,14 +137,29 @@ std::string shapes_text(const AnyModel& model, Span<ListedValue> values) {
          section("Unknown ops, whose outputs are listed as the file declares them:", unknown);
 }
 
+std::string cost_text(const ModelCost& cost) {
+  Table nodes("  ");
+  nodes.add({"", "multiply-adds", "weight bytes", "live activation bytes"});
+  for (const NodeCost& entry : cost.nodes) {
+    nodes.add({to_string(*entry.node), to_string(entry.multiply_adds), to_string(entry.weight_bytes),
+               to_string(entry.live_bytes)});
+  }
+  Table totals("  ");
+  totals.add({"multiply-adds", to_string(cost.multiply_adds)});
+  totals.add({"weight bytes", to_string(cost.weight_bytes)});
+  totals.add({"peak activation bytes", to_string(cost.peak_bytes)});
+  return section("Each node costs:", nodes) + section("The model costs:", totals);
+}
+
 Result<std::string> show_shapes(const Request& request) {
   OPKIT_TRY_ASSIGN(const OpenModel opened, open_model(request));
   const std::vector<ListedValue> values = list_values(opened);
   if (!request.output_model.empty()) OPKIT_TRY(save_shapes(opened, values, request.output_model));
-  return request.json ? shapes_json(opened.model, values) : shapes_text(opened.model, values);
+  if (request.json) return shapes_json(opened.model, values, request.cost);
+  return shapes_text(opened.model, values) + (request.cost ? cost_text(cost_of(opened.model)) : "");
 }
 
-constexpr std::array shapes_options{&options::output_model};
+constexpr std::array shapes_options{&options::output_model, &options::cost};
 
 }  // namespace
 

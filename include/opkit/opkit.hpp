@@ -2,6 +2,8 @@
 #pragma once
 
 #include "opkit/analysis/analyze.hpp"
+#include "opkit/analysis/cost.hpp"
+#include "opkit/analysis/infer_node.hpp"
 #include "opkit/analysis/visit.hpp"
 #include "opkit/cpu/all.hpp"
 #include "opkit/dispatch/lower.hpp"

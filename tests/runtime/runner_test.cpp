@@ -23,7 +23,8 @@ TEST_CASE("a wrong input is named, and leaves the runner usable") {
         "input \"x\" is sequence<f32[1, 2]>, expected f32[n, 2]");
   for (int attempt = 0; attempt < 2; ++attempt) {
     CHECK(outcome_of(runner, "f32[2, 2]{1}; f32[3, 2]{1}", "") ==
-          "node 0 (Add): the shapes [2, 2] and [3, 2] do not broadcast");
+          "n is 2 (axis 0 of input \"x\") and m is 3 (axis 0 of input \"y\"), but node 0 (Add) needs "
+          "n == m or n == 1 or m == 1: node 0 (Add): the shapes [2, 2] and [3, 2] do not broadcast");
   }
   CHECK(outcome_of(runner, "f32[2, 2]{1..}; f32[1, 2]{1}", "f32[2, 2]{2..}") == "");
 }

@@ -10,6 +10,7 @@
 #include "opkit/symbolic/evaluate.hpp"
 #include "support/difference.hpp"
 #include "support/notation.hpp"
+#include "support/substitution.hpp"
 #include "support/targets.hpp"
 
 namespace opkit::test {
@@ -145,18 +146,20 @@ Status try_types(std::string_view text, std::string_view expected) {
   std::string types;
   for (const Value* output : trial.model().outputs())
     join(types, describe(*output, expected.find('{') != std::string_view::npos));
-  return expect_text(types, expected);
+  OPKIT_TRY(expect_text(types, expected));
+  return expect_substitution_holds(parse_graph(text));
 }
 
 Status try_conditions(std::string_view text, std::string_view expected) {
   OPKIT_TRY_ASSIGN(const Trial trial, Trial::of(text));
   std::string conditions;
-  for (const ModelCondition& noted : trial.model().conditions()) join(conditions, to_string(noted.condition));
+  for (const ModelCondition& noted : trial.model().conditions()) join(conditions, to_string(noted));
   return expect_text(conditions, expected);
 }
 
 Status try_run(std::string_view text, Span<Data> expected, int fed_literals) {
   OPKIT_TRY_ASSIGN(Trial trial, Trial::of(text, fed_literals));
+  if (fed_literals > 0) OPKIT_TRY(expect_substitution_holds(parse_model(text, fed_literals).graph));
   for (const Backend& backend : {compiled::reference_kernels(), compiled::all_kernels()}) {
     OPKIT_TRY_ASSIGN(const std::vector<Data> results, trial.run(backend));
     OPKIT_TRY(expect_results(results, expected, against_table).within(trial.kernels()));

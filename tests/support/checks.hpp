@@ -4,7 +4,8 @@
 //   check_run("Concat<axis=0>(i32[1]{1}, i32[2]{2, 3})", "i32[3]{1, 2, 3}");
 //   check_error("Flatten<axis=5>(f32[2])", "axis 5 is out of range");
 //
-// The notation is described in `notation.hpp`. Several outputs are separated by "; ".
+// The notation is described in `notation.hpp`. Several outputs are separated by "; ". Every model of
+// `check_types` and `check_run` also goes through `substitution.hpp`.
 #pragma once
 
 #include <doctest/doctest.h>

@@ -18,18 +18,35 @@
 
 namespace opkit {
 
+namespace detail {
+
+template <class G>
+Result<GraphModel<G>> analyze_once(OpTable ops, const std::shared_ptr<const G>& graph,
+                                   const AnalysisOptions& options, RepeatedNames repeated) {
+  auto module = std::make_shared<Module>();
+  module->shared = std::make_shared<Module::Shared>();
+  auto& erased = module->shared->ops.make<ErasedGraph<G>>();
+  OPKIT_TRY(erased.read(*graph));
+  module->shared->origin = graph;
+  OPKIT_TRY_ASSIGN(module->written, Analyzer(*module, erased, ops, options, repeated).analyze());
+  return GraphModel<G>(std::move(module), erased);
+}
+
+}  // namespace detail
+
 /// For a registry whose table is compiled elsewhere. The model shares the ownership of the graph, if `graph`
 /// has any.
 template <class G>
 Result<GraphModel<G>> analyze(OpTable ops, std::shared_ptr<const G> graph,
                               const AnalysisOptions& options = {}) {
-  auto module = std::make_shared<Module>();
-  module->shared = std::make_shared<Module::Shared>();
-  auto& erased = module->shared->ops.make<ErasedGraph<G>>();
-  OPKIT_TRY(erased.read(*graph));
-  module->shared->origin = std::move(graph);
-  OPKIT_TRY_ASSIGN(module->written, detail::Analyzer(*module, erased, ops, options).analyze());
-  return GraphModel<G>(std::move(module), erased);
+  Result<GraphModel<G>> model = detail::analyze_once(ops, graph, options, detail::RepeatedNames::are_one_size);
+  const bool is_refused = model ? !model->faults().empty() : model.status().is(ErrorCode::invalid);
+  if (!is_refused || !options.facts.empty()) return model;
+
+  // Some exporters give one name to every dynamic axis, and runtimes let them.
+  Result<GraphModel<G>> lenient = detail::analyze_once(ops, graph, options, detail::RepeatedNames::may_differ);
+  if (lenient && lenient->faults().empty()) return lenient;
+  return model;
 }
 
 /// A graph that is passed by reference must outlive the model and every program made from it. One that is moved

@@ -8,6 +8,7 @@
 
 #include "opkit/analysis/assembler.hpp"
 #include "opkit/analysis/declared_types.hpp"
+#include "opkit/analysis/provenance.hpp"
 #include "opkit/analysis/read_op.hpp"
 #include "opkit/graph/erased_graph.hpp"
 #include "opkit/registry/op_table.hpp"
@@ -16,11 +17,12 @@ namespace opkit::detail {
 
 class Analyzer final : public Assembler {
  public:
-  Analyzer(Module& module, const Source& source, OpTable ops, const AnalysisOptions& options)
+  Analyzer(Module& module, const Source& source, OpTable ops, const AnalysisOptions& options,
+           RepeatedNames repeated = RepeatedNames::are_one_size)
       : Assembler(module, !options.assumes_nothing),
         source_(source),
         ops_(ops),
-        declared_(dims(), arena(), options),
+        declared_(dims(), arena(), options, repeated),
         values_(to_size(source.value_count())),
         collects_faults_(options.collects_faults) {}
 
@@ -31,6 +33,7 @@ class Analyzer final : public Assembler {
       inputs.push_back(&add_value(type));
     }
     OPKIT_TRY(declared_.check_options());
+    OPKIT_TRY(learn_facts());
     OPKIT_TRY(build_main(inputs, [&] { return read_graph(source_.main(), inputs); }));
     return WrittenGraph{&source_, std::move(values_), std::move(read_ops_), std::move(faults_)};
   }
@@ -40,10 +43,25 @@ class Analyzer final : public Assembler {
   }
 
  private:
+  Status learn_facts() {
+    OPKIT_TRY_ASSIGN(const SmallVector<Condition> facts, declared_.facts());
+    for (const Condition& fact : facts) {
+      const std::optional<bool> holds = decide(fact);
+      if (holds == false)
+        return invalid("the fact {} cannot hold, given the inputs and the facts before it", fact);
+      if (!holds) add_fact(fact);
+    }
+    return {};
+  }
+
   Result<Operands> place(const NodeRequest& request) {
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node(request));
-    append(*node);
-    return Operands(node->outputs);
+    const Result<const Node*> node = infer_node(request);
+    if (node) {
+      append(**node);
+      return Operands((*node)->outputs);
+    }
+    if (!is_certain() || !node.status().is(ErrorCode::invalid)) return node.status();
+    return with_origins(node.status(), dims(), request.op, request.inputs, request.wanted_outputs.size());
   }
 
   Result<Operands> read_graph(const SourceGraph& graph, Span<const Value*> inputs) {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "opkit/analysis/condition_list.hpp"
 #include "opkit/analysis/module.hpp"
 #include "opkit/analysis/run_rule.hpp"
 #include "opkit/core/function_ref.hpp"
@@ -40,8 +41,8 @@ class Assembler : public InferHost, public BuildHost {
     return dims().fresh_at_most(is_certain_ ? *at_most : max(*at_most, 0));
   }
 
-  void require(const Condition& condition) final { record(condition, false); }
-  bool assume(const Condition& condition) final { return record(condition, true); }
+  void require(Span<Condition> any_of) final { record(any_of, false); }
+  bool assume(const Condition& condition) final { return record({condition}, true); }
 
   Result<const Block*> infer_body(Subgraph body, Span<Type> input_types, bool always_runs) final {
     if (body.index < 0 || !inferring_->read_body) return invalid("its subgraph is missing");
@@ -84,6 +85,11 @@ class Assembler : public InferHost, public BuildHost {
   ~Assembler() = default;
 
   DimPool& dims() { return module_.shared->dims; }
+
+  /// Whether every run reaches the block that is being built.
+  bool is_certain() const { return is_certain_; }
+
+  void add_fact(const Condition& fact) { conditions_.add({{fact}, nullptr, true}); }
 
   /// The written node on whose behalf nodes are added from now on.
   void set_source(const SourceNode* source) { source_ = source; }
@@ -170,7 +176,12 @@ class Assembler : public InferHost, public BuildHost {
 
   Status build_main(Span<const Value*> inputs, FunctionRef<Result<Operands>()> fill) {
     module_.main = &build_block(inputs, fill);
-    return module_.main->fault;
+    OPKIT_TRY(module_.main->fault);
+    if (!conditions_.empty()) {
+      module_.conditions = conditions_.essentials();
+      simplify_values();
+    }
+    return {};
   }
 
  private:
@@ -192,16 +203,30 @@ class Assembler : public InferHost, public BuildHost {
   }
 
   /// A subgraph may never run, so what it needs says nothing of the model.
-  bool record(const Condition& condition, bool is_assumed) {
+  bool record(Span<Condition> any_of, bool is_assumed) {
     if (!learns_ || !is_certain_) return false;
-    module_.conditions.push_back({condition, source_, is_assumed});
-    dims().learn(condition);
+    conditions_.add({any_of, source_, is_assumed});
     return true;
+  }
+
+  /// What was learned late may simplify what was inferred early. The inputs stay as they are declared.
+  void simplify_values() {
+    const auto simplify = [&](Dim& dim) {
+      if (dim.is_known()) return;
+      const Dim simpler = dims().simplify(dim);
+      // A size in a subgraph that never runs may come out negative.
+      if (!simpler.is_known() || simpler.value() >= 0) dim = simpler;
+    };
+    for (Value* value : Span<Value*>(module_.values).from(module_.main->inputs.size())) {
+      for (Dim& dim : value->type.dims) simplify(dim);
+      for (const Scalar& element : value->contents) simplify(const_cast<Dim&>(element.count));
+    }
   }
 
   Module& module_;
   bool learns_;
-  bool is_certain_ = true;         // whether every run reaches the block that is being built
+  ConditionList conditions_{dims()};
+  bool is_certain_ = true;
   std::size_t values_before_ = 0;  // the outermost node that is being inferred
   const SourceNode* source_ = nullptr;
   Inferring* inferring_ = nullptr;

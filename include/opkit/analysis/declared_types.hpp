@@ -1,8 +1,10 @@
 // Turns the types that a graph declares into symbolic ones.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,13 +14,17 @@
 #include "opkit/graph/type.hpp"
 #include "opkit/symbolic/dim_pool.hpp"
 #include "opkit/symbolic/evaluate.hpp"
+#include "opkit/symbolic/parse_condition.hpp"
 
 namespace opkit::detail {
 
+/// What it means that several axes of the inputs have one name.
+enum class RepeatedNames : std::uint8_t { are_one_size, may_differ };
+
 class DeclaredTypes {
  public:
-  DeclaredTypes(DimPool& dims, Arena& arena, const AnalysisOptions& options)
-      : dims_(dims), arena_(arena), options_(options) {}
+  DeclaredTypes(DimPool& dims, Arena& arena, const AnalysisOptions& options, RepeatedNames repeated)
+      : dims_(dims), arena_(arena), options_(options), repeated_(repeated) {}
 
   /// Names in it stand for the inputs' sizes.
   Result<Type> of_input(std::string_view name, const DeclaredType& declared) {
@@ -42,11 +48,10 @@ class DeclaredTypes {
   Type of_inner_value(const DeclaredType& declared) {
     Type type = without_shape(declared);
     for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
-      const bool is_known_name = Span<std::string>(dim_names_).contains(dim.name);
-      type.dims.push_back(dim.size >= 0         ? Dim(dim.size)
-                          : may_vary(type, dim) ? Dim::invalid()
-                          : is_known_name       ? fix(dims_.symbol(dim.name))
-                                                : dims_.fresh());
+      type.dims.push_back(dim.size >= 0           ? Dim(dim.size)
+                          : may_vary(type, dim)   ? Dim::invalid()
+                          : is_dim_name(dim.name) ? fix(dims_.symbol(dim.name))
+                                                  : dims_.fresh());
     }
     return type;
   }
@@ -54,9 +59,7 @@ class DeclaredTypes {
   /// After the inputs: an option that names nothing is a mistake.
   Status check_options() const {
     for (const auto& fixed : options_.dims) {
-      if (!Span<std::string>(dim_names_).contains(fixed.name)) {
-        return invalid("no input has a dimension named \"{}\"; the names are {}", fixed.name, dim_names_);
-      }
+      OPKIT_TRY(expect_dim_name(fixed.name));
       if (fixed.size < 0) return invalid("dimension \"{}\" cannot be {}", fixed.name, fixed.size);
     }
     for (const auto& fixed : options_.shapes) {
@@ -64,6 +67,18 @@ class DeclaredTypes {
         return invalid("no input is named \"{}\"; the inputs are {}", fixed.input, input_names_);
     }
     return {};
+  }
+
+  /// After the inputs: the caller's facts, in the inputs' symbols.
+  Result<SmallVector<Condition>> facts() {
+    SmallVector<Condition> all;
+    for (const std::string& text : options_.facts) {
+      const auto read_side = [&](std::string_view side) { return dim_of_inputs(side); };
+      const Result<SmallVector<Condition>> read = parse_comparisons(text, read_side);
+      OPKIT_TRY(read.status().within(opkit::format("the fact \"{}\"", text)));
+      all.append(*read);
+    }
+    return all;
   }
 
   const Quantization* quantization(const DeclaredType& declared) {
@@ -85,21 +100,54 @@ class DeclaredTypes {
     return type;
   }
 
+  bool is_dim_name(std::string_view name) const {
+    return std::find(dim_names_.begin(), dim_names_.end(), name) != dim_names_.end();
+  }
+
+  Status expect_dim_name(std::string_view name) const {
+    if (is_dim_name(name)) return {};
+    return invalid("no input has a dimension named \"{}\"; the names are {}", name, dim_names_);
+  }
+
   Dim input_dim(const DeclaredDim& dim, std::string_view input, std::int64_t axis) {
     if (dim.size >= 0) return dim.size;
     if (options_.assumes_nothing) return dims_.fresh();
+    if (is_dim_name(dim.name)) {
+      const Dim same = fix(dims_.symbol(dim.name));
+      if (repeated_ == RepeatedNames::are_one_size || same.is_known()) return same;
+      return fix(own_symbol(input, axis));
+    }
+    // Exporters write these, or "-1", for a size that is unrelated to any other.
+    if (Span<std::string_view>({"", "?", "*", "None"}).contains(dim.name)) return fix(own_symbol(input, axis));
     const std::optional<Dim> expression = dims_.parse(dim.name);
-    // Exporters write "", "?" and "-1" for a size that is unrelated to any other.
-    const bool is_anonymous =
-        dim.name.empty() || dim.name == "?" || (expression && provably_less(*expression, 0));
-    const Dim named = is_anonymous ? dims_.symbol(opkit::format("{}_dim{}", input, axis))
-                      : expression ? *expression
-                                   : dims_.symbol(dim.name);
+    if (expression && provably_less(*expression, 0)) return fix(own_symbol(input, axis));
+
+    const Dim named = expression ? *expression : dims_.symbol(dim.name);
     for_each_symbol(named, [&](Dim symbol) {
-      const std::string name = to_string(symbol);
-      if (!Span<std::string>(dim_names_).contains(name)) dim_names_.push_back(name);
+      if (const std::string name = to_string(symbol); !is_dim_name(name)) dim_names_.push_back(name);
     });
     return fix(named);
+  }
+
+  /// Its name is an identifier, so that expressions of it can be read back.
+  Dim own_symbol(std::string_view input, std::int64_t axis) {
+    std::string name =
+        opkit::format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
+    std::replace_if(name.begin(), name.end(), [](char c) { return !is_word_character(c); }, '_');
+    while (is_dim_name(name)) name += '_';
+    dim_names_.push_back(name);
+    return dims_.symbol(name);
+  }
+
+  Result<Dim> dim_of_inputs(std::string_view text) {
+    const std::optional<Dim> dim = is_dim_name(text) ? dims_.symbol(text) : dims_.parse(text);
+    if (!dim) return invalid("\"{}\" is not an expression", text);
+    Status outcome;
+    for_each_symbol(*dim, [&](Dim symbol) {
+      if (outcome) outcome = expect_dim_name(to_string(symbol));
+    });
+    OPKIT_TRY(outcome);
+    return fix(*dim);
   }
 
   Dim fix(Dim dim) {
@@ -115,6 +163,7 @@ class DeclaredTypes {
   DimPool& dims_;
   Arena& arena_;
   const AnalysisOptions& options_;
+  RepeatedNames repeated_;
   std::vector<std::string> dim_names_;
   SmallVector<std::string_view> input_names_;
 };

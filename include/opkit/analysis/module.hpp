@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "opkit/registry/node.hpp"
@@ -11,11 +12,18 @@ namespace opkit {
 
 /// Something that the inferred shapes need of the input sizes.
 struct ModelCondition {
-  Condition condition;
-  const SourceNode* node = nullptr;
-  bool is_assumed =
-      false;  ///< If not, the node cannot run without it. If so, the shapes are only stated for it.
+  SmallVector<Condition, 1> any_of;  ///< At least one of these holds. Most have just one.
+  const SourceNode* node = nullptr;  ///< The one that imposes it. Null for a fact that the caller stated.
+  /// If so, the shapes are only stated for sizes that meet it. If not, the node cannot run with others.
+  bool is_assumed = false;
 };
+
+/// `seq <= 512`, or `n == 8 or n == 1`.
+inline std::string to_string(const ModelCondition& entry) {
+  std::string text;
+  for (const Condition& condition : entry.any_of) text += (text.empty() ? "" : " or ") + to_string(condition);
+  return text;
+}
 
 struct NodeFault {
   const SourceNode* node = nullptr;

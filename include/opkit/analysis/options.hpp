@@ -27,6 +27,10 @@ struct AnalysisOptions {
   /// symbol of its own, whatever its name.
   bool assumes_nothing = false;
 
+  /// What the caller promises of the named dimensions: `{"1 <= batch <= 8", "height % 32 == 0"}`. Shapes are
+  /// simplified with these, and a runner refuses sizes that break them.
+  std::vector<std::string> facts{};
+
   /// A top-level node that is refused does not end the analysis. It goes to the model's `faults()`, and is
   /// otherwise treated as an unknown op.
   bool collects_faults = false;

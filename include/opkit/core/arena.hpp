@@ -72,11 +72,12 @@ class Arena {
 
   static constexpr std::size_t alignment = 8;
   static constexpr std::size_t first_chunk_bytes = 4096;
-  // Chunks stop at 64 KiB, which `malloc` recycles; it would map larger ones afresh, at a page fault per 4 KiB.
-  static constexpr std::size_t max_doublings = 4;
+  // Each chunk is four times the last, up to 16 MiB. `malloc` recycles a few large ones; many small ones go
+  // back to the system, and cost a page fault per 4 KiB the next time.
+  static constexpr std::size_t max_doublings = 12;
 
   OPKIT_NOINLINE void add_chunk(std::size_t at_least) {
-    left_ = std::max(at_least, first_chunk_bytes << std::min(chunks_.size(), max_doublings));
+    left_ = std::max(at_least, first_chunk_bytes << std::min(2 * chunks_.size(), max_doublings));
     next_ = static_cast<std::byte*>(::operator new(left_));
     chunks_.push_back(next_);
   }

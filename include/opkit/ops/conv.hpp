@@ -114,7 +114,10 @@ struct Conv final : Convolution {
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(infer_forward(ctx, W));
-    return check_bias(ctx, B, ctx.input(W).dim(0));
+    const Dim filters = ctx.input(W).dim(0);
+    // `upgrade` can shorten a bias only if the number of filters is known.
+    if (ctx.constant(B) != nullptr) ctx.assume(at_least(filters, ctx.input(B).size()));
+    return check_bias(ctx, B, filters);
   }
 
   Dim multiply_adds(const NodeView& node) const { return count_forward(node, W); }

@@ -176,6 +176,18 @@ struct Einsum final {
     return ctx.set_shape(0, shape);
   }
 
+  /// As written: one product of all operands for each combination of the labels.
+  Dim multiply_adds(const NodeView& node) const {
+    const Result<Equation> parsed = parse(node);
+    if (!parsed) return Dim::invalid();
+    Dims sizes(parsed->label_count(), 1);
+    for (std::int64_t k = 0; k < node.inputs.size(); ++k) {
+      const Dim* size = node.input(k).dims.begin();
+      for (const std::int64_t label : parsed->operand(k)) sizes[label] = broadcast(sizes[label], *size++);
+    }
+    return product(sizes) * (node.inputs.size() - 1);
+  }
+
   /// Nothing for diagonals, for a sum over an ellipsis and for unknown ranks, which have no decomposition.
   std::optional<Equation> as_products(const NodeView& node) const {
     const Result<Equation> parsed = parse(node);
@@ -200,8 +212,10 @@ struct Einsum final {
 
   /// The axes of an ellipsis broadcast. A letter has one size, though runtimes let a plain 1 stretch too.
   static Result<Dim> join_sizes(InferContext& ctx, std::int64_t label, Dim earlier, Dim size) {
-    if (Equation::is_letter(label) && earlier != 1 && size != 1)
+    if (Equation::is_letter(label) && earlier != 1 && size != 1) {
+      ctx.assume(equals(size, earlier));  // a symbol may yet be 1, so this is no requirement
       return ctx.match(size, earlier, "the size of a repeated letter");
+    }
     OPKIT_TRY_ASSIGN(const Dims stretched, broadcast_shapes(ctx, {earlier}, {size}));
     return stretched.front();
   }

@@ -3,6 +3,7 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/indexing.hpp"
+#include "opkit/ops/rules/positions.hpp"
 #include "opkit/ops/rules/walk.hpp"
 
 namespace opkit::ops {
@@ -32,6 +33,7 @@ struct Gather final {
     Dims result = x.first(indexed);
     result.append(ctx.input(indices).dims);
     result.append(x.from(indexed + 1));
+    OPKIT_TRY(expect_positions_within(ctx, x[indexed], result));
     return ctx.set_shape(0, result);
   }
 
@@ -89,7 +91,10 @@ struct GatherND final {
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY_ASSIGN(const std::optional<Dims> shape, picked_slices(ctx, batch_dims));
-    return shape ? ctx.set_shape(0, *shape) : Status();
+    if (!shape) return {};
+    if (ctx.input(indices).dim(-1) == 1)
+      OPKIT_TRY(expect_positions_within(ctx, ctx.input(data).dim(batch_dims), *shape));
+    return ctx.set_shape(0, *shape);
   }
 };
 

@@ -121,6 +121,8 @@ struct Slice final {
   static Dim plainest(InferContext& ctx, Dim bound, Dim size) {
     constexpr std::int64_t vast = 1'000'000'000;  // exporters write this, or INT32_MAX, for "to the end"
     if (!bound.is_known()) {
+      // PyTorch's `roll` writes the number of all elements for it.
+      if (bound != size && bound == ctx.input(data).size() && ctx.assume(at_least(bound, 1))) return INT64_MAX;
       const Bounds range = bounds(bound);
       // `n - 1` and `-n` change sides when n is 0, which does not matter if the axis is then empty too.
       if (range.low == -1 && range.high > 0 &&

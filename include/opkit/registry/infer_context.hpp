@@ -19,8 +19,8 @@ class InferHost {
   virtual Arena& arena() = 0;
   virtual Dim fresh_dim(std::optional<Dim> at_most) = 0;
 
-  /// Takes note of an undecided condition without which the node cannot run.
-  virtual void require(const Condition& condition) = 0;
+  /// Takes note that the node cannot run unless one of these undecided conditions holds.
+  virtual void require(Span<Condition> any_of) = 0;
 
   /// Whether a rule may rely on this undecided condition.
   virtual bool assume(const Condition& condition) = 0;
@@ -40,7 +40,13 @@ class InferContext : public NodeView {
   /// An error if the condition is false. If it depends on symbols, it becomes a condition of the model.
   template <class... Args>
   Status require(const Condition& condition, std::string_view complaint, const Args&... arguments) {
-    return can_hold(condition) ? Status() : invalid(complaint, arguments...);
+    return can_hold({condition}) ? Status() : invalid(complaint, arguments...);
+  }
+
+  /// The same where any one of several conditions will do.
+  template <class... Args>
+  Status require_any(Span<Condition> any_of, std::string_view complaint, const Args&... arguments) {
+    return can_hold(any_of) ? Status() : invalid(complaint, arguments...);
   }
 
   /// Requires two sizes to be equal, and returns the plainer. The error reads "`what` is 4, expected 3".
@@ -71,13 +77,14 @@ class InferContext : public NodeView {
   /// An invalid dimension, one that rests on something unknown, becomes a fresh symbol.
   OPKIT_NOINLINE Status set_shape(std::int64_t k, Span<Dim> shape) {
     if (!has_output(k)) return {};
-    Dims checked(shape);
-    for (Dim& dim : checked) {
-      if (!dim.is_valid()) dim = fresh_dim();
+    Type& type = results_[k]->type;
+    type.has_rank = true;
+    type.dims.resize(shape.size());
+    for (std::int64_t axis = 0; axis < shape.size(); ++axis) {
+      const Dim dim = shape[axis];
       if (dim.is_known() && dim.value() < 0) return invalid("output {} would have the shape {}", k, shape);
+      type.dims[axis] = dim.is_valid() ? dim : fresh_dim();
     }
-    results_[k]->type.has_rank = true;
-    results_[k]->type.dims = std::move(checked);
     return {};
   }
 
@@ -126,11 +133,15 @@ class InferContext : public NodeView {
     return condition.left.is_valid() && condition.right.is_valid();
   }
 
-  OPKIT_NOINLINE bool can_hold(const Condition& condition) {
-    if (!is_meaningful(condition)) return true;
-    const std::optional<bool> holds = decide(condition);
-    if (!holds) host_.require(condition);
-    return holds.value_or(true);
+  OPKIT_NOINLINE bool can_hold(Span<Condition> any_of) {
+    SmallVector<Condition> open;
+    for (const Condition& condition : any_of) {
+      const std::optional<bool> holds = is_meaningful(condition) ? decide(condition) : true;
+      if (holds == true) return true;
+      if (!holds) open.push_back(condition);
+    }
+    if (!open.empty()) host_.require(open);
+    return !open.empty();
   }
 
   InferHost& host_;

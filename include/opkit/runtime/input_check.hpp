@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "opkit/analysis/input_sizes.hpp"
 #include "opkit/core/data.hpp"
 #include "opkit/registry/node.hpp"
 
@@ -56,6 +57,26 @@ inline Status check_input(const Value& input, const TensorView& tensor) {
 inline Status check_input(const Value& input, const Data& data) {
   if (is_instance(data, input.type, input.type.container)) return {};
   return wrong_input(input, describe_data(data), data.tensor().dtype);
+}
+
+/// The facts that the caller stated, which come first among a model's conditions. The others need no check: the
+/// runtime infers each node anew on plain integers, and relies on no assumption.
+inline Status check_facts(Span<ModelCondition> conditions, const InputSizes& sizes) {
+  for (const ModelCondition& entry : conditions) {
+    if (entry.node != nullptr) break;
+    if (sizes.breaks(entry)) return invalid("{}", sizes.complaint(entry));
+  }
+  return {};
+}
+
+/// Puts in front of a node's failure what is wrong with the sizes of the inputs, if anything is.
+inline Status blame_inputs(const Status& failure, Span<ModelCondition> conditions, const InputSizes& sizes) {
+  if (!failure.is(ErrorCode::invalid)) return failure;
+  if (const std::string clash = sizes.disagreement(); !clash.empty()) return failure.within(clash);
+  for (const ModelCondition& entry : conditions) {
+    if (!entry.is_assumed && sizes.breaks(entry)) return failure.within(sizes.complaint(entry));
+  }
+  return failure;
 }
 
 }  // namespace opkit::detail

@@ -85,7 +85,7 @@ class Runner {
       plan().storage().move_output(k, overlaps_any(outputs[k], inputs) ? nullptr : outputs[k].data);
     }
     state_->workspace.strings.clear();
-    OPKIT_TRY(plan().run(state_->observer));
+    if (const Status outcome = plan().run(state_->observer); !outcome) return explained(outcome);
     std::int64_t k = outputs.size();
     for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(plan().outputs()[k++]->tensor()));
     OPKIT_TRY(deliver(outputs));
@@ -102,10 +102,14 @@ class Runner {
       OPKIT_TRY(detail::check_input(*ports().inputs[to_size(k)], inputs[k]));
       OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
       plan().set_input(k, aligned[to_size(k)]);
+      note_shape(k, inputs[k].tensor().shape);
     }
+    OPKIT_TRY(check_facts());
     OPKIT_TRY(bind_state());
     state_->workspace.strings.clear();
-    OPKIT_TRY_ASSIGN(std::vector<Data> results, plan().evaluate(aligned, state_->observer));
+    Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
+    if (!evaluated) return explained(evaluated.status());
+    std::vector<Data> results = *std::move(evaluated);
     std::size_t k = ports().outputs.size();
     for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
     for (auto& carried : state_->carried) carried.advance();
@@ -155,6 +159,7 @@ class Runner {
     bool is_real_time;
     std::optional<std::vector<Ints>> real_time_shapes;  ///< Those that `prepare` has accepted.
     StepObserver* observer = nullptr;
+    InputSizes sizes;  ///< Of the latest inputs.
   };
 
   const detail::Ports& ports() const { return state_->program->ports; }
@@ -165,10 +170,22 @@ class Runner {
     return invalid("got {} {}, expected {}: {}", count, what, expected.size(), detail::names_of(expected));
   }
 
+  void note_shape(std::int64_t k, Span<std::int64_t> shape) {
+    if (k == 0) state_->sizes.clear();
+    state_->sizes.add(*ports().inputs[to_size(k)], shape);
+  }
+
+  Span<ModelCondition> conditions() const { return state_->program->model.conditions(); }
+  Status check_facts() const { return detail::check_facts(conditions(), state_->sizes); }
+  Status explained(const Status& failure) const {
+    return detail::blame_inputs(failure, conditions(), state_->sizes);
+  }
+
   Status bind_input(std::int64_t k, const TensorView& tensor) {
     const Value& input = *ports().inputs[to_size(k)];
     OPKIT_TRY(detail::check_input(input, tensor));
     if (!tensor.is_aligned()) return invalid("input \"{}\" is not aligned for {}", input.name, tensor.dtype);
+    note_shape(k, tensor.shape);
     point(*plan().inputs()[k], tensor);
     return {};
   }
@@ -189,8 +206,9 @@ class Runner {
   }
 
   Status prepare_plan() {
+    OPKIT_TRY(check_facts());
     OPKIT_TRY(bind_state());
-    OPKIT_TRY(plan().prepare());
+    if (const Status outcome = plan().prepare(); !outcome) return explained(outcome);
     std::int64_t k = std::ssize(ports().outputs);
     for (auto& carried : state_->carried) {
       if (!plan().has_late_output(k)) OPKIT_TRY(carried.check(plan().outputs()[k]->tensor()));

@@ -78,7 +78,7 @@ class Sizer final : private InferHost {
   // Plain integers decide every condition, and a size that they do not give stays invalid.
   Arena& arena() override { return arena_; }
   Dim fresh_dim(std::optional<Dim>) override { return Dim::invalid(); }
-  void require(const Condition&) override {}
+  void require(Span<Condition>) override {}
   bool assume(const Condition&) override { return false; }
   Result<const Block*> infer_body(Subgraph, Span<Type>, bool) override {
     return unsupported("subgraphs are sized as they run");

@@ -22,6 +22,12 @@
 
 namespace opkit {
 
+/// A condition in solved form: `subject` lies in `range`. Conditions with one subject are easy to compare.
+struct SolvedCondition {
+  Dim subject;
+  Bounds range;
+};
+
 /// Arithmetic and proofs on a pool's dims change the pool, so they are for one thread at a time. Comparing,
 /// printing and evaluating only read.
 class DimPool final : private detail::Algebra {
@@ -65,9 +71,32 @@ class DimPool final : private detail::Algebra {
   /// `dim` as it would be built with all that is known now.
   Dim simplify(Dim dim) { return detail::algebra_of(dim) == this ? simplifier_.simplify(dim) : dim; }
 
+  /// `seq` in [5, INT64_MAX] for `(seq + 1) // 2 >= 3`. Nothing for `!=`.
+  std::optional<SolvedCondition> solve(const Condition& condition) {
+    const auto [p, relation] = detail::solve(detail::constraint_of(condition));
+    if (relation == Relation::not_equal || p.variable_terms().empty() || p.constant() == INT64_MIN)
+      return std::nullopt;
+    const bool rises = p.terms().front().coefficient > 0;
+    const Dim subject = store_.intern_as_is(rises ? p - p.constant() : p.constant() - p);
+    const std::int64_t limit = rises ? -p.constant() : p.constant();
+    if (relation == Relation::equal) return SolvedCondition{subject, {limit, limit}};
+    return SolvedCondition{subject, rises ? Bounds{INT64_MIN, limit} : Bounds{limit, INT64_MAX}};
+  }
+
+  /// If `remainder` is one such as `(height // 2) % 2`, and all that is known of its symbol's divisibility
+  /// settles it: that, as in `height % 4 == 0`.
+  std::optional<Condition> divisibility_behind(Dim remainder) {
+    const std::optional<detail::Period> period = detail::period_of(detail::terms_of(remainder));
+    if (!period || period->symbol->part == nullptr) return std::nullopt;
+    const detail::Polynomial parts = detail::smallest_parts_of(period->symbol);
+    if (!parts.is_valid() || parts.terms().front().coefficient % period->length != 0) return std::nullopt;
+    return equals(period->symbol->self, store_.intern_as_is(parts));
+  }
+
   /// Reads `past + seq`, `min(seq, 512)`, `floor(height/2 + 1/2)` and the like. Other text creates no symbols.
+  /// Words that only hyphens join, as in `batch-size`, are one name.
   std::optional<Dim> parse(std::string_view text) {
-    if (detail::is_identifier(text)) return symbol(text);
+    if (detail::is_name(text)) return symbol(text);
     // A rehearsal in another pool finds faults before any symbol is created here.
     return DimPool().read(text, Bounds{}) ? read(text, any_size) : std::nullopt;
   }

@@ -3,6 +3,7 @@
 // All but `substitute` only read, so any number of threads may use them at once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -23,6 +24,17 @@ inline bool depends_on_fresh(Dim dim) { return detail::has_fresh_atom(detail::te
 
 /// Whether `dim` is a symbol that has no name of the user's.
 inline bool is_fresh(Dim dim) { return is_symbol(dim) && depends_on_fresh(dim); }
+
+/// Whether `whole` is the result of broadcasting `part`, or all that `part` was broadcast from, with others.
+inline bool is_broadcast_of(Dim whole, Dim part) {
+  const auto sources = [](const Dim& dim) {
+    const detail::Atom* atom = dim.offset() == 0 ? detail::sole_atom(detail::terms_of(dim)) : nullptr;
+    return atom != nullptr && atom->kind == detail::AtomKind::broadcast ? atom->operands
+                                                                        : Span<Dim>::of(&dim, 1);
+  };
+  const Span<Dim> wanted = sources(part);
+  return std::all_of(wanted.begin(), wanted.end(), [&](Dim dim) { return sources(whole).contains(dim); });
+}
 
 /// Visits each symbol of `dim` once.
 inline void for_each_symbol(Dim dim, FunctionRef<void(Dim symbol)> visit) {

@@ -5,6 +5,9 @@
 // with the parts put together again. So a value has one spelling, in whatever order it was computed.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+
 #include "opkit/symbolic/polynomial.hpp"
 
 namespace opkit::detail {
@@ -43,15 +46,24 @@ inline Polynomial join_once(const Term& term) {
   return factors * coefficient;
 }
 
+inline bool can_join(const Term& term) {
+  return std::any_of(term.monomial.begin(), term.monomial.end(), [&](const Atom* atom) {
+    return atom->whole != nullptr && term.coefficient % atom->whole->parts == 0;
+  });
+}
+
 inline Polynomial in_wholes(const Polynomial& p) {
   if (!has_parts(p)) return p;
-  for (Polynomial current = in_parts(p);;) {
+  Polynomial current = in_parts(p);
+  while (std::any_of(current.terms().begin(), current.terms().end(), can_join)) {
     Polynomial joined;
-    for (const Term& term : current.terms()) joined.add({1, {}}, join_once(term));
+    for (const Term& term : current.terms())
+      joined.add({1, {}}, can_join(term) ? join_once(term) : Polynomial(term));
     if (!joined.is_valid()) return p;
-    if (joined.terms() == current.terms()) return joined;
+    if (joined.terms() == current.terms()) break;
     current = joined;
   }
+  return current;
 }
 
 /// Narrows the range of an atom, and those of its part and its whole. Returns whether that changed anything.

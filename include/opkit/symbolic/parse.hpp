@@ -24,6 +24,12 @@ constexpr bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);
 }
 
+/// Tools that write expressions put spaces around a minus.
+constexpr bool is_name(std::string_view text) {
+  const auto is_name_character = [](char c) { return is_word_character(c) || c == '-'; };
+  return is_identifier(text.substr(0, 1)) && std::all_of(text.begin(), text.end(), is_name_character);
+}
+
 /// Recursive descent with Python's precedence. Any fault makes the result invalid.
 class ExpressionParser {
  public:

@@ -21,11 +21,11 @@ class Polynomial {
   static constexpr std::int64_t max_terms = 128;
 
   Polynomial() = default;
-  Polynomial(std::int64_t constant) { add({constant, {}}); }
+  Polynomial(std::int64_t constant) { append_constant(constant); }
   explicit Polynomial(const Term& term) { add(term); }
-  explicit Polynomial(Atom* atom) { add({1, Monomial(atom)}); }
+  explicit Polynomial(Atom* atom) { terms_.push_back({1, Monomial(atom)}); }
   OPKIT_NOINLINE explicit Polynomial(Dim dim) : terms_(terms_of(dim)), valid_(dim.is_valid()) {
-    add({dim.offset(), {}});
+    append_constant(dim.offset());
   }
 
   bool is_valid() const { return valid_; }
@@ -42,44 +42,26 @@ class Polynomial {
     return 0;
   }
 
-  OPKIT_NOINLINE void add(const Term& term) {
-    if (term.coefficient == 0 || !valid_) return;
-    std::int64_t place = terms_.size();
-    while (place > 0 && std::is_lteq(terms_[place - 1].monomial <=> term.monomial)) --place;
-    if (place == terms_.size() || terms_[place].monomial != term.monomial)
-      terms_.insert(place, {0, term.monomial});
-
-    const auto sum = checked_add(terms_[place].coefficient, term.coefficient);
-    if (!sum || (*sum == INT64_MIN && term.monomial.degree() > 0) || terms_.size() > max_terms) {
-      invalidate();
-    } else if (*sum == 0) {
-      terms_.erase(place);
-    } else {
-      terms_[place].coefficient = *sum;
-    }
-  }
+  void add(const Term& term) { add(term.coefficient, term.monomial); }
 
   /// Adds `factor * other`, where `other` is not this polynomial.
   OPKIT_NOINLINE void add(const Term& factor, const Polynomial& other) {
     if (!other.valid_) invalidate();
     for (const Term& term : other.terms_) {
       const auto coefficient = checked_multiply(factor.coefficient, term.coefficient);
-      const auto monomial = factor.monomial.times(term.monomial);
-      if (!coefficient || !monomial) return invalidate();
-      add({*coefficient, *monomial});
+      if (!coefficient) return invalidate();
+      if (factor.monomial.degree() == 0 || term.monomial.degree() == 0) {
+        add(*coefficient, factor.monomial.degree() == 0 ? term.monomial : factor.monomial);
+      } else if (const auto monomial = factor.monomial.times(term.monomial)) {
+        add(*coefficient, *monomial);
+      } else {
+        return invalidate();
+      }
     }
   }
 
-  OPKIT_NOINLINE friend Polynomial operator+(Polynomial a, const Polynomial& b) {
-    a.add({1, {}}, b);
-    return a;
-  }
-
-  OPKIT_NOINLINE friend Polynomial operator-(Polynomial a, const Polynomial& b) {
-    a.add({-1, {}}, b);
-    return a;
-  }
-
+  friend Polynomial operator+(const Polynomial& a, const Polynomial& b) { return a.plus(1, b); }
+  friend Polynomial operator-(const Polynomial& a, const Polynomial& b) { return a.plus(-1, b); }
   friend Polynomial operator-(const Polynomial& a) { return Polynomial() - a; }
 
   OPKIT_NOINLINE friend Polynomial operator*(const Polynomial& a, const Polynomial& b) {
@@ -91,6 +73,34 @@ class Polynomial {
 
  private:
   bool has_constant() const { return !terms_.empty() && terms_.back().monomial.degree() == 0; }
+
+  OPKIT_NOINLINE Polynomial plus(std::int64_t factor, const Polynomial& other) const {
+    Polynomial sum = *this;
+    sum.add({factor, {}}, other);
+    return sum;
+  }
+
+  void append_constant(std::int64_t constant) {
+    if (constant != 0) terms_.push_back({constant, {}});
+  }
+
+  OPKIT_NOINLINE void add(std::int64_t coefficient, const Monomial& monomial) {
+    if (coefficient == 0 || !valid_) return;
+    std::int64_t place = terms_.size();
+    std::strong_ordering order = std::strong_ordering::greater;
+    while (place > 0 && std::is_lt(order = terms_[place - 1].monomial <=> monomial)) --place;
+
+    if (std::is_neq(order)) {
+      terms_.insert(place, {coefficient, monomial});
+    } else if (__builtin_add_overflow(terms_[--place].coefficient, coefficient, &coefficient)) {
+      return invalidate();
+    } else if (coefficient == 0) {
+      terms_.erase(place);
+    } else {
+      terms_[place].coefficient = coefficient;
+    }
+    if ((coefficient == INT64_MIN && monomial.degree() > 0) || terms_.size() > max_terms) invalidate();
+  }
 
   void invalidate() {
     terms_.clear();
@@ -179,9 +189,15 @@ Polynomial map_atoms(const Polynomial& p, const Image& image) {
   if (!p.is_valid()) return p;
   Polynomial result;
   for (const Term& term : p.terms()) {
-    Polynomial factors = 1;
-    for (Atom* atom : term.monomial) factors = factors * image(atom);
-    result.add({term.coefficient, {}}, factors);
+    if (term.monomial.degree() == 0) {
+      result.add(term);
+    } else if (Atom* sole = term.monomial.sole()) {
+      result.add({term.coefficient, {}}, image(sole));
+    } else {
+      Polynomial factors = 1;
+      for (Atom* atom : term.monomial) factors = factors * image(atom);
+      result.add({term.coefficient, {}}, factors);
+    }
   }
   return result;
 }

@@ -37,6 +37,11 @@ class Printer {
     for (const Summand& summand : sum.summands)
       (summand.coefficient > 0 ? left : right).summands.push_back(summand);
     for (Summand& summand : right.summands) summand.coefficient = -summand.coefficient;
+    if (relation != Relation::at_most && sum.constant > 0 && !left.summands.empty() &&
+        !right.summands.empty()) {
+      left.constant = sum.constant;
+      return compared(text_of(right).text, relation, text_of(left).text);
+    }
     if (!left.summands.empty()) {
       right.constant = -sum.constant;
       return compared(text_of(left).text, relation, text_of(right).text);

@@ -80,16 +80,32 @@ class Simplifier {
 
   /// Invalid if the result would overflow or be too large.
   Dim rebuild(const Expression& expression) {
-    if (const Atom* atom = sole_atom(expression.terms)) return rebuild(*atom);
-    const Polynomial p = simplify(Polynomial(Dim::of(&expression, 0)));
+    if (Atom* atom = sole_atom(expression.terms)) return rebuild(*atom);
+    const Dim self = Dim::of(&expression, 0);
+    if (is_untouched(self)) return self;
+    const Polynomial p = simplify(Polynomial(self));
     return Store::fits(p) ? store_->intern(p) : Dim::invalid();
   }
 
-  Dim rebuild(const Atom& atom) {
+  /// Whether nothing but the ranges of its atoms has changed, which is all that most conditions do.
+  bool is_untouched(Dim dim) {
+    for (const Term& term : terms_of(dim)) {
+      for (const Atom* atom : term.monomial) {
+        if (atom->part != nullptr || atom->whole != nullptr || simplify(atom->self) != atom->self) return false;
+      }
+    }
+    return true;
+  }
+
+  Dim rebuild(Atom& atom) {
     if (is_point(atom.range)) return atom.range.low;
     if (atom.replacement) return simplify(*atom.replacement);
     if (atom.is_symbol()) return atom.self;
     Dim result = atom.operands[0];
+    if (atom.is_quotient_by_constant() && is_untouched(result)) {
+      narrow(atom, divide_ranges(store_->range_of(result), bounds(atom.operands[1])));
+      return atom.self;
+    }
     for (const Dim operand : atom.operands.from(1)) {
       if (result.is_valid()) result = combine(atom.kind, simplify(result), simplify(operand));
     }

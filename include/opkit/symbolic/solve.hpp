@@ -75,6 +75,31 @@ inline std::optional<Constraint> without_extremum(const Constraint& c) {
   return std::nullopt;
 }
 
+/// A function of `symbol` that repeats after `length`.
+struct Period {
+  Atom* symbol;
+  std::int64_t length;
+};
+
+/// Of terms that spell a remainder of one symbol, such as `(height // 2) % 4`.
+inline std::optional<Period> period_of(Span<Term> terms) {
+  if (terms.size() != 2) return std::nullopt;
+  const bool is_finer_first = std::abs(terms[0].coefficient) == 1;
+  const Term& fine = terms[is_finer_first ? 0 : 1];
+  const Term& coarse = terms[is_finer_first ? 1 : 0];
+  const Atom* inner = fine.monomial.sole();
+  const Atom* outer = coarse.monomial.sole();
+  if (inner == nullptr || outer == nullptr || !outer->is_quotient_by_constant()) return std::nullopt;
+
+  Atom* symbol = sole_atom(terms_of(outer->operands[0]));
+  if (symbol == nullptr || !symbol->is_symbol() || (inner != symbol && !divide_the_same(*inner, *outer)))
+    return std::nullopt;
+  const Dim step = inner == symbol ? 1 : inner->operands[1];
+  const Dim length = outer->operands[1];
+  if (length * fine.coefficient + step * coarse.coefficient != 0) return std::nullopt;
+  return Period{symbol, length.value()};
+}
+
 inline Constraint solve(Constraint c) {
   while (!c.p.variable_terms().empty()) {
     std::optional<Constraint> simpler = without_common_divisor(c);

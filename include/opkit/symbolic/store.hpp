@@ -81,6 +81,24 @@ class Store {
 
   Dim intern(const Polynomial& p) { return has_parts(p) ? intern_as_is(in_wholes(p)) : intern_as_is(p); }
 
+  /// Makes no use of known divisibility, so it can spell a condition that has been learned.
+  Dim intern_as_is(const Polynomial& p) {
+    if (!p.is_valid()) return Dim::invalid();
+    if (p.is_constant()) return p.constant();
+    const Span<Term> terms = p.variable_terms();
+    if (const Atom* atom = sole_atom(terms)) return atom->self + p.constant();
+    if (!fits(p)) return fresh(rough_range(p));
+
+    std::uint64_t hash = 0;
+    for (const Term& term : terms) {
+      hash = mix(hash, term.coefficient);
+      for (const Atom* atom : term.monomial) hash = mix(hash, atom->id);
+    }
+    const auto found = sums_.find(hash, [&](std::size_t k) { return expressions_[k]->terms == terms; });
+    if (!found) sums_.insert(hash, expressions_.size());
+    return Dim::of(found ? expressions_[*found] : &add_expression(terms), p.constant());
+  }
+
   /// The limit on terms leaves room for the sum of any two stored expressions.
   static bool fits(const Polynomial& p) {
     return p.is_valid() && p.variable_terms().size() < Polynomial::max_terms / 2 &&
@@ -113,23 +131,6 @@ class Store {
       for (const Atom* atom : term.monomial) size += atom->size;
     }
     return size;
-  }
-
-  Dim intern_as_is(const Polynomial& p) {
-    if (!p.is_valid()) return Dim::invalid();
-    if (p.is_constant()) return p.constant();
-    const Span<Term> terms = p.variable_terms();
-    if (const Atom* atom = sole_atom(terms)) return atom->self + p.constant();
-    if (!fits(p)) return fresh(rough_range(p));
-
-    std::uint64_t hash = 0;
-    for (const Term& term : terms) {
-      hash = mix(hash, term.coefficient);
-      for (const Atom* atom : term.monomial) hash = mix(hash, atom->id);
-    }
-    const auto found = sums_.find(hash, [&](std::size_t k) { return expressions_[k]->terms == terms; });
-    if (!found) sums_.insert(hash, expressions_.size());
-    return Dim::of(found ? expressions_[*found] : &add_expression(terms), p.constant());
   }
 
   const Expression& add_expression(Span<Term> terms) {

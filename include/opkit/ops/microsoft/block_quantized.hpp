@@ -137,7 +137,10 @@ struct GatherBlockQuantized final {
     Dims grid = table.dims;
     for (std::int64_t axis = 0; axis < grid.size(); ++axis) {
       if (axis == blocked) grid[axis] = block_size > 0 ? ceil_divide(grid[axis], block_size) : 1;
-      if (axis != blocked && is_float(table.dtype) && ctx.input(scales).dim(axis) == 1) grid[axis] = 1;
+      if (axis == blocked || !is_float(table.dtype)) continue;
+      // Float data may share one scale along the other axes.
+      const Dim given = ctx.input(scales).dim(axis);
+      if (!provably_different(given, 1)) grid[axis] = given;
     }
     OPKIT_TRY(expect_shape(ctx, scales, grid));
     grid.back() = ceil_divide(grid.back(), levels_per_element(table.dtype));

@@ -1,16 +1,13 @@
 // NumPy's broadcasting, on symbolic shapes.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <string_view>
 
 #include "opkit/registry/infer_context.hpp"
+#include "opkit/symbolic/evaluate.hpp"
 
 namespace opkit::ops {
-
-inline bool can_stretch(Dim from, Dim to) {
-  return !provably_different(from, 1) || !provably_different(from, to);
-}
 
 /// Two symbols need not be equal, since either may be 1.
 inline Result<Dims> broadcast_shapes(InferContext& ctx, Span<Dim> a, Span<Dim> b) {
@@ -20,8 +17,9 @@ inline Result<Dims> broadcast_shapes(InferContext& ctx, Span<Dim> a, Span<Dim> b
   for (const Dim dim : shorter) {
     Dim& other = *aligned++;
     if (dim == other || dim == 1) continue;
-    if (provably_different(dim, 1) && provably_different(other, 1)) {
-      OPKIT_TRY(ctx.require(equals(dim, other), "the shapes {} and {} do not broadcast", a, b));
+    if (other != 1 && !is_broadcast_of(other, dim) && !is_broadcast_of(dim, other)) {
+      OPKIT_TRY(ctx.require_any({equals(other, dim), equals(other, 1), equals(dim, 1)},
+                                "the shapes {} and {} do not broadcast", a, b));
     }
     other = broadcast(other, dim);
   }
@@ -45,13 +43,15 @@ inline Status infer_broadcast(InferContext& ctx) {
 }
 
 /// Checks that input `k`, if present, stretches to `shape` without changing it.
-inline Status expect_broadcast_to(const NodeView& node, std::int64_t k, Span<Dim> shape) {
-  if (!node.has_input(k)) return {};
-  const Dims& dims = node.input(k).dims;
-  if (dims.size() <= shape.size() &&
-      std::equal(dims.begin(), dims.end(), shape.end() - dims.size(), can_stretch))
-    return {};
-  return invalid("input {} is {}, which does not broadcast to {}", k, node.input(k), shape);
+inline Status expect_broadcast_to(InferContext& ctx, std::int64_t k, Span<Dim> shape) {
+  if (!ctx.has_input(k)) return {};
+  constexpr std::string_view complaint = "input {} is {}, which does not broadcast to {}";
+  const Type& found = ctx.input(k);
+  if (found.rank() > shape.size()) return invalid(complaint, k, found, shape);
+  const Dim* wanted = shape.end() - found.rank();
+  for (const Dim dim : found.dims)
+    OPKIT_TRY(ctx.require_any({equals(dim, *wanted++), equals(dim, 1)}, complaint, k, found, shape));
+  return {};
 }
 
 }  // namespace opkit::ops

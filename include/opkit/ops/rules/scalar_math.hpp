@@ -86,7 +86,12 @@ class ScalarMath {
   }
 
   Scalar power(Scalar base, Scalar exponent) const {
-    return exponent.real() == 2.0 && !is_float(dtype_) ? multiply(base, base) : Scalar();
+    if (!is_float(dtype_)) return exponent.real() == 2.0 ? multiply(base, base) : Scalar();
+    if (!base.real() || !exponent.real()) return {};
+    // Libraries round powers differently, so only a whole result that the type holds is certain.
+    const double result = std::pow(*base.real(), *exponent.real());
+    const Scalar stored = from_real(result);
+    return result == std::trunc(result) && stored.real() == result ? stored : Scalar();
   }
 
   Scalar min(Scalar a, Scalar b) const { return choose(a, b, false); }
