@@ -34,6 +34,12 @@ include("${CMAKE_CURRENT_LIST_DIR}/opkitTargets.cmake")
   install(EXPORT opkitTargets NAMESPACE opkit:: DESTINATION ${package_folder})
   install(FILES ${PROJECT_BINARY_DIR}/opkitConfig.cmake ${PROJECT_BINARY_DIR}/opkitConfigVersion.cmake
           DESTINATION ${package_folder})
+  install(FILES LICENSE TYPE DOC)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(CPACK_GENERATOR TGZ)
+    set(CPACK_PACKAGE_FILE_NAME opkit-${PROJECT_VERSION})
+    include(CPack)
+  endif()
 endif()
 
 if(NOT OPKIT_BUILD_EXAMPLES AND NOT OPKIT_BUILD_TESTS)

@@ -1,22 +1,35 @@
-# Builds and runs consumer/ both ways that users get opkit: installed, and as a subdirectory.
+# Builds and runs consumer/ each way that CMake users get opkit.
 cmake_minimum_required(VERSION 3.21)
-
-cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
-file(REMOVE_RECURSE ${SCRATCH})
-
-function(run)
-  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
 
 function(build source name)
-  run(${CMAKE_COMMAND} -S ${source} -B ${SCRATCH}/${name} -DCMAKE_CXX_COMPILER=${COMPILER} ${ARGN})
-  run(${CMAKE_COMMAND} --build ${SCRATCH}/${name})
+  run(${CMAKE_COMMAND} -S ${source} -B ${name} -DCMAKE_CXX_COMPILER=${COMPILER} ${ARGN})
+  run(${CMAKE_COMMAND} --build ${name})
 endfunction()
 
-build(${root} library -DOPKIT_BUILD_TESTS=OFF -DOPKIT_BUILD_EXAMPLES=OFF)
-run(${CMAKE_COMMAND} --install ${SCRATCH}/library --prefix ${SCRATCH}/prefix)
-build(${CMAKE_CURRENT_LIST_DIR}/consumer installed -DCMAKE_PREFIX_PATH=${SCRATCH}/prefix)
-run(${SCRATCH}/installed/consumer)
+function(consume name option)
+  build(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/consumer ${name} ${option})
+  run(${SCRATCH}/${name}/consumer)
+endfunction()
 
-build(${CMAKE_CURRENT_LIST_DIR}/consumer subdirectory -DOPKIT_FOLDER=${root})
-run(${SCRATCH}/subdirectory/consumer)
+consume(subdirectory -DOPKIT_FOLDER=${root})
+
+# A repository of the files as they are now, committed or not.
+file(COPY ${root}/CMakeLists.txt ${root}/LICENSE ${root}/include DESTINATION ${SCRATCH}/repository)
+set(git git -C repository -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false)
+run(${git} init --quiet --initial-branch=main)
+run(${git} add .)
+run(${git} commit --quiet --message=opkit)
+consume(fetched -DOPKIT_URL=file://${SCRATCH}/repository)
+
+build(${SCRATCH}/repository library -DOPKIT_BUILD_TESTS=OFF -DOPKIT_BUILD_EXAMPLES=OFF)
+run(${CMAKE_COMMAND} --install library --prefix ${SCRATCH}/prefix)
+run(${CMAKE_CPACK_COMMAND} --config library/CPackConfig.cmake)
+# A package must not lead back to its sources.
+file(REMOVE_RECURSE ${SCRATCH}/repository ${SCRATCH}/library)
+consume(installed -DCMAKE_PREFIX_PATH=${SCRATCH}/prefix)
+
+file(GLOB archive ${SCRATCH}/opkit-*.tar.gz)
+file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${SCRATCH}/archive)
+file(GLOB unpacked ${SCRATCH}/archive/*)
+consume(archived -DCMAKE_PREFIX_PATH=${unpacked})

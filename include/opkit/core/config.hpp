@@ -25,11 +25,17 @@
 #define OPKIT_MATH_KEY _ieee
 #endif
 
+#if defined(OPKIT_ONLY_TARGET)
+#define OPKIT_TARGETS_KEY OPKIT_JOIN(_only_, OPKIT_ONLY_TARGET)
+#else
+#define OPKIT_TARGETS_KEY
+#endif
+
 #define OPKIT_JOIN_TOKENS(a, b) a##b
 #define OPKIT_JOIN(a, b) OPKIT_JOIN_TOKENS(a, b)
 
 /// Code that computes on tensors sits in this inline namespace: `namespace opkit::inline OPKIT_FLAGS::kernels`.
-#define OPKIT_FLAGS OPKIT_JOIN(OPKIT_BASELINE_KEY, OPKIT_MATH_KEY)
+#define OPKIT_FLAGS OPKIT_JOIN(OPKIT_JOIN(OPKIT_BASELINE_KEY, OPKIT_MATH_KEY), OPKIT_TARGETS_KEY)
 
 #if defined(__GNUC__)
 #define OPKIT_ALWAYS_INLINE [[gnu::always_inline]] inline

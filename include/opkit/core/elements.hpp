@@ -57,6 +57,20 @@ inline std::int64_t read_integer(const TensorView& tensor, std::int64_t index) {
   return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
+// These handle floats, so a source file with -ffast-math must not supply them to the others.
+inline namespace OPKIT_FLAGS {
+
+/// In place of `std::isnan`, of which the linker may keep a copy from such a file, that always says no.
+template <class T>
+  requires std::is_arithmetic_v<T>
+constexpr bool is_nan([[maybe_unused]] T x) {
+  if constexpr (std::is_floating_point_v<T>) {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    return std::bit_cast<Bits>(x) << 1 > std::bit_cast<Bits>(std::numeric_limits<T>::infinity()) << 1;
+  }
+  return false;
+}
+
 /// For a float or integral type.
 inline double read_real(const TensorView& tensor, std::int64_t index) {
   const std::uint64_t bits = read_bits(tensor.dtype, tensor.data, index);
@@ -76,9 +90,10 @@ inline double read_real(const TensorView& tensor, std::int64_t index) {
 /// Rounds toward zero. Unlike a cast it is defined everywhere: NaN gives 0, and the rest saturates.
 constexpr std::int64_t truncate_to_integer(double number) {
   constexpr double limit = 0x1p63;
+  if (is_nan(number)) return 0;
   if (number >= limit) return std::numeric_limits<std::int64_t>::max();
   if (number <= -limit) return std::numeric_limits<std::int64_t>::min();
-  return number > -limit ? static_cast<std::int64_t>(number) : 0;
+  return static_cast<std::int64_t>(number);
 }
 
 /// For a float type other than f8e8m0, or an integral one, which takes the number truncated and wrapped.
@@ -86,11 +101,12 @@ inline void write_real(DType dtype, void* data, std::int64_t index, double numbe
   const auto encode = [&]() -> std::uint64_t {
     if (dtype == DType::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(number));
     if (dtype == DType::f64) return std::bit_cast<std::uint64_t>(number);
-    if (dtype == DType::boolean) return number != 0 ? 1 : 0;
+    if (dtype == DType::boolean) return number != 0 || is_nan(number) ? 1 : 0;
     if (is_float(dtype)) return Minifloat::of(dtype).encode(number);
     return static_cast<std::uint64_t>(truncate_to_integer(number));
   };
   write_bits(dtype, data, index, encode());
 }
 
+}  // namespace OPKIT_FLAGS
 }  // namespace opkit

@@ -7,7 +7,7 @@
 
 #include "opkit/core/dtype.hpp"
 
-namespace opkit {
+namespace opkit::inline OPKIT_FLAGS {
 
 /// A sign, an exponent and a mantissa, with subnormals.
 class Minifloat {
@@ -108,4 +108,4 @@ class Minifloat {
   Specials specials_;
 };
 
-}  // namespace opkit
+}  // namespace opkit::inline OPKIT_FLAGS

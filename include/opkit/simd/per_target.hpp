@@ -55,7 +55,9 @@
   OPKIT_POP_FEATURES
 
 /// The target's copy of a function (or of a constant) of a body. The target must be available.
-#if defined(OPKIT_SIMD_X86)
+#if defined(OPKIT_ONLY_TARGET)
+#define OPKIT_DISPATCH(target, ...) (static_cast<void>(target), OPKIT_ONLY_TARGET::__VA_ARGS__)
+#elif defined(OPKIT_SIMD_X86)
 #define OPKIT_DISPATCH(target, ...)                                \
   ((target) == ::opkit::simd::Target::avx512 ? avx512::__VA_ARGS__ \
    : (target) == ::opkit::simd::Target::avx2 ? avx2::__VA_ARGS__   \

@@ -57,8 +57,18 @@ constexpr int registers_of(Target target) {
   return target == Target::avx512 || target == Target::neon ? 32 : 16;
 }
 
+/// `-DOPKIT_ONLY_TARGET=avx2`, or `portable`, leaves the other targets' kernels out of the program.
+#if defined(OPKIT_ONLY_TARGET)
+inline constexpr std::optional<Target> only_target = Target::OPKIT_ONLY_TARGET;
+static_assert(only_target == Target::portable || only_target == Target::avx2,
+              "the other targets fall back on these for integer kernels");
+#else
+inline constexpr std::optional<Target> only_target;
+#endif
+
 /// Whether this process may run the target's kernels.
 inline bool is_available(Target target) {
+  if (target != only_target.value_or(target)) return false;
 #if defined(OPKIT_SIMD_X86)
   // These built-ins report a feature only if the operating system also saves its registers (XGETBV).
   __builtin_cpu_init();
@@ -75,7 +85,7 @@ inline bool is_available(Target target) {
 }
 
 inline Target best_target() {
-  Target best = Target::portable;
+  Target best = only_target.value_or(Target::portable);
   for (const Target target : all_targets) {
     if (is_available(target)) best = target;
   }

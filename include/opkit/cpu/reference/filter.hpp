@@ -87,7 +87,7 @@ class Slices {
     if (!is_float(parts_.dtype)) return order_of(read_integer(parts_, a), read_integer(parts_, b));
     const double x = read_real(parts_, a);
     const double y = read_real(parts_, b);
-    return std::isunordered(x, y) ? int{std::isnan(x)} - int{std::isnan(y)} : order_of(x, y);
+    return is_nan(x) || is_nan(y) ? int{is_nan(x)} - int{is_nan(y)} : order_of(x, y);
   }
 
   TensorView x_;

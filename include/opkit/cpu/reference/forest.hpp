@@ -95,8 +95,7 @@ class Forest {
   /// A minimum or a maximum replaces a score that is NaN.
   void score(const Rows& rows, ops::Aggregate aggregate) const {
     const double* end = rows.features + rows.count * rows.feature_count;
-    const bool is_plain =
-        sets_.empty() && std::none_of(rows.features, end, [](double x) { return std::isnan(x); });
+    const bool is_plain = sets_.empty() && std::none_of(rows.features, end, [](double x) { return is_nan(x); });
     for (std::size_t first = 0; first < roots_.size(); first += lanes) {
       const std::size_t trees = std::min(lanes, roots_.size() - first);
       Lanes roots{};
@@ -168,7 +167,7 @@ class Forest {
 
   Index step_with_details(Index at, double x) const {
     const Detail& detail = details_[at];
-    if (detail.is_branch && std::isnan(x)) return detail.after_nan;
+    if (detail.is_branch && is_nan(x)) return detail.after_nan;
     const bool passes =
         detail.set != no_set ? Span<double>(sets_[detail.set]).contains(x) : x <= nodes_[at].threshold;
     return nodes_[at].next[passes ? 1 : 0];

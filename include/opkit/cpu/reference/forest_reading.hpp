@@ -105,7 +105,7 @@ inline Result<Forest> read_forest(const ops::NodeListOp& op, const ops::LeafVote
 inline Result<std::vector<double>> read_members(const ops::AttributeList& sets, std::int64_t& next) {
   if (next >= sets.size()) return invalid("attribute membership_values has fewer sets than there are tests");
   std::vector<double> members;
-  for (; next < sets.size() && !std::isnan(sets.real(next)); ++next) members.push_back(sets.real(next));
+  for (; next < sets.size() && !is_nan(sets.real(next)); ++next) members.push_back(sets.real(next));
   ++next;
   return members;
 }

@@ -145,7 +145,7 @@ struct DetKernel {
       double* const end = matrix + order * order;
       double* pivot = top;
       for (double* row = top + order; row != end; row += order) {
-        if (std::abs(row[k]) > std::abs(pivot[k]) || std::isnan(row[k])) pivot = row;
+        if (std::abs(row[k]) > std::abs(pivot[k]) || is_nan(row[k])) pivot = row;
       }
       if (pivot[k] == 0) return 0 * determinant;
       determinant *= pivot == top ? pivot[k] : -pivot[k];

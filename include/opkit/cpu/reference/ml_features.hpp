@@ -53,8 +53,7 @@ struct FeatureKernel {
           ctx.out<T>(0)[k] =
               x == op.replaced_value_int64 ? static_cast<T>(for_element(op.imputed_value_int64s, k)) : x;
         } else {
-          const bool is_missing =
-              std::isnan(op.replaced_value_float) ? std::isnan(x) : x == op.replaced_value_float;
+          const bool is_missing = is_nan(op.replaced_value_float) ? is_nan(x) : x == op.replaced_value_float;
           ctx.out<T>(0)[k] = is_missing ? for_element(op.imputed_value_floats, k) : x;
         }
       }

@@ -75,7 +75,7 @@ struct SuppressionKernel {
   static SmallVector<Box> choose(const Criteria& criteria, const float* boxes, Span<float> scores) {
     Ints heap;
     for (std::int64_t k = 0; k < scores.size(); ++k) {
-      if (criteria.score_to_beat != nullptr ? scores[k] > *criteria.score_to_beat : !std::isnan(scores[k]))
+      if (criteria.score_to_beat != nullptr ? scores[k] > *criteria.score_to_beat : !is_nan(scores[k]))
         heap.push_back(k);
     }
     const auto is_worse = [&](std::int64_t a, std::int64_t b) {

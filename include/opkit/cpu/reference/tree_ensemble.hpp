@@ -121,7 +121,7 @@ struct TreeEnsembleKernel {
     for (std::int64_t k = 0; k < columns; ++k) {
       if (ensemble.aggregate == ops::Aggregate::average)
         scores[k] /= static_cast<double>(ensemble.forest.tree_count());
-      if (ensemble.aggregate > ops::Aggregate::sum && std::isnan(scores[k])) scores[k] = 0;  // it had no vote
+      if (ensemble.aggregate > ops::Aggregate::sum && is_nan(scores[k])) scores[k] = 0;  // it had no vote
       if (k < std::ssize(ensemble.bases)) scores[k] += ensemble.bases[to_size(k)];
     }
     const ScoreRow result(scores, columns);

@@ -47,14 +47,7 @@ constexpr bool is_negative(T x) {
   return false;
 }
 
-/// By the bits, which -ffast-math does not assume away.
-inline constexpr auto is_nan = []<class T>(T x) {
-  if constexpr (std::is_floating_point_v<T>) {
-    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-    return std::bit_cast<Bits>(x) << 1 > std::bit_cast<Bits>(std::numeric_limits<T>::infinity()) << 1;
-  }
-  return false;
-};
+inline constexpr auto is_nan = []<class T>(T x) { return opkit::is_nan(x); };
 
 /// Alpha and beta are nonzero to detect the positive and the negative infinity.
 inline constexpr auto is_inf = []<class T>(T x, Coefficients detects) {

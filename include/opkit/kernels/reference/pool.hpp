@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "opkit/core/elements.hpp"
 #include "opkit/kernels/reference/window.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
@@ -106,7 +107,7 @@ void plain_max_pool(const PlainPool& pool, const T* x, T* y, std::int64_t* indic
     std::int64_t winner = -1;
     site.cells.for_each([&](std::int64_t pixel) {
       const T cell = x[site.input(pixel)];
-      if (winner >= 0 && !(cell > best) && !std::isnan(best)) return;
+      if (winner >= 0 && !(cell > best) && !is_nan(best)) return;
       best = cell;
       winner = pixel;
     });

@@ -1,0 +1,15 @@
+# What the scripts that build programs share. It empties the folder SCRATCH.
+cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
+if(NOT COMPILER)
+  set(COMPILER c++)
+endif()
+if(NOT SCRATCH)
+  cmake_path(GET CMAKE_SCRIPT_MODE_FILE STEM script)
+  set(SCRATCH ${root}/build/${script})
+endif()
+file(REMOVE_RECURSE ${SCRATCH})
+file(MAKE_DIRECTORY ${SCRATCH})
+
+function(run)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${SCRATCH} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
