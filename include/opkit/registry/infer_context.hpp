@@ -37,6 +37,11 @@ class InferContext : public NodeView {
   InferContext(InferHost& host, Span<const Value*> operands, Span<Value*> results)
       : NodeView{operands, results}, host_(host), results_(results) {}
 
+  /// For the rule of a node inside this one.
+  InferContext inner(Span<const Value*> operands, Span<Value*> results) const {
+    return {host_, operands, results};
+  }
+
   /// An error if the condition is false. If it depends on symbols, it becomes a condition of the model.
   template <class... Args>
   Status require(const Condition& condition, std::string_view complaint, const Args&... arguments) {

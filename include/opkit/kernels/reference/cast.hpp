@@ -45,7 +45,7 @@ inline std::uint8_t encode_power_of_two(double number, PowerRounding rounding, b
 template <class To, class From>
 To convert_element(From x) {
   if constexpr (std::is_same_v<To, bool>) {
-    return x != 0;
+    return x != 0 || is_nan(x);
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     const bool needs_all_bits = std::is_same_v<To, std::uint64_t> && x >= 0x1p63 && x < 0x1p64;
     return needs_all_bits ? static_cast<To>(x) : static_cast<To>(truncate_to_integer(x));
