@@ -7,6 +7,7 @@ project(opkit VERSION ${opkit_version} LANGUAGES CXX
 
 option(OPKIT_BUILD_EXAMPLES "Build the opkit tool and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OPKIT_BUILD_TESTS "Build the tests, and the examples that they need" ${PROJECT_IS_TOP_LEVEL})
+option(OPKIT_BUILD_PROTOBUF_EXAMPLE "Build the adapter for onnx::GraphProto, which needs libonnx-dev" OFF)
 option(OPKIT_INSTALL "Install the headers, the package and the tool" ${PROJECT_IS_TOP_LEVEL})
 option(OPKIT_WARNINGS_AS_ERRORS "Fail on a warning in opkit's own programs" OFF)
 set(OPKIT_KERNEL_OPTIMIZATION -O2 CACHE STRING "For the tuned kernels and their tests, in every build type")

@@ -39,6 +39,16 @@ add_executable(delegate delegate/main.cpp)
 target_link_libraries(delegate PRIVATE opkit_compiled)
 add_output_test(delegate ${CMAKE_CURRENT_SOURCE_DIR}/delegate/output.txt)
 
+if(OPKIT_BUILD_PROTOBUF_EXAMPLE)
+  find_package(Protobuf REQUIRED)
+  find_package(ONNX REQUIRED)
+  add_executable(protobuf_graph protobuf/main.cpp)
+  target_link_libraries(protobuf_graph PRIVATE opkit_compiled onnx_proto)
+  if(DEFINED ENV{OPKIT_TEST_DATA})
+    add_test(NAME protobuf_graph COMMAND protobuf_graph $ENV{OPKIT_TEST_DATA}/architectures)
+  endif()
+endif()
+
 # The programs that the docs quote.
 file(GLOB guides CONFIGURE_DEPENDS guide/*.cpp)
 foreach(source IN LISTS guides)

@@ -54,9 +54,12 @@
   }                      \
   OPKIT_POP_FEATURES
 
+/// The unary plus gives a function template's instance its type.
+#define OPKIT_DISPATCH_TO(only, target, ...) (static_cast<void>(target), +only::__VA_ARGS__)
+
 /// The target's copy of a function (or of a constant) of a body. The target must be available.
 #if defined(OPKIT_ONLY_TARGET)
-#define OPKIT_DISPATCH(target, ...) (static_cast<void>(target), OPKIT_ONLY_TARGET::__VA_ARGS__)
+#define OPKIT_DISPATCH(target, ...) OPKIT_DISPATCH_TO(OPKIT_ONLY_TARGET, target, __VA_ARGS__)
 #elif defined(OPKIT_SIMD_X86)
 #define OPKIT_DISPATCH(target, ...)                                \
   ((target) == ::opkit::simd::Target::avx512 ? avx512::__VA_ARGS__ \
@@ -66,6 +69,6 @@
 #define OPKIT_DISPATCH(target, ...) \
   ((target) == ::opkit::simd::Target::neon ? neon::__VA_ARGS__ : portable::__VA_ARGS__)
 #else
-#define OPKIT_DISPATCH(target, ...) (static_cast<void>(target), portable::__VA_ARGS__)
+#define OPKIT_DISPATCH(target, ...) OPKIT_DISPATCH_TO(portable, target, __VA_ARGS__)
 #endif
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
