@@ -12,6 +12,22 @@
 
 namespace opkit {
 
+/// Has chosen nodes replaced for reasons other than their opset. One that it cannot replace is converted as
+/// usual.
+class NodeRewriter {
+ public:
+  virtual bool wants(const SourceNode& node) const = 0;
+
+  /// For a wanted node, in its latest form.
+  virtual Status rewrite_written(const Node& node, Builder& builder) const = 0;
+
+  /// For each node that is added on behalf of a wanted one.
+  virtual Status rewrite_added(const Node& node, Builder& builder) const = 0;
+
+ protected:
+  ~NodeRewriter() = default;
+};
+
 struct ConvertOptions {
   Span<Adapter> adapters{};  ///< Asked before the built-in ones.
 
@@ -20,6 +36,8 @@ struct ConvertOptions {
 
   /// Computes constants from constants, as a `ConstantFolder` does. Without one, only integers are followed.
   Evaluator* evaluator = nullptr;
+
+  const NodeRewriter* rewriter = nullptr;
 };
 
 /// Conversion goes up from any opset, and down to this one.
@@ -35,6 +53,8 @@ struct Conversion {
   std::vector<Blocker> blockers{};
   std::optional<int> lowest_opset{};  ///< If there are blockers: the lowest opset above the target without any.
   std::int64_t rewritten_nodes = 0;
+  std::vector<std::int32_t>
+      origins{};  ///< For each top-level node, the position of the one that it comes from.
 
   bool is_done() const { return blockers.empty(); }
 };

@@ -65,6 +65,10 @@ class ConversionPlanner {
     if (is_call) return scope.edit.nodes.push_back(plan_call(origin, inputs));
 
     const Operands outputs = typed_outputs(op, written, inputs);
+    if (op != nullptr && options_.rewriter != nullptr && options_.rewriter->wants(origin)) {
+      const auto replacement = converter_.rewrite(*op, written, {inputs, outputs});
+      if (replacement && *replacement && add_replacement(origin, inputs, **replacement, scope)) return;
+    }
     NodeEdit kept{&origin};
     if (needs_converting(written, op)) {
       const auto replacement = op != nullptr ? converter_.convert(*op, written, {inputs, outputs})

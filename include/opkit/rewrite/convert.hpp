@@ -52,6 +52,7 @@ class Converter {
     for_each_edit(edits.main, [&](const NodeEdit& edit) {
       conversion.rewritten_nodes += edit.role == NodeRole::heir ? 1 : 0;
     });
+    for (const NodeEdit& edit : edits.main.nodes) conversion.origins.push_back(edit.origin->position);
 
     while (!blocked.empty() && !conversion.lowest_opset && ++opset <= onnx_domain.latest_opset) {
       std::vector<const SourceNode*> left;

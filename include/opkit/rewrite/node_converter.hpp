@@ -51,6 +51,23 @@ class NodeConverter final : public Assembler {
     return finish(results, view.outputs);
   }
 
+  /// Like `convert`, but by the options' rewriter.
+  Result<std::optional<Replacement>> rewrite(const OpDef& op, const SourceNode& written, const NodeView& view) {
+    if (has_subgraph(op)) return std::optional<Replacement>();
+    set_source(&written);
+    nodes_.clear();
+    OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
+    if (reading.replacements) return finish(*reading.replacements);
+
+    const Node& node = make_twin(reading, view.outputs);
+    is_rewriting_ = true;
+    const auto results =
+        attempt(node, nullptr, [&](Builder& b) { return options_.rewriter->rewrite_written(node, b); });
+    is_rewriting_ = false;
+    if (!results) return results.status();
+    return *results ? finish(**results) : std::nullopt;
+  }
+
   /// The outputs of a node that analysis has not reached.
   Result<Operands> infer(const OpDef& op, const SourceNode& written, const NodeView& view) {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(writer_, op, written, view));
@@ -79,7 +96,7 @@ class NodeConverter final : public Assembler {
       try_folding(*node->outputs[0]);
       if (node->outputs[0]->constant != nullptr) return Operands(node->outputs);
     }
-    OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt(*node, {OpsetRange::latest, opset_}));
+    OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt_added(*node));
     OPKIT_TRY_ASSIGN(const Operands results, adapted ? *adapted : settle(*node));
     // Later nodes go on reading the outputs, whose types may say more than those of what stands for them.
     for (std::int64_t k = 0; k < std::min(output_count, results.size()); ++k)
@@ -134,6 +151,15 @@ class NodeConverter final : public Assembler {
       if (!results || *results) return results;
     }
     return std::optional<Operands>();
+  }
+
+  Result<std::optional<Operands>> adapt_added(const Node& node) {
+    if (is_rewriting_) {
+      auto results =
+          attempt(node, running_, [&](Builder& b) { return options_.rewriter->rewrite_added(node, b); });
+      if (!results || *results) return results;
+    }
+    return adapt(node, {OpsetRange::latest, opset_});
   }
 
   /// For a node that no adapter replaces.
@@ -218,6 +244,7 @@ class NodeConverter final : public Assembler {
   std::vector<const Value*> substitutes_;  // by value id
   const Adapter* running_ = nullptr;       // the one that is adding nodes
   int depth_ = 0;
+  bool is_rewriting_ = false;
 };
 
 }  // namespace opkit::detail
