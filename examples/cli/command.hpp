@@ -8,6 +8,12 @@
 
 namespace opkit::cli {
 
+/// A result that is printed even if it makes the tool fail.
+struct Judgement {
+  std::string text;
+  bool passes = true;
+};
+
 struct Command {
   std::string_view name;
   std::string_view summary;
@@ -19,8 +25,13 @@ struct Command {
 
   Span<const Option*> required{};  ///< Among `options`.
   bool lists_faults = false;       ///< Its refusals have a line for each, with the names in them printable.
+
+  Status (*vet)(const Request& request) = nullptr;  ///< Finds further ways in which a call is wrong.
+  Result<Judgement> (*judge)(const Request& request) = nullptr;  ///< In place of `execute`.
+  std::string_view operand = "MODEL";
 };
 
 extern const Command run_command, bench_command, shapes_command, convert_command;
+extern const Command check_command, profile_command;
 
 }  // namespace opkit::cli

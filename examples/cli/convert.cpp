@@ -2,31 +2,16 @@
 #include "compiled/convert.hpp"
 
 #include <array>
-#include <memory>
 #include <string>
 
 #include "cli/command.hpp"
+#include "cli/model.hpp"
 #include "cli/printing.hpp"
 #include "compiled/compiled.hpp"
 #include "opkit/io/onnx_file.hpp"
 
 namespace opkit::cli {
 namespace {
-
-/// The result may rely on the sizes that the request fixes, so its inputs declare them.
-Status fix_input_sizes(Graph& graph, const AnalysisOptions& sizes) {
-  if (sizes.dims.empty() && sizes.shapes.empty()) return {};
-  OPKIT_TRY_ASSIGN(const compiled::Model model, compiled::analyze(std::make_shared<const Graph>(graph), sizes));
-  for (const Value* input : model.inputs()) {
-    if (!input->type.is_tensor() || !input->type.has_rank) continue;
-    auto& shape = graph.value(input->name).type.shape;
-    if (!shape) shape.emplace(to_size(input->type.rank()));
-    for (std::int64_t axis = 0; axis < input->type.rank(); ++axis) {
-      if (const auto size = input->type.dim(axis).known()) (*shape)[to_size(axis)] = *size;
-    }
-  }
-  return {};
-}
 
 Status blocked(const Conversion& conversion, int opset) {
   std::string text = opkit::format("cannot convert to opset {}", opset);

@@ -15,13 +15,14 @@ namespace {
 
 enum class Exit : std::uint8_t { success = 0, refused = 1, wrong_call = 2 };
 
-constexpr std::array commands{&run_command, &bench_command, &shapes_command, &convert_command};
+constexpr std::array commands{&run_command,   &bench_command,   &shapes_command,
+                              &check_command, &profile_command, &convert_command};
 
 constexpr std::string_view help_footer = R"(
 Environment:
   OPKIT_TARGET   Use the kernels of this instruction set: portable, avx2, avx512 or neon
 
-Exit status: 0 for success, 1 for a refused model or input, 2 for a wrong call.
+Exit status: 0 for success, 1 for a refused model or input or a failed check, 2 for a wrong call.
 )";
 
 std::vector<const Option*> options_of(const Command& command) {
@@ -44,8 +45,8 @@ std::string command_help(const Command& command) {
   for (const Option* option : options_of(command))
     list.add({opkit::format("{} {}", option->name, option->placeholder), option->help});
   list.add({"-h, --help", "Print this help"});
-  return opkit::format("Usage: opkit {} MODEL [OPTIONS]\n\n{}.\n{}\n\nOptions:\n{}{}", command.name,
-                       command.summary, command.details, list.text(), help_footer);
+  return opkit::format("Usage: opkit {} {} [OPTIONS]\n\n{}.\n{}\n\nOptions:\n{}{}", command.name,
+                       command.operand, command.summary, command.details, list.text(), help_footer);
 }
 
 Exit complain(Exit status, std::string_view message) {
@@ -67,12 +68,18 @@ Exit print(std::string_view text) {
   return is_written ? Exit::success : complain(Exit::refused, "cannot write to the standard output");
 }
 
+Exit announce(const Result<Judgement>& judgement) {
+  if (!judgement) return complain(Exit::refused, judgement.status().message());
+  return print(judgement->text) == Exit::success && judgement->passes ? Exit::success : Exit::refused;
+}
+
 Exit execute(const Command& command, Span<std::string_view> words) {
   if (words.contains("--help") || words.contains("-h")) return print(command_help(command));
   const Result<Request> request = parse_request(words, options_of(command), command.required);
-  if (!request)
-    return complain(Exit::wrong_call,
-                    opkit::format("{}; see `opkit {} --help`", request.status().message(), command.name));
+  const Status call = request && command.vet != nullptr ? command.vet(*request) : request.status();
+  if (!call)
+    return complain(Exit::wrong_call, opkit::format("{}; see `opkit {} --help`", call.message(), command.name));
+  if (command.judge != nullptr) return announce(command.judge(*request));
   const Result<std::string> output = command.execute(*request);
   if (output) return print(*output);
   const std::string_view message = output.status().message();

@@ -24,6 +24,20 @@ Result<OpenModel> open_model(const Request& request) {
   return OpenModel{std::move(graph), std::move(model)};
 }
 
+Status fix_input_sizes(Graph& graph, const AnalysisOptions& sizes) {
+  if (sizes.dims.empty() && sizes.shapes.empty()) return {};
+  OPKIT_TRY_ASSIGN(const compiled::Model model, compiled::analyze(std::make_shared<const Graph>(graph), sizes));
+  for (const Value* input : model.inputs()) {
+    if (!input->type.is_tensor() || !input->type.has_rank) continue;
+    auto& shape = graph.value(input->name).type.shape;
+    if (!shape) shape.emplace(to_size(input->type.rank()));
+    for (std::int64_t axis = 0; axis < input->type.rank(); ++axis) {
+      if (const auto size = input->type.dim(axis).known()) (*shape)[to_size(axis)] = *size;
+    }
+  }
+  return {};
+}
+
 Result<Program> load_program(const Request& request) {
   OPKIT_TRY_ASSIGN(const simd::Target target, chosen_target());
   OPKIT_TRY_ASSIGN(const OpenModel opened, open_model(request));

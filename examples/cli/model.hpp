@@ -15,6 +15,9 @@ struct OpenModel {
 
 Result<OpenModel> open_model(const Request& request);
 
+/// A rewritten model may rely on the sizes that the request fixes, so its inputs declare them.
+Status fix_input_sizes(Graph& graph, const AnalysisOptions& sizes);
+
 /// For the target that OPKIT_TARGET names, or else the best one of this CPU.
 Result<Program> load_program(const Request& request);
 

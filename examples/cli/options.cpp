@@ -54,6 +54,12 @@ Status set_path(Request& request, std::string_view value) {
   return value.empty() ? invalid("got nothing, expected a path") : Status();
 }
 
+template <std::string Request::* member>
+Status set_name(Request& request, std::string_view value) {
+  request.*member = value;
+  return value.empty() ? invalid("got nothing, expected a name") : Status();
+}
+
 Status add_dim(Request& request, std::string_view text) {
   OPKIT_TRY_ASSIGN(const auto pair, split_at(text, text.rfind('=')));
   OPKIT_TRY_ASSIGN(const std::int64_t size, parse_integer(pair.value, 0, max_element_count));
@@ -149,6 +155,19 @@ const Option seconds{"--seconds", "S", "Keep timing for S seconds (default 1)", 
 const Option profile{"--profile", "",
                      "List each step with its kernel, why it was chosen, its time and its GFLOP/s",
                      set_flag<&Request::profile>};
+const Option backend_profile{"--profile", "NAME_OR_FILE",
+                             "Check against openvino, rknpu, or the profile in a file",
+                             set_name<&Request::backend_profile>};
+const Option sdk{"--sdk", "VERSION", "The back end's version (default: the latest)", set_name<&Request::sdk>};
+const Option device{"--device", "NAME", "The back end's device (default: the first)",
+                    set_name<&Request::device>};
+const Option fix{"--fix", "", "Rewrite nodes into forms that the back end takes; needs -o",
+                 set_flag<&Request::fix>};
+const Option dot{"--dot", "", "Print the graph for Graphviz, coloured by partition", set_flag<&Request::dot>};
+const Option diff{"--diff", "VERSION", "List what has changed from this version to that of --sdk",
+                  set_name<&Request::earlier_sdk>};
+const Option text{"--text", "", "Print the profile itself, as a start for your own",
+                  set_flag<&Request::as_text>};
 
 }  // namespace options
 

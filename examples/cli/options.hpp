@@ -30,6 +30,13 @@ struct Request {
   double seconds = 1;
   bool profile = false;
   bool cost = false;
+  std::string backend_profile;
+  std::string sdk;
+  std::string earlier_sdk;
+  std::string device;
+  bool fix = false;
+  bool dot = false;
+  bool as_text = false;
 };
 
 struct Option {
@@ -44,6 +51,7 @@ namespace options {
 extern const Option json, dim, shape, fact, cost, inputs, input, outputs, output_model, threads, seconds,
     profile;
 extern const Option opset, expand;
+extern const Option backend_profile, sdk, device, fix, dot, diff, text;
 
 }  // namespace options
 

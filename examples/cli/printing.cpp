@@ -52,6 +52,20 @@ std::size_t count_characters(std::string_view valid_text) {
 
 std::string printable(std::string_view text) { return escape(text, false); }
 
+std::string printable_lines(std::string_view text) {
+  std::string out;
+  for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    out += printable(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  return out + printable(text);
+}
+
+std::string section(std::string_view title, const Table& table) {
+  const std::string rows = table.text();
+  return rows.empty() ? rows : opkit::format("\n{}\n{}", title, rows);
+}
+
 std::string rounded(double number) {
   const bool is_long_whole = std::abs(number) >= 1e3 && std::abs(number) < 1e15;
   std::array<char, 32> text{};

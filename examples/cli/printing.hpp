@@ -13,6 +13,9 @@ namespace opkit::cli {
 /// Spells out control characters, marks that reorder text, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 
+/// The same, but line ends stay.
+std::string printable_lines(std::string_view text);
+
 /// To four significant digits, or more if it is a larger whole number.
 std::string rounded(double number);
 
@@ -29,6 +32,9 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
   std::vector<std::size_t> widths_;
 };
+
+/// After a blank line and its title; nothing if it has no rows.
+std::string section(std::string_view title, const Table& table);
 
 struct JsonMember;
 

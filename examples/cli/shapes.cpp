@@ -117,11 +117,6 @@ std::string shapes_json(const AnyModel& model, Span<ListedValue> values, bool wi
       .line();
 }
 
-std::string section(std::string_view title, const Table& table) {
-  const std::string rows = table.text();
-  return rows.empty() ? rows : opkit::format("\n{}\n{}", title, rows);
-}
-
 std::string shapes_text(const AnyModel& model, Span<ListedValue> values) {
   Table types;
   for (const ListedValue& value : values) types.add({value.name, value.origin, to_string(value.type)});

@@ -15,3 +15,8 @@
 #include "opkit/rewrite/convert.hpp"
 #include "opkit/runtime/compile.hpp"
 #include "opkit/runtime/thread_pool.hpp"
+#include "opkit/support/blockers.hpp"
+#include "opkit/support/builtin_profiles.hpp"
+#include "opkit/support/extract.hpp"
+#include "opkit/support/legalize.hpp"
+#include "opkit/support/rules.hpp"

@@ -3,46 +3,26 @@
 #include <map>
 #include <random>
 
-#include "opkit/runtime/runner.hpp"
 #include "opkit/support/blockers.hpp"
 #include "opkit/support/builtin_profiles.hpp"
 #include "opkit/support/extract.hpp"
-#include "support/difference.hpp"
-#include "support_rules/checking.hpp"
+#include "support_rules/running.hpp"
 
 namespace opkit::test::parts {
 
-using Values = std::map<std::string, Data>;
-
-void run_into(const Graph& graph, Values& values) {
-  const Analyzed analyzed(graph);
-  REQUIRE(analyzed.model.faults().empty());
-  std::vector<Data> feeds;
-  for (const std::string& name : graph.inputs) {
-    REQUIRE(values.contains(name));  // else the steps are out of order
-    feeds.push_back(values.at(name));
-  }
-  const Program program = must(compiled::compile(analyzed.model, {}, compiled::reference_kernels()));
-  const std::vector<Data> results = must(program.runner().run(feeds));
-  for (std::size_t k = 0; k < results.size(); ++k) values.insert_or_assign(graph.outputs[k], results[k]);
-}
-
 void check_steps_give_the_whole(const Analyzed& whole, const Partitioning<Graph>& partitioning) {
-  Values expected;
-  for (const Value* input : whole.model.inputs())
-    expected.emplace(input->name, random_tensor(input->type.dtype, *input->type.static_shape(), 1));
+  Values expected = random_inputs(whole);
   Values got = expected;
   run_into(*whole.graph, expected);
   for (const Part<Graph>& step : partitioning.steps) run_into(extract(*whole.graph, whole.model, step), got);
-  for (const std::string& name : whole.graph->outputs)
-    CHECK(test::difference({got.at(name)}, {expected.at(name)}) == "");
+  check_same_outputs(*whole.graph, got, expected);
 }
 
 /// `0(Relu Abs) host(Neg)`, with a star on a repeated node.
 std::string outline(const Partitioning<Graph>& partitioning) {
   std::string text;
   for (const Part<Graph>& step : partitioning.steps) {
-    text += (text.empty() ? "" : " ") + (step.backend == host ? "host" : std::to_string(step.backend));
+    text += (text.empty() ? "" : " ") + (step.backend == host_backend ? "host" : std::to_string(step.backend));
     for (const Graph::Node* node : step.nodes) {
       text += (node == step.nodes.front() ? "(" : " ") + node->op;
       if (Span<const Graph::Node*>(step.repeated).contains(node)) text += '*';
@@ -100,7 +80,7 @@ void check_cover(const Analyzed& model, const Partitioning<Graph>& partitioning,
       const auto takes = [&](const Report<Graph>* report) {
         return report != nullptr && report->of(node).verdict == Verdict::supported;
       };
-      if (node->op != "Constant") CHECK(step.backend == (takes(&first) ? 0 : takes(second) ? 1 : host));
+      if (node->op != "Constant") CHECK(step.backend == (takes(&first) ? 0 : takes(second) ? 1 : host_backend));
     }
   }
   std::sort(owned.begin(), owned.end());

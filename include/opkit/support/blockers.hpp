@@ -47,7 +47,7 @@ struct Offload {
 inline Offload offload_of(const Partitioner& partitioner, const Grouping& grouping) {
   Offload total;
   for (const Group& group : grouping.groups) {
-    if (group.backend != host) total = {total.nodes + partitioner.size_of(group), total.parts + 1};
+    if (group.backend != host_backend) total = {total.nodes + partitioner.size_of(group), total.parts + 1};
   }
   return total;
 }

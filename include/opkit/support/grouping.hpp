@@ -17,7 +17,7 @@
 namespace opkit {
 
 /// Stands for a back end where none of those given takes a node.
-inline constexpr std::int32_t host = -1;
+inline constexpr std::int32_t host_backend = -1;
 
 namespace detail::support {
 
@@ -30,7 +30,7 @@ struct Dependencies {
 };
 
 struct Group {
-  std::int32_t backend = host;
+  std::int32_t backend = host_backend;
   std::vector<Vertex> vertices{};
 };
 
@@ -105,7 +105,7 @@ class Grouper {
       ++state(v).loose_edges;
       release(reader);
     }
-    if (backend == host) return close(v);
+    if (backend == host_backend) return close(v);
     if (!is_connected_[backend]) {
       if (open_[backend] != none && !state(open_[backend]).is_closed) unite(open_[backend], v);
       open_[backend] = v;
@@ -125,7 +125,8 @@ class Grouper {
 
   void close(Vertex member) {
     const std::int32_t backend = backends_[member];
-    if (backend != host || groups_.empty() || groups_.back().backend != host) groups_.push_back({backend});
+    if (backend != host_backend || groups_.empty() || groups_.back().backend != host_backend)
+      groups_.push_back({backend});
     for (Vertex v = member; !state(v).is_closed; v = state(v).next) {
       state(v).is_closed = true;
       groups_.back().vertices.push_back(v);
@@ -154,7 +155,7 @@ class Grouper {
 inline std::vector<Group> tidied(std::vector<Group> groups) {
   std::vector<Group> result;
   for (Group& group : groups) {
-    if (group.backend == host && !result.empty() && result.back().backend == host) {
+    if (group.backend == host_backend && !result.empty() && result.back().backend == host_backend) {
       result.back().vertices.insert(result.back().vertices.end(), group.vertices.begin(), group.vertices.end());
     } else {
       result.push_back(std::move(group));

@@ -16,8 +16,8 @@ namespace opkit {
 
 template <class NodeKey, class ValueKey>
 struct BasicPart {
-  std::int32_t backend = host;   ///< An index into the reports.
-  std::vector<NodeKey> nodes{};  ///< All that it runs, each after those that it reads from.
+  std::int32_t backend = host_backend;  ///< An index into the reports.
+  std::vector<NodeKey> nodes{};         ///< All that it runs, each after those that it reads from.
   std::vector<NodeKey>
       repeated{};  ///< Among `nodes`, each `Constant` or DequantizeLinear that another step owns.
   std::vector<ValueKey> inputs{};   ///< Constants aside.
@@ -33,7 +33,8 @@ struct BasicPartitioning {
 
   /// The host's steps aside.
   std::int64_t part_count() const {
-    return std::count_if(steps.begin(), steps.end(), [](const auto& step) { return step.backend != host; });
+    return std::count_if(steps.begin(), steps.end(),
+                         [](const auto& step) { return step.backend != host_backend; });
   }
 };
 
@@ -99,7 +100,7 @@ class StepBuilder {
   void add_unread_constants() {
     for (Position node = 0; node < outline_.nodes().size(); ++node) {
       if (owner_[to_size(node)] != no_step) continue;
-      if (steps_.empty() || steps_.back().backend != host) steps_.emplace_back();
+      if (steps_.empty() || steps_.back().backend != host_backend) steps_.emplace_back();
       add_node(node);
     }
   }

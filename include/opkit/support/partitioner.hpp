@@ -92,9 +92,9 @@ class Partitioner {
         Group& group = result.groups[to_size(index)];
         for (const Vertex v : group.vertices) {
           backends[to_size(v)] = first_backend(v, group.backend + 1, takes);
-          has_moved = has_moved || backends[to_size(v)] != host;
+          has_moved = has_moved || backends[to_size(v)] != host_backend;
         }
-        group.backend = host;
+        group.backend = host_backend;
       }
       if (!has_moved || round == reports_.size()) break;
     }
@@ -139,7 +139,7 @@ class Partitioner {
       if (std::all_of(judged.begin(), judged.end(), [&](Position node) { return takes(backend, node); }))
         return backend;
     }
-    return host;
+    return host_backend;
   }
 
   SmallVector<bool> connectedness(Span<std::int32_t> backends) const {
@@ -158,7 +158,7 @@ class Partitioner {
     std::vector<std::int32_t> indices;
     for (std::int32_t index = 0; index < std::ssize(grouping.groups); ++index) {
       const Group& group = grouping.groups[to_size(index)];
-      if (group.backend == host) continue;
+      if (group.backend == host_backend) continue;
       for (const Vertex v : group.vertices) {
         for (const Position member : members(v)) group_of[to_size(member)] = index;
       }
