@@ -197,11 +197,20 @@ std::string dot_string(Span<std::string> lines) {
   return '"' + quoted + '"';
 }
 
+void add_wrapped(std::vector<std::string>& lines, std::string_view text) {
+  constexpr std::size_t width = 32;
+  for (std::size_t end = text.find(' ', width); end != std::string_view::npos; end = text.find(' ', width)) {
+    lines.emplace_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  lines.emplace_back(text);
+}
+
 /// Nodes that a back end refuses are red, and say why.
 std::string dot_node(const NodeVerdict& node, std::string_view fill) {
   if (node.node->op == "Constant") return {};
   std::vector<std::string> lines{std::string(node.node->op), std::string(node.node->name)};
-  for (const Reason& reason : node.reasons) lines.push_back(to_string(reason));
+  for (const Reason& reason : node.reasons) add_wrapped(lines, to_string(reason));
   constexpr std::array borders{"gray40", "darkorange", "red3"};
   return opkit::format("    n{} [label={}, fillcolor=\"{}\", color={}];\n", node.node->position,
                        dot_string(lines), fill, borders[static_cast<std::size_t>(node.verdict)]);
@@ -211,7 +220,7 @@ std::string dot_edges(const AnyReport& report) {
   const auto& outline = report.details().outline;
   std::string text;
   const auto end_of = [&](SourceValue value) {
-    const std::string name = format("v{}", value);
+    std::string name = format("v{}", value);
     text += opkit::format("  {} [label={}, shape=plaintext, style=\"\"];\n", name,
                           dot_string({std::string(outline.source().name(value))}));
     return name;

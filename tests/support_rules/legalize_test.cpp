@@ -56,6 +56,12 @@ TEST_CASE("legalize decomposes only where every piece is then supported") {
   CHECK(fixed(profile_of("accept Mul"), model) == "Swish! Softplus!");
 }
 
+TEST_CASE("legalize keeps quantized weights, and parts that it would have declined") {
+  CHECK(fixed(profile_of("accept Add"), "Add(f32[2], DequantizeLinear(i8[2]{1, 2}, f32[]{0.5}))") ==
+        "DequantizeLinear! Add");
+  CHECK(fixed(profile_of("accept Relu, Mul\ndecline Mul"), "Pow(Relu(f32[2]), f32[]{2})") == "Relu Pow!");
+}
+
 TEST_CASE("legalize converts to the opset whose attributes a profile reads") {
   const Profile openvino = must(builtin_profile("openvino"));
   const std::string_view model = "Relu(Unsqueeze(f32[2], i64[1]{0}))";

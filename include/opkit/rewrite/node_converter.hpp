@@ -57,7 +57,7 @@ class NodeConverter final : public Assembler {
     set_source(&written);
     nodes_.clear();
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
-    if (reading.replacements) return finish(*reading.replacements);
+    if (reading.replacements) return finish(*reading.replacements, view.outputs);
 
     const Node& node = make_twin(reading, view.outputs);
     is_rewriting_ = true;
@@ -65,7 +65,7 @@ class NodeConverter final : public Assembler {
         attempt(node, nullptr, [&](Builder& b) { return options_.rewriter->rewrite_written(node, b); });
     is_rewriting_ = false;
     if (!results) return results.status();
-    return *results ? finish(**results) : std::nullopt;
+    return *results ? finish(**results, view.outputs) : std::nullopt;
   }
 
   /// The outputs of a node that analysis has not reached.

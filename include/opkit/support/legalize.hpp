@@ -16,6 +16,7 @@
 
 #include "opkit/analysis/analyze.hpp"
 #include "opkit/rewrite/convert.hpp"
+#include "opkit/support/blockers.hpp"
 #include "opkit/support/legalization.hpp"
 #include "opkit/support/remedy.hpp"
 
@@ -66,6 +67,17 @@ inline std::vector<bool> choose_unsupported(const AnyReport& report) {
   return is_chosen;
 }
 
+/// With more supported nodes, parts may merge into one that a rule on whole parts declines.
+inline bool loses_parts(const AnyReport& before, const AnyReport& after) {
+  const auto offload = [](const AnyReport& report) {
+    const SmallVector<const AnyReport*, 1> reports{&report};
+    const Partitioner partitioner(reports);
+    return offload_of(partitioner, partitioner.group({.takes_conditional = true})).nodes;
+  };
+  const std::int64_t gained = offload(after) - offload(before);
+  return gained < 0 && gained < after.details().outline.size() - before.details().outline.size();
+}
+
 template <class G>
 class Legalizer {
  public:
@@ -80,7 +92,8 @@ class Legalizer {
       Result<Candidate> moved = opset == own ? original : converted(original, opset, nullptr);
       if (!moved) continue;
       Candidate candidate = cured(*std::move(moved), opset);
-      if (candidate.is_better_than(best)) best = std::move(candidate);
+      if (candidate.is_better_than(best) && !loses_parts(original.report, candidate.report))
+        best = std::move(candidate);
     }
     if (best.graph != original.graph) graph = *best.graph;
     return Legalization{best.rewritten_nodes, own, opset_of(best.report)};

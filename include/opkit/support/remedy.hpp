@@ -36,6 +36,7 @@ class RemedyRewriter final : public NodeRewriter {
   Status rewrite_written(const Node& node, Builder& b) const override {
     if (remedy_ == Remedy::substitute) return apply_first(substitutions, node, b);
     if (remedy_ == Remedy::decompose) return decompose(node, b);
+    if (dequantizes(node)) return {};
     Operands operands(node.inputs);
     for (const Value*& operand : operands) {
       const bool is_computed =
@@ -63,6 +64,9 @@ class RemedyRewriter final : public NodeRewriter {
   /// How many nodes back the computation of a constant may begin.
   static constexpr int max_fold_depth = 8;
 
+  /// Folding it would turn a quantized model's weights into floats.
+  static bool dequantizes(const Node& node) { return node.op_name() == "DequantizeLinear"; }
+
   static Status apply_first(Span<Respelling> respellings, const Node& node, Builder& b) {
     for (const Respelling respell : respellings) {
       if (!b.is_replaced()) OPKIT_TRY(respell(node, b));
@@ -79,6 +83,7 @@ class RemedyRewriter final : public NodeRewriter {
     if (value.constant != nullptr) return *value.constant;
     if (evaluator_ == nullptr || value.producer == nullptr || !value.producer->op || depth == max_fold_depth)
       return std::nullopt;
+    if (dequantizes(*value.producer)) return std::nullopt;
     Arena arena;
     Operands operands;
     for (const Value* input : value.producer->inputs) {
