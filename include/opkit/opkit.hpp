@@ -14,6 +14,7 @@
 #include "opkit/ops/all.hpp"
 #include "opkit/rewrite/convert.hpp"
 #include "opkit/runtime/compile.hpp"
+#include "opkit/runtime/offload.hpp"
 #include "opkit/runtime/thread_pool.hpp"
 #include "opkit/support/blockers.hpp"
 #include "opkit/support/builtin_profiles.hpp"
