@@ -185,6 +185,38 @@ TEST_CASE("Winograd convolution: larger windows, and a stride of 2") {
   }
 }
 
+TEST_CASE("Winograd convolution along a line: either axis, any length and dilation") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    constexpr auto line = ConvAlgorithm::winograd_line;
+    for (int round = 0; round < 48; ++round) {
+      ConvParams conv{target,
+                      line,
+                      dice.between(1, 2),
+                      dice.any_axis(3),
+                      dice.axis(3 + round % 11, 1, 1 + round % 3, 30),
+                      1,
+                      dice.between(1, 19),
+                      dice.between(1, 19)};
+      if (round % 4 == 0) std::swap(conv.y, conv.x);
+      if (suits_line_winograd(conv)) check_conv(dice, conv);
+    }
+    check_conv(dice, {target, line, 1, {}, {230, 230, 7, 1, 3, 9, 9}, 1, 48, 70});
+    check_conv(dice, {target, line, 1, {}, {1, 1, 11, 1, 1, 5, 5}, 1, 90, 3});
+  }
+}
+
+TEST_CASE("convolution by dot products: any window, and long signals") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    constexpr auto dot = ConvAlgorithm::dot;
+    for (int round = 0; round < 40; ++round)
+      check_conv(dice, {target, dot, dice.between(1, 2), dice.any_axis(4), dice.any_axis(19), 1,
+                        dice.between(0, 20), dice.between(1, 3)});
+    check_conv(dice, {target, dot, 1, {}, {640, 300, 41, 2, 1, 0, 0}, 1, 1, 1});
+  }
+}
+
 TEST_CASE("transposed convolution: any window and groups, cropped or extended") {
   Dice dice;
   for (const simd::Target target : available_targets()) {

@@ -24,6 +24,15 @@ constexpr PixelProduct output_product(const ConvParams& conv) {
           .activation = conv.activation};
 }
 
+/// The input, with as much border as the windows reach into.
+constexpr BorderedImages bordered_input(const ConvParams& conv) {
+  const auto cover = [](const ImageAxis& axis) {
+    return BorderedAxis::covering(axis.input, axis.position(0),
+                                  axis.position(axis.output - 1, axis.kernel - 1));
+  };
+  return {conv.images, cover(conv.y), cover(conv.x), conv.input_channels};
+}
+
 struct DirectConv {
   static constexpr std::int64_t packed_size(const ConvParams& conv) {
     return conv.groups *
@@ -40,11 +49,11 @@ struct DirectConv {
   }
 
   static constexpr std::int64_t scratch_size(const ConvParams& conv, int /*workers*/) {
-    return bordered(conv).scratch_size();
+    return bordered_input(conv).scratch_size();
   }
 
   static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
-    const BorderedImages input = bordered(conv);
+    const BorderedImages input = bordered_input(conv);
     PixelProduct product = output_product(conv);
     product.a_steps = {conv.x.stride * input.channels, conv.y.stride * input.line_floats(),
                        input.image_floats()};
@@ -57,14 +66,6 @@ struct DirectConv {
   }
 
  private:
-  static constexpr BorderedImages bordered(const ConvParams& conv) {
-    const auto cover = [](const ImageAxis& axis) {
-      return BorderedAxis::covering(axis.input, axis.position(0),
-                                    axis.position(axis.output - 1, axis.kernel - 1));
-    };
-    return {conv.images, cover(conv.y), cover(conv.x), conv.input_channels};
-  }
-
   /// Joins runs and lines that follow each other in memory, which makes the inner loops longer.
   static constexpr PixelProduct simplified(PixelProduct product) {
     RowPattern& pattern = product.pattern;

@@ -10,10 +10,12 @@
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
 enum class ConvAlgorithm : std::uint8_t {
-  direct,        ///< any convolution, as a matrix product that reads the image in place
-  depthwise,     ///< one channel in each group, or a few, where `suits_depthwise`
-  winograd_4x4,  ///< on patches of 4 x 4 inputs, where `suits_winograd`
-  winograd_6x6,  ///< on patches of 6 x 6: fewer multiplications still, but larger weights
+  direct,         ///< any convolution, as a matrix product that reads the image in place
+  depthwise,      ///< one channel in each group, or a few, where `suits_depthwise`
+  winograd_4x4,   ///< on patches of 4 x 4 inputs, where `suits_winograd`
+  winograd_6x6,   ///< on patches of 6 x 6: fewer multiplications still, but larger weights
+  winograd_line,  ///< on patches of 6 inputs in a line, where `suits_line_winograd`
+  dot,            ///< one group, with a dot product for each output: for very few filters
   transposed,  ///< ConvTranspose: tap t of *input* i lies at *output* `i * stride + t * dilation - pad_before`
 };
 

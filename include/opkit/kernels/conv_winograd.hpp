@@ -69,6 +69,23 @@ OPKIT_END_TARGET
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
+/// As many patches as the dilation interleave, and cover a stretch of `side * dilation` outputs together.
+constexpr std::int64_t patch_count(const ImageAxis& axis, std::int64_t side) {
+  const std::int64_t stretch = side * axis.dilation;
+  return axis.output / stretch * axis.dilation + std::min(axis.output % stretch, axis.dilation);
+}
+
+constexpr std::int64_t patch_start(const ImageAxis& axis, std::int64_t side, std::int64_t patch) {
+  return axis.dilation == 1 ? patch * side
+                            : patch / axis.dilation * side * axis.dilation + patch % axis.dilation;
+}
+
+/// An odd number of cache lines, so that the points of a patch fall into different sets of the cache.
+constexpr std::int64_t spread_plane(std::int64_t floats) {
+  constexpr std::int64_t line = 16;
+  return (ceil_divide(floats, line) | 1) * line;
+}
+
 /// How a convolution with no stride is cut into blocks of patches, and where a worker keeps a block.
 struct WinogradPlan {
   /// Enough patches that the weights may come from main memory, and few enough to stay in the cache.
@@ -88,39 +105,47 @@ struct WinogradPlan {
   explicit constexpr WinogradPlan(const ConvParams& conv)
       : side(winograd_patch_side(conv.algorithm) - conv.x.kernel + 1),
         points(winograd_patch_side(conv.algorithm) * winograd_patch_side(conv.algorithm)),
-        patches_down(count_along(conv.y)),
-        patches_across(count_along(conv.x)),
+        patches_down(patch_count(conv.y, side)),
+        patches_across(patch_count(conv.x, side)),
         patches(conv.images * patches_down * patches_across),
         block(patches > 0 ? ceil_divide(patches, ceil_divide(patches, max_block)) : 0),
         input_row(round_up(conv.input_channels, simd::lanes_of(conv.target))),
         product_row(conv.output_channels > 0 ? Panels(conv.target, conv.group_outputs())[0].padded_columns : 0),
-        input_plane(spread(block * input_row)),
-        product_plane(spread(block * product_row)) {}
+        input_plane(spread_plane(block * input_row)),
+        product_plane(spread_plane(block * product_row)) {}
 
   constexpr std::int64_t worker_floats() const { return points * (input_plane + product_plane); }
 
   constexpr PatchOrigin origin(const ConvParams& conv, std::int64_t patch) const {
     const std::int64_t line = patch / patches_across;
-    return {line / patches_down, start_along(conv.y, line % patches_down),
-            start_along(conv.x, patch % patches_across)};
+    return {line / patches_down, patch_start(conv.y, side, line % patches_down),
+            patch_start(conv.x, side, patch % patches_across)};
   }
+};
 
- private:
-  /// As many patches as the dilation interleave, and cover a stretch of `side * dilation` outputs together.
-  constexpr std::int64_t count_along(const ImageAxis& axis) const {
-    const std::int64_t stretch = side * axis.dilation;
-    return axis.output / stretch * axis.dilation + std::min(axis.output % stretch, axis.dilation);
-  }
+/// A matrix product at each point, of the transformed inputs and a panel of the transformed weights.
+struct PointProducts {
+  std::int64_t points;
+  std::int64_t depth;
+  std::int64_t first_channel;
+  std::int64_t input_plane;
+  std::int64_t product_plane;
 
-  constexpr std::int64_t start_along(const ImageAxis& axis, std::int64_t patch) const {
-    return axis.dilation == 1 ? patch * side
-                              : patch / axis.dilation * side * axis.dilation + patch % axis.dilation;
-  }
-
-  /// An odd number of cache lines, so that the points of a patch fall into different sets of the cache.
-  static constexpr std::int64_t spread(std::int64_t floats) {
-    constexpr std::int64_t line = 16;
-    return (ceil_divide(floats, line) | 1) * line;
+  /// `work` has the rows of the first point.
+  void multiply(simd::Target target, const float* weights, const float* weights_end, const Panel& panel,
+                std::int64_t patches, PanelProduct work) const {
+    const Tiling tiling(target, panel.vectors, patches);
+    Segment channels{};
+    work.segments = &channels;
+    work.segments_end = depth > 0 ? &channels + 1 : &channels;
+    work.columns = panel.padded_columns;
+    for (std::int64_t point = 0; point < points; ++point) {
+      channels.begin = point * input_plane + first_channel;
+      channels.end = channels.begin + depth;
+      work.b = weights + (panel.first_column * points + point * panel.padded_columns) * depth;
+      work.first_column = point * product_plane;
+      tiling.multiply(work, depth, weights_end);
+    }
   }
 };
 
@@ -195,23 +220,13 @@ struct WinogradConv {
   }
 
   static void multiply_points(const ConvParams& conv, const WinogradPlan& plan, const float* weights,
-                              std::int64_t group, const Panel& panel, std::int64_t patches, PanelProduct work) {
+                              std::int64_t group, const Panel& panel, std::int64_t patches,
+                              const PanelProduct& work) {
     const std::int64_t depth = conv.group_inputs();
     const std::int64_t group_size = packed_matrix_size(conv.target, plan.points * depth, conv.group_outputs());
-    const float* weights_end = weights + conv.groups * group_size;
-    const Tiling tiling(conv.target, panel.vectors, patches);
-    Segment channels{};
-    work.segments = &channels;
-    work.segments_end = depth > 0 ? &channels + 1 : &channels;
-    work.columns = panel.padded_columns;
-    for (std::int64_t point = 0; point < plan.points; ++point) {
-      channels.begin = point * plan.input_plane + group * depth;
-      channels.end = channels.begin + depth;
-      work.b = weights + group * group_size +
-               (panel.first_column * plan.points + point * panel.padded_columns) * depth;
-      work.first_column = point * plan.product_plane;
-      tiling.multiply(work, depth, weights_end);
-    }
+    const PointProducts products{plan.points, depth, group * depth, plan.input_plane, plan.product_plane};
+    products.multiply(conv.target, weights + group * group_size, weights + conv.groups * group_size, panel,
+                      patches, work);
   }
 };
 

@@ -64,10 +64,10 @@ constexpr const simd::Activation* clamp_of(const simd::Activation& activation) {
   return activation.kind == simd::Activation::Kind::clamp ? &activation : nullptr;
 }
 
-/// Applies any activation but a clamp to rows that have just been written.
-inline void finish_activation(simd::Target target, const simd::Activation& activation, float* data,
-                              std::int64_t rows, std::int64_t columns, std::int64_t stride) {
-  if (activation.kind == simd::Activation::Kind::none || clamp_of(activation) != nullptr) return;
+/// Applies an activation to rows that have just been written.
+inline void activate_results(simd::Target target, const simd::Activation& activation, float* data,
+                             std::int64_t rows, std::int64_t columns, std::int64_t stride) {
+  if (activation.kind == simd::Activation::Kind::none) return;
   using namespace simd;
   const auto activate = OPKIT_DISPATCH(target, activate_rows);
   if (stride == columns) {
@@ -75,6 +75,12 @@ inline void finish_activation(simd::Target target, const simd::Activation& activ
   } else {
     activate(activation, data, rows, columns, stride);
   }
+}
+
+/// The same for any activation but a clamp.
+inline void finish_activation(simd::Target target, const simd::Activation& activation, float* data,
+                              std::int64_t rows, std::int64_t columns, std::int64_t stride) {
+  if (clamp_of(activation) == nullptr) activate_results(target, activation, data, rows, columns, stride);
 }
 
 /// The rows of A and C that are multiplied by all of B in one go.
