@@ -88,6 +88,16 @@ def cases():
     yield case("MaxPool", [image], kernel_shape=[3, 3], strides=[2, 2])
     yield case("AveragePool", [image], kernel_shape=[2, 2], strides=[2, 2])
     yield case("ConvTranspose", [image], [floats(64, 32, 4, 4)], strides=[2, 2], pads=[1] * 4)
+    yield case("Conv_signal", [floats(1, 64, 4000)], [floats(64, 64, 7)], dilations=[3], pads=[9, 9])
+    yield case("Conv_1x7", [floats(1, 128, 17, 17)], [floats(128, 128, 1, 7)], pads=[0, 3, 0, 3])
+    yield case("Conv_one_filter", [image], [floats(1, 64, 3, 3)], pads=[1] * 4)
+    yield case("Conv_dilated_depthwise", [floats(1, 256, 33, 33)], [floats(256, 1, 3, 3)], group=256,
+               dilations=[12, 12], pads=[12] * 4)
+    yield case("Conv_depthwise_signal", [floats(1, 256, 200)], [floats(256, 1, 31)], group=256, pads=[15, 15])
+    for rows in (1, 64):
+        yield case(f"MatMulNBits_{rows}", [floats(rows, 2048)],
+                   [indices(256, 2048, 64, 16).astype(np.uint8), floats(2048, 64)],
+                   domain="com.microsoft", K=2048, N=2048, bits=4, block_size=32)
     yield case("GridSample", [image, floats(1, 56, 56, 2)])
     yield case("Einsum", [floats(12, 128, 64), floats(12, 128, 64)], equation="hid,hjd->hij")
     yield case("GRU", [floats(50, 1, 128)], [floats(1, 384, 128) / 128] * 2, hidden_size=128)
@@ -104,7 +114,8 @@ def write(folder, name, inputs, constants, outputs, attributes):
          for key, tensor in zip(names, inputs)],
         [helper.make_empty_tensor_value_info(key) for key in results],
         [numpy_helper.from_array(tensor, key) for key, tensor in weights.items() if tensor is not None])
-    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 20)])
+    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+    model = helper.make_model(graph, ir_version=10, opset_imports=opsets)
     data = folder / name / "test_data_set_0"
     data.mkdir(parents=True, exist_ok=True)
     onnx.save(onnx.shape_inference.infer_shapes(model), folder / name / "model.onnx")

@@ -6,12 +6,14 @@
 #include "opkit/cpu/tuned/conv_chain.hpp"
 #include "opkit/cpu/tuned/fuse_images.hpp"
 #include "opkit/cpu/tuned/fuse_products.hpp"
+#include "opkit/cpu/tuned/matmul_nbits.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 using product_passes = backend<ChannelsLast, FuseProducts, FuseImages, ChainConvolutions>;
 
-using tuned_product = backend<product_passes, FusedConvKernel, VolumeConvKernel, ConvChainKernel,
-                              PlaceChannelsKernel, SimdPoolKernel, LinearKernel, BatchedMatMulKernel>;
+using tuned_product =
+    backend<product_passes, FusedConvKernel, VolumeConvKernel, ConvChainKernel, PlaceChannelsKernel,
+            SimdPoolKernel, LinearKernel, BatchedMatMulKernel, SimdMatMulNBitsKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
