@@ -116,6 +116,16 @@ TEST_CASE("convolutions write into their concatenation, and take a gate into the
                        "f32[1, 4, 5, 6]"));
 }
 
+TEST_CASE("empty images and windows give what the reference kernels give") {
+  const std::string empty = "a = C(x)  e = Slice(a, !i64[1]{0}, !i64[1]{0}, !i64[1]{2})  return ";
+  for (const char* reader :
+       {"GlobalMaxPool(e)", "GlobalAveragePool(e)", "AveragePool<kernel_shape=[3, 3], pads=[2, 2, 2, 2]>(e)",
+        "MaxPool<kernel_shape=[3, 3], pads=[2, 2, 2, 2]>(e)",
+        "BatchNormalization(e, !f32[4]{1}, !f32[4]{2}, !f32[4]{3}, !f32[4]{4})"}) {
+    check_tuned(on_image(empty + reader));
+  }
+}
+
 TEST_CASE("large images pass through a chain") {
   check_tuned(
       "MaxPool<kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1>(Relu(Conv<group=16, pads=[1, 1, 1, 1]>("

@@ -12,7 +12,7 @@ float plain_pool(const PoolParams& pool, const std::vector<float>& input, std::i
   const std::int64_t pixel = index / pool.channels;
   const std::int64_t line = pixel / pool.x.output;
   double sum = 0;
-  float largest = -INFINITY;
+  float largest = std::numeric_limits<float>::lowest();
   int count = 0;
   for (std::int64_t tap = 0; tap < pool.y.kernel * pool.x.kernel; ++tap) {
     const std::int64_t y =
@@ -30,7 +30,7 @@ float plain_pool(const PoolParams& pool, const std::vector<float>& input, std::i
       ++count;
     }
   }
-  return pool.kind == PoolParams::Kind::max ? largest : static_cast<float>(sum / count);
+  return pool.kind == PoolParams::Kind::max ? largest : static_cast<float>(sum / std::max(count, 1));
 }
 
 void check_pool(Dice& dice, const PoolParams& pool) {

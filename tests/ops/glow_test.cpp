@@ -118,6 +118,7 @@ TEST_CASE("Glow: audio and boxes") {
       "i64[3]{1, 0, 0}; i64[3]{1}");
   check_run("NonMaxSuppressionV4<pad_to_max_output_size=1>(f32[0, 4]{}, f32[0]{}, i64[1]{2})*2",
             "i64[2]{0}; i64[2]{0}");
+  check_error("AudioSpectrogram<window_size=-5, stride=1>(f32[...])", "window_size is -5");
   check_error("AudioSpectrogram<window_size=8, stride=1>(f32[7])", "do not fill a window of 8");
   check_error(
       "MFCC<sample_rate=8000.0, lower_frequency_limit=20.0, upper_frequency_limit=4000.0, "

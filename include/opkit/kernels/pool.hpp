@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 
 #include "opkit/kernels/image_window.hpp"
 #include "opkit/simd/vector.hpp"
@@ -73,14 +74,18 @@ inline void pool_line(const PoolParams& params, const float* input, std::int64_t
   for (std::int64_t x = 0; x < params.x.output; ++x) {
     const TapRange columns = params.x.taps_inside(x);
     window.columns = columns.count();
-    window.rows = columns.count() > 0 ? rows.count() : 0;
-    if (window.rows > 0) window.first = input + top * line + params.x.position(x, columns.begin) * channels;
+    window.rows = rows.count();
+    if (window.rows == 0 || window.columns == 0) {
+      std::fill_n(output + x * channels, channels, is_max ? std::numeric_limits<float>::lowest() : 0);
+      continue;
+    }
+    window.first = input + top * line + params.x.position(x, columns.begin) * channels;
     if (!is_max) window.scale = 1 / static_cast<float>(counted_rows * counted_taps(params.x, x, columns));
     pool_pixel(window, channels, output + x * channels);
   }
 }
 
-/// A window with no taps gives -infinity as its maximum, and NaN as its average.
+/// A window with no taps gives the lowest number as its maximum, and 0 as its average.
 inline void pool(const PoolParams& params, const float* input, float* output, Executor& executor) {
   const std::int64_t line = params.x.output * params.channels;
   const std::int64_t taps =

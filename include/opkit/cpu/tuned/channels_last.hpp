@@ -268,6 +268,7 @@ class ChannelsLast {
     FusedConv op;
     op.algorithm = kernels::ConvAlgorithm::depthwise;
     op.forward.layout = ops::Layout::channels_last;
+    op.only_scales = true;
     op.forward.group = node.constant(Norm::scale)->size();
     Ints shape(x.rank(), 1);
     shape[0] = op.forward.group;

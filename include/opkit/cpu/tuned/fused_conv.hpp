@@ -21,6 +21,7 @@ struct FusedConv final {
   kernels::ConvAlgorithm algorithm = kernels::ConvAlgorithm::direct;
   simd::Activation activation{};
   std::optional<ChannelSlice> slice{};  ///< If set, Z is not added: it holds the other channels of the output.
+  bool only_scales = false;  ///< It stands for a normalization, so it takes an image with no pixels too.
 
   bool is_transposed() const { return algorithm == kernels::ConvAlgorithm::transposed; }
 
@@ -36,8 +37,14 @@ struct FusedConv final {
   }
 
   Status infer(InferContext& ctx) const {
-    OPKIT_TRY(is_transposed() ? transposed.infer(ctx) : forward.infer(ctx));
+    OPKIT_TRY(only_scales ? infer_scaling(ctx) : is_transposed() ? transposed.infer(ctx) : forward.infer(ctx));
     return slice && ctx.has_output(0) ? slice->infer(ctx, ctx.output(0).dims, Z) : Status();
+  }
+
+  Status infer_scaling(InferContext& ctx) const {
+    Dims shape = ctx.input(X).dims;
+    OPKIT_TRY_ASSIGN(shape.back(), ctx.match(shape.back(), forward.group, "the number of channels"));
+    return ctx.set_shape(0, shape);
   }
 
   Dim multiply_adds(const NodeView& node) const {

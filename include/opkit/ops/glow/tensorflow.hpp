@@ -41,6 +41,7 @@ struct AudioSpectrogram final : GlowOp {
 
   void describe(Schema& s) {
     describe_alike(s, f32, {"X"});
+    s.handles_unknown_rank = true;  // the decomposition does, and relies on the checks of the attributes
     s.attribute("window_size", window_size).required();
     s.attribute("stride", stride).required();
     s.attribute("magnitude_squared", magnitude_squared);
@@ -50,6 +51,7 @@ struct AudioSpectrogram final : GlowOp {
     if (window_size < 1 || window_size > detail::max_table_size)
       return invalid("attribute window_size is {}, expected 1 to {}", window_size, detail::max_table_size);
     if (stride < 1) return invalid("attribute stride is {}, expected 1 or more", stride);
+    if (!ctx.input(0).has_rank) return {};
     const Dim samples = ctx.input(0).size();
     OPKIT_TRY(ctx.require(at_most(window_size, samples), "{} samples do not fill a window of {}", samples,
                           window_size));
