@@ -12,6 +12,7 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
         "HardSwish", "Swish", "Gelu", "Gelu<approximate=\"tanh\">"}) {
     check_tuned(opkit::format("{}(f32[n, 7])", op), "activation.simd");
   }
+  check_run("Clip(f32[2]{-inf, inf})", "f32[2]{-3.4028235e38, 3.4028235e38}");
   check_tuned("Clip(f32[21], !f32[]{-0.5}, !f32[]{0.25})", "activation.simd");
   check_tuned("Clip(f32[21], _, !f32[]{0.25})", "activation.simd");
   check_tuned("Clip(f32[21], !f32[]{0.5}, !f32[]{0.25})", "activation.simd");

@@ -48,7 +48,7 @@ struct BatchNormalization final {
   }
 
   Status decompose(Builder& b) const {
-    OPKIT_TRY(expect_known_rank(b));
+    OPKIT_TRY(expect_known_ranks(b));
     if (training_mode) return train(b, false);
     const Moments moments(b, batch_axes(b));
     const Value* x = moments.widened(b.operand(X));
@@ -101,7 +101,7 @@ inline Status BatchNormalization::upgrade(const SourceNode& written, Builder& b)
   if (last_output < latest_outputs) return {};
   b.add(*this, b.inputs);  // validates the inputs
   OPKIT_TRY(b.finish({}));
-  OPKIT_TRY(expect_known_rank(b));
+  OPKIT_TRY(expect_known_ranks(b));
   return train(b, true);
 }
 
@@ -124,7 +124,7 @@ struct InstanceNormalization final {
   }
 
   Status decompose(Builder& b) const {
-    OPKIT_TRY(expect_known_rank(b));
+    OPKIT_TRY(expect_known_ranks(b));
     const Value* x = Moments(b, axis_range(2, b.input(0).rank())).standardize(b.operand(0), epsilon).result;
     return b.replace(weighted_channels(b, x));
   }
@@ -169,6 +169,7 @@ struct GroupNormalization final {
   }
 
   Status decompose(Builder& b) const {
+    OPKIT_TRY(expect_known_ranks(b, 1));
     const Value* x = b.operand(0);
     // The weights can be lined up only with a tensor of known rank.
     const Value* planes = x->type.has_rank ? x : b.add(Reshape{}, {x, b.add_ints({0, 0, -1})});
@@ -227,8 +228,9 @@ struct LayerNormalization final {
   }
 
   Status decompose(Builder& b) const {
+    OPKIT_TRY(expect_known_ranks(b, 1));
     const TrailingAxes trailing(b, axis);
-    if (trailing.is_flattened() && (b.has_output(1) || b.has_output(2))) return expect_known_rank(b);
+    if (trailing.is_flattened() && (b.has_output(1) || b.has_output(2))) return expect_known_ranks(b);
     const auto [x, mean, deviation] = Moments(b, trailing.axes()).standardize(trailing.input(), epsilon);
     return b.replace({affine(b, trailing.restored(x), b.operand(Scale), b.operand(B)),
                       b.has_output(1) ? cast_to(b, mean, stash_type) : nullptr,
@@ -288,6 +290,7 @@ struct RMSNormalization final {
   }
 
   Status decompose(Builder& b) const {
+    OPKIT_TRY(expect_known_ranks(b, 1));
     const TrailingAxes trailing(b, axis);
     const Moments moments(b, trailing.axes());
     const Value* x = moments.widened(trailing.input());

@@ -110,6 +110,7 @@ struct Bernoulli final {
 
   void describe(Schema& s) {
     s.since(15);
+    s.handles_unknown_rank = true;
     s.input("input", float_types(s, 22));
     describe_draw(s, s.type(numbers | bf16 | boolean), dtype, seed);
   }

@@ -16,6 +16,7 @@
 #include "opkit/ops/gather.hpp"
 #include "opkit/ops/range.hpp"
 #include "opkit/ops/reshape.hpp"
+#include "opkit/ops/rules/ranks.hpp"
 #include "opkit/ops/slice.hpp"
 #include "opkit/ops/transpose.hpp"
 #include "opkit/ops/variadic.hpp"
@@ -174,14 +175,5 @@ using terms::Term;
 /// Every op that the functions above may add.
 using term_parts = registry<Add, Sub, Mul, Div, Less, Greater, LessOrEqual, GreaterOrEqual, Equal, And, Where,
                             Cast, Concat, Unsqueeze, Transpose, Gather, Shape, Reshape, Slice, Expand, Range>;
-
-/// For a decomposition that depends on the ranks of its inputs.
-inline Status expect_known_ranks(const NodeView& node) {
-  for (std::int64_t k = 0; k < node.inputs.size(); ++k) {
-    if (node.has_input(k) && !node.input(k).has_rank)
-      return unsupported("the rank of input {} is not known", k);
-  }
-  return {};
-}
 
 }  // namespace opkit::ops

@@ -70,8 +70,12 @@ class Builder : public NodeView {
 
   /// The elements are not copied: a tensor that does not own them must outlive the model.
   const Value* add_constant(Result<Tensor> tensor) {
-    if (tensor) return host_.add_constant(*std::move(tensor));
-    if (fault_.ok()) fault_ = tensor.status();
+    return tensor ? host_.add_constant(*std::move(tensor)) : fail(tensor.status());
+  }
+
+  /// Fails the build, for a helper that must return a value.
+  const Value* fail(Status fault) {
+    if (fault_.ok()) fault_ = std::move(fault);
     return host_.add_unknown();
   }
 

@@ -26,9 +26,9 @@ inline std::optional<simd::Activation> activation_of(AnyOp any, const NodeView& 
     return Activation{op->approximate == ops::Gelu::Approximate::tanh ? Kind::gelu_tanh : Kind::gelu};
   if (any.as<ops::Clip>() == nullptr) return std::nullopt;
 
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  const std::optional<double> low = node.has_input(ops::Clip::min) ? node.real(ops::Clip::min) : -infinity;
-  const std::optional<double> high = node.has_input(ops::Clip::max) ? node.real(ops::Clip::max) : infinity;
+  constexpr double largest = std::numeric_limits<float>::max();  // the specification's default bound
+  const std::optional<double> low = node.has_input(ops::Clip::min) ? node.real(ops::Clip::min) : -largest;
+  const std::optional<double> high = node.has_input(ops::Clip::max) ? node.real(ops::Clip::max) : largest;
   if (!low || !high) return std::nullopt;
   return Activation::clamp(static_cast<float>(*low), static_cast<float>(*high));
 }

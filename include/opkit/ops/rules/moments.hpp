@@ -3,6 +3,7 @@
 
 #include "opkit/ops/constant.hpp"
 #include "opkit/ops/reduce.hpp"
+#include "opkit/ops/rules/ranks.hpp"
 #include "opkit/ops/rules/sizes.hpp"
 
 namespace opkit::ops {
@@ -55,10 +56,6 @@ inline constexpr float default_epsilon = 1e-5F;
 inline Status expect_parameters(InferContext& ctx, Span<Dim> shape) {
   for (std::int64_t k = 1; k < ctx.inputs.size(); ++k) OPKIT_TRY(expect_shape(ctx, k, shape));
   return {};
-}
-
-inline Status expect_known_rank(const NodeView& node) {
-  return node.input(0).has_rank ? Status() : unsupported("the rank of input 0 is not known");
 }
 
 /// Lines input `k` up with the channels of `x`, and gives it the type of `x`.

@@ -47,6 +47,8 @@ using QuantizationParts = registry<Cast, Reshape, Add, Sub, Mul, Div, QuantizeLi
 inline const Value* broadcastable(Builder& b, const Value* parameter, std::int64_t later_axes = 0) {
   if (parameter == nullptr) return nullptr;
   const Type& type = parameter->type;
+  if (!type.has_rank && later_axes > 0)
+    return b.fail(unsupported("the rank of a scale or a zero point is not known"));
   if (is_per_tensor(type)) return type.rank() == 0 ? parameter : b.add(Reshape{}, {parameter, b.add_ints({})});
   if (type.rank() != 1 || later_axes == 0) return parameter;
   Ints shape(later_axes + 1, 1);

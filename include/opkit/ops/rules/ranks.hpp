@@ -1,4 +1,4 @@
-// Checks on the ranks of inputs. An input that is absent, or of unknown rank, passes.
+// Checks on the ranks of inputs. An input that is absent passes, and one of unknown rank all but the last.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +21,16 @@ inline Status expect_rank_at_least(const NodeView& node, std::int64_t k, std::in
 inline Status expect_one_element(const NodeView& node, std::int64_t k) {
   if (!node.has_input(k) || !node.input(k).has_rank || !provably_different(node.input(k).size(), 1)) return {};
   return invalid("input {} is {}, expected one element", k, node.input(k));
+}
+
+/// For a decomposition that depends on the ranks of its inputs from `first` on, or on the checks of a rule,
+/// which is not called without them.
+inline Status expect_known_ranks(const NodeView& node, std::int64_t first = 0) {
+  for (std::int64_t k = first; k < node.inputs.size(); ++k) {
+    if (node.has_input(k) && !node.input(k).has_rank)
+      return unsupported("the rank of input {} is not known", k);
+  }
+  return {};
 }
 
 }  // namespace opkit::ops
