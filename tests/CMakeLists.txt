@@ -56,6 +56,9 @@ foreach(folder IN LISTS test_folders)
   add_test_folder(${folder})
 endforeach()
 
+# Damaged models ask for terabytes, and must be told no.
+set_tests_properties(fuzz PROPERTIES ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
+
 add_dependencies(cli_tests opkit_cli)
 target_compile_definitions(cli_tests PRIVATE OPKIT_TOOL="$<TARGET_FILE:opkit_cli>")
 
@@ -72,6 +75,17 @@ foreach(source IN LISTS benchmarks)
   target_link_libraries(bench_${name} PRIVATE opkit_compiled)
   set_target_properties(bench_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
+
+# So are libFuzzer's targets, which need Clang: `--target fuzz_npy` for fuzz/parsers/npy.cpp.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/parsers/*.cpp)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${source})
+  target_compile_options(fuzz_${name} PRIVATE -O1 -fsanitize=fuzzer)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
+endforeach()
+target_link_libraries(fuzz_onnx PRIVATE opkit_compiled)
 
 # A test that is a script of cmake/. Further arguments are its -D options.
 function(add_script_test name script)
