@@ -6,14 +6,12 @@
 #include "opkit/cpu/tuned/conv_chain.hpp"
 #include "opkit/cpu/tuned/fuse_images.hpp"
 #include "opkit/cpu/tuned/fuse_products.hpp"
-#include "opkit/cpu/tuned/matmul_nbits.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 using product_passes = backend<ChannelsLast, FuseProducts, FuseImages, ChainConvolutions>;
 
-using tuned_product =
-    backend<product_passes, FusedConvKernel, VolumeConvKernel, ConvChainKernel, PlaceChannelsKernel,
-            SimdPoolKernel, LinearKernel, BatchedMatMulKernel, SimdMatMulNBitsKernel>;
+using tuned_product = backend<product_passes, FusedConvKernel, VolumeConvKernel, ConvChainKernel,
+                              PlaceChannelsKernel, SimdPoolKernel, LinearKernel, BatchedMatMulKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

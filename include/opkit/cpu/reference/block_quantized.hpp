@@ -11,16 +11,6 @@ namespace opkit::inline OPKIT_FLAGS::cpu {
 
 constexpr double middle_level(DType level) { return 1 << (bits_of(level) - 1); }
 
-/// `points` is null if the node has none.
-inline double block_zero_point(const ops::microsoft::MatMulNBits& op, const Tensor* points, std::int64_t column,
-                               std::int64_t block) {
-  const DType level = *ops::microsoft::packed_level(op.bits);
-  if (points == nullptr) return middle_level(level);
-  if (points->dtype != u8) return read_real(*points, column * op.block_count() + block);
-  const std::byte* row = points->as<std::byte>() + column * byte_size(level, op.block_count());
-  return static_cast<double>(read_bits(level, row, block));
-}
-
 /// Dequantizes one column at a time, and multiplies every row by it.
 struct MatMulNBitsKernel {
   using Op = ops::microsoft::MatMulNBits;
@@ -55,17 +45,25 @@ struct MatMulNBitsKernel {
   }
 
  private:
+  static double zero_point(const Op& op, const RunContext& ctx, DType level, std::int64_t column,
+                           std::int64_t block) {
+    if (!ctx.has_input(Op::zero_points)) return middle_level(level);
+    const Tensor& points = ctx.input(Op::zero_points);
+    if (points.dtype != u8) return read_real(points, column * op.block_count() + block);
+    const std::byte* row = points.as<std::byte>() + column * byte_size(level, op.block_count());
+    return static_cast<double>(read_bits(level, row, block));
+  }
+
   static void dequantize_column(const Op& op, const RunContext& ctx, std::int64_t column, float* weights) {
     const DType level = *ops::microsoft::packed_level(op.bits);
     const std::byte* levels =
         ctx.in<std::byte>(Op::B) + column * byte_size(level, op.block_count() * op.block_size);
     const float* scales = ctx.in<float>(Op::scales) + column * op.block_count();
     const auto* blocks = ctx.in<std::int32_t>(Op::g_idx);
-    const Tensor* points = ctx.has_input(Op::zero_points) ? &ctx.input(Op::zero_points) : nullptr;
     const std::int64_t run = blocks != nullptr ? 1 : op.block_size;
     for (std::int64_t first = 0; first < op.K; first += run) {
       const std::int64_t block = blocks != nullptr ? blocks[first] : first / run;
-      const auto zero = static_cast<float>(block_zero_point(op, points, column, block));
+      const auto zero = static_cast<float>(zero_point(op, ctx, level, column, block));
       for (std::int64_t k = first; k < std::min(first + run, op.K); ++k)
         weights[k] = (static_cast<float>(read_bits(level, levels, k)) - zero) * scales[block];
     }
