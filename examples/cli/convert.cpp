@@ -31,6 +31,10 @@ Result<std::string> convert_model(const Request& request) {
   OPKIT_TRY_ASSIGN(const Conversion conversion,
                    compiled::convert(graph, request.opset, {.expanded_domains = domains}));
   if (!conversion.is_done()) return blocked(conversion, request.opset);
+  const auto is_expanded = [&](const Graph::Opset& opset) {
+    return !opset.domain.empty() && Span<std::string_view>(domains).contains(opset.domain);
+  };
+  if (graph.functions.empty()) std::erase_if(graph.opsets, is_expanded);
   OPKIT_TRY(write_onnx(graph, request.output_model));
   if (request.json)
     return Json::object(

@@ -165,6 +165,9 @@ TEST_CASE("Defaults that changed are stated, or refused") {
   check_converts("RoiAlign@10(f32[1, 1, 4, 4], f32[1, 4]{0, 0, 2, 3}, i64[1]{0})", 16, "RoiAlign");
   check_refused("RoiAlign@16(f32[1, 1, 4, 4], f32[1, 4], i64[1])", 15,
                 "coordinate_transformation_mode needs opset 16");
+  check_converts("Attention@23(f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[3, n])", 24,
+                 "Expand Attention", {3});
+  check_converts("Attention@24(f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[3, 2])", 23);
   check_converts("DFT@17(f32[2, 3, 4, 1])", 20, "DFT");
   check_converts("DFT@20(f32[2, 3, 4, 1])", 17, "DFT");
   check_refused("ScatterND@18<reduction=\"max\">(f32[4], i64[1, 1], f32[1])", 16, "needs opset 18");

@@ -60,9 +60,10 @@ class ConversionPlanner {
     const OpDef* op = find_op(origin, inputs);
     SourceNode& written = arena_.make<SourceNode>(origin);
     if (op != nullptr && written.opset == 0) written.opset = op->domain.latest_opset;
-    const bool is_call =
-        origin.function != nullptr && (op == nullptr || !op->schema().opsets.contains(written.opset));
-    if (is_call) return scope.edit.nodes.push_back(plan_call(origin, inputs));
+    // An op of the registry may stand in for a function, which must still be converted if the call stays.
+    const bool is_op =
+        op != nullptr && op->schema().opsets.contains(written.opset) && needs_converting(written, op);
+    if (origin.function != nullptr && !is_op) return scope.edit.nodes.push_back(plan_call(origin, inputs));
 
     const Operands outputs = typed_outputs(op, written, inputs);
     if (op != nullptr && options_.rewriter != nullptr && options_.rewriter->wants(origin)) {

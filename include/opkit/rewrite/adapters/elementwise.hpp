@@ -52,6 +52,8 @@ inline Status unify_power(const Pow& op, Builder& b, OpsetChange opsets) {
   const Term base(b, 0);
   const Term exponent(b, 1);
   if (!opsets.lacks(12) || (base.dtype() == exponent.dtype() && is_float(base.dtype()))) return {};
+  if (base.dtype() == undefined || exponent.dtype() == undefined)
+    return opsets.loses(12) ? needs_opset("an input of unknown type", 12) : Status();
   constexpr std::int64_t most_factors = 8;
   const std::int64_t factors = b.integer(1).value_or(0);
   if (base.dtype() == i64) {

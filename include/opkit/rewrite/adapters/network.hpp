@@ -89,6 +89,10 @@ Status round_down(const Pool& op, Builder& b, OpsetChange opsets) {
   if (!op.ceil_mode) return {};
   const bool becomes_conv = is_dilated(op) && opsets.lacks(dilations_since<Pool>);
   if (becomes_conv || opsets.lacks(std::is_same_v<Pool, LpPool> ? 18 : 10)) return round_by_padding(op, b);
+  if constexpr (std::is_same_v<Pool, AveragePool>) {
+    // Runtimes differ, before opset 19, on whether the cells beyond the padding count too.
+    if (op.count_include_pad && opsets.loses(19)) return round_by_padding(op, b);
+  }
   if (!opsets.loses(22) || pads_by_itself(op)) return {};
   const WindowAxes axes = windows_of(op, b.input(0));
   return std::any_of(axes.begin(), axes.end(), may_start_in_padding) ? round_by_padding(op, b) : Status();
@@ -171,12 +175,18 @@ Status put_steps_first(const Layer& op, Builder& b, OpsetChange opsets) {
   return b.replace(results);
 }
 
-/// From opset 24, a mask may be shorter than the keys.
-inline Status attend_in_parts(const Attention& op, Builder& b, OpsetChange opsets) {
-  if (opsets.to != 23 || !opsets.loses(24) || !b.has_input(Attention::attn_mask)) return {};
+/// At opset 23 a mask of one column is broadcast. Later, a mask that is shorter than the keys is padded.
+inline Status fit_mask(const Attention& op, Builder& b, OpsetChange opsets) {
+  const Term mask(b, Attention::attn_mask);
+  const bool goes_up = opsets.from == 23 && !opsets.lacks(24);
+  if (!mask || (!goes_up && !(opsets.to == 23 && opsets.loses(24)))) return {};
+  const Term key(b, Attention::K);
   const Term past(b, Attention::past_key);
-  const Dim keys = Term(b, Attention::K).dim(-2) + (past ? past.dim(-2) : 0);
-  return provably_equal(Term(b, Attention::attn_mask).dim(-1), keys) && keys != 1 ? Status() : op.decompose(b);
+  const bool fits = provably_equal(mask.dim(-1), key.dim(-2) + (past ? past.dim(-2) : 0));
+  if (!goes_up) return fits ? Status() : op.decompose(b);
+  if (fits || mask.dim(-1).is_known()) return {};
+  const Term total = sum_of(size_along(key, -2), past ? size_along(past, -2) : Term());
+  return rebuild(b, op, with_input(b, Attention::attn_mask, mask.then(Expand{}, {list_of(b, {total})})));
 }
 
 /// Token by token, so the number of tokens must be fixed. Operands are [batch, heads, size] for each.
@@ -231,7 +241,7 @@ inline constexpr std::array network{adapter<round_down<MaxPool>>,
                                     adapter<put_steps_first<RNN>>,
                                     adapter<put_steps_first<GRU>>,
                                     adapter<put_steps_first<LSTM>>,
-                                    adapter<attend_in_parts>,
+                                    adapter<fit_mask>,
                                     adapter<unroll_linear_attention>};
 
 }  // namespace opkit::adapters
