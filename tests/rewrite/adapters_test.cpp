@@ -117,6 +117,15 @@ TEST_CASE("Ops that the target lacks") {
   check_converts("GroupNormalization@18<num_groups=2>(f32[n, 4, 3], f32[2], f32[2])", 21);
 }
 
+TEST_CASE("Basic ops that the oldest opsets lack") {
+  check_converts_fed("Round@11(f32[7]{0.5, 1.5, -2.5, -0.6, 0.49999997, 8388609, inf})", 7);
+  check_converts_fed("IsInf@10<detect_negative=0>(f32[4]{inf, -inf, nan, 3e38})", 7);
+  check_converts_fed("Mod@13(i64[4]{7, -7, 7, -6}, i64[4]{3, 3, -3, 3})", 9);
+  check_converts_fed("Slice@13(f32[n, 4], i64[2]{1, -1}, i64[2]{99, -99}, !i64[2]{0, -1}, !i64[2]{2, -1})", 9,
+                     {0, 1, 6});
+  check_converts_fed("GatherND@13(f32[3, 2, n], i64[2, 2]{-1, 0, 1, -1})", 9, {0, 2});
+}
+
 TEST_CASE("GridSample in each mode") {
   for (const char* mode : {"linear", "nearest", "cubic"}) {
     for (const char* padding : {"zeros", "border", "reflection"}) {

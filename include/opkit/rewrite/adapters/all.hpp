@@ -7,6 +7,7 @@
 #include "opkit/rewrite/adapters/elementwise.hpp"
 #include "opkit/rewrite/adapters/indexing.hpp"
 #include "opkit/rewrite/adapters/network.hpp"
+#include "opkit/rewrite/adapters/oldest.hpp"
 #include "opkit/rewrite/adapters/quantization.hpp"
 #include "opkit/rewrite/adapters/reductions.hpp"
 #include "opkit/rewrite/adapters/resizing.hpp"
@@ -17,8 +18,9 @@
 namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
-  for (const Span<Adapter> family : Span<Span<Adapter>>({elementwise, shapes, along_axes, indexing, network,
-                                                         resizing, sampling, signals, quantization, control}))
+  for (const Span<Adapter> family :
+       Span<Span<Adapter>>({elementwise, shapes, along_axes, indexing, network, resizing, sampling, signals,
+                            quantization, control, oldest}))
     list.insert(list.end(), family.begin(), family.end());
 }
 

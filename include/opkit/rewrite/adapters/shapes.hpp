@@ -152,22 +152,10 @@ inline Status range_without_stash(const Range& op, Builder& b, OpsetChange opset
       b, cast(cast(Term(b, 0), wide).then(Range{}, {cast(Term(b, 1), wide), cast(Term(b, 2), wide)}), own));
 }
 
-/// Before Range, counting was listing the places of a vector of ones.
-inline Status count_by_nonzero(const Range&, Builder& b, OpsetChange opsets) {
-  const std::int64_t step = b.integer(Range::delta).value_or(0);
-  if (!opsets.lacks(11) || !is_integral(b.input(0).dtype) || step < 1) return {};
-  const Term start = cast(as_scalar(Term(b, Range::start)), i64);
-  const Term delta = cast(as_scalar(Term(b, Range::delta)), i64);
-  const Term distance = cast(as_scalar(Term(b, Range::limit)), i64) - start;
-  const Term count = (distance.then(Max{}, {scalar(b, i64, 0)}) + (delta - 1)) / delta;
-  const Term places = squeeze(filled(list_of(b, {count}), f32, 1).then(NonZero{}), 0);
-  return replace(b, cast(places * delta + start, b.input(0).dtype));
-}
-
 inline constexpr std::array shapes{
     adapter<constant_as_initializer>,   adapter<fill_by_expanding>,    adapter<slice_whole_shape>,
     adapter<reshape_without_allowzero>, adapter<flatten_by_reshaping>, adapter<squeeze_by_reshaping>,
     adapter<unsqueeze_by_reshaping>,    adapter<state_split_sizes>,    adapter<plain_slice>,
-    adapter<range_without_stash>,       adapter<count_by_nonzero>};
+    adapter<range_without_stash>};
 
 }  // namespace opkit::adapters
