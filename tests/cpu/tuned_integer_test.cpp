@@ -101,6 +101,22 @@ TEST_CASE("MaxPool on the bytes of a convolution keeps their channels last") {
               on_bytes("product.integer; pool.bytes"));
 }
 
+TEST_CASE("an elementwise function of one tensor of bytes is a table") {
+  const Text kernels = "quantize.simd; lookup.bytes; quantize.simd";
+  const Text start =
+      "(input: f32[3, 90]) { x = " + rounded("input", "!f32[]{0.0078125}, !i8[]{-3}") + "  return ";
+  check_tuned(start + rounded("x") + " }", kernels);
+  check_tuned(start + rounded("Mul(x, " + rounded("Sigmoid(x)") + ")") + " }", kernels);
+  check_tuned(
+      start +
+          rounded("Mul(Add(Abs(Div(x, !f32[1, 1]{0.25})), !f32[]{1}), Relu(x))", "!f32[]{0.0625}, !i8[]{9}") +
+          " }",
+      kernels);
+  check_tuned(start + rounded("Add(x, !f32[1, 1, 1]{0.25})") + " }");
+  check_tuned(start + rounded("Add(x, !f32[90]{random})") + " }");
+  check_tuned(start + rounded("Add(x, " + rounded("input") + ")") + " }");
+}
+
 TEST_CASE("MatMul and Gemm of dequantized operands run on bytes") {
   const Text kernels = "quantize.simd; product.integer; quantize.simd";
   const Text x = rounded("f32[n, 9]");

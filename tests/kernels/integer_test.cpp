@@ -1,6 +1,8 @@
 // The kernels on bytes, on every target, against plain loops.
 #include <limits>
 
+#include "opkit/kernels/integer/block_product.hpp"
+#include "opkit/kernels/integer/lookup.hpp"
 #include "opkit/kernels/integer/pool.hpp"
 #include "opkit/kernels/integer/product.hpp"
 #include "opkit/kernels/integer/quantize.hpp"
@@ -234,6 +236,78 @@ TEST_CASE("max pooling of bytes agrees with plain loops") {
       max_pool_bytes(params, input.data(), actual.data(), executor);
       CHECK((actual == expected));
     }
+  }
+}
+
+TEST_CASE("a look-up finds every entry of its table") {
+  Dice dice;
+  SerialExecutor executor;
+  ByteList table(256);
+  ByteList x(256 + 37);
+  for (std::uint8_t& entry : table) entry = any_byte(dice);
+  ByteList expected;
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    x[k] = static_cast<std::uint8_t>(k * 5 + k / 256);
+    expected.push_back(table[x[k]]);
+  }
+  for (const simd::Target target : available_targets()) {
+    ByteList y = x;
+    look_up_bytes({target, std::ssize(y)}, table.data(), y.data(), y.data(), executor);
+    CHECK((y == expected));
+  }
+}
+
+void check_block_product(Dice& dice, BlockProductParams params) {
+  const std::int64_t column_bytes = params.depth * params.bits / 8;
+  const int top = (1 << params.bits) - 1;
+  const ByteList levels = any_bytes(dice, params.columns * column_bytes);
+  const std::vector<float> a = dice.floats(params.rows * params.depth);
+  const std::vector<float> bias = dice.floats(params.columns);
+  const std::vector<float> scales = dice.floats(params.columns * params.blocks());
+  const auto scale_of = [&](std::int64_t column, std::int64_t block) {
+    const std::int64_t zero_point = params.has_zero_points ? (column * 7 + block) & top : (top + 1) / 2;
+    return BlockScale{at(scales, column * params.blocks() + block) / static_cast<float>(top),
+                      static_cast<std::uint8_t>(zero_point)};
+  };
+  std::vector<float> expected;
+  for (std::int64_t cell = 0; cell < params.rows * params.columns; ++cell) {
+    const std::int64_t column = cell % params.columns;
+    double sum = at(bias, column);
+    for (std::int64_t k = 0; k < params.depth; ++k) {
+      const int level =
+          levels[to_size(column * column_bytes + k * params.bits / 8)] >> (k * params.bits % 8) & top;
+      const BlockScale block = scale_of(column, k / params.block_size);
+      sum += double{at(a, cell / params.columns * params.depth + k)} * (level - block.zero_point) * block.scale;
+    }
+    expected.push_back(static_cast<float>(sum));
+  }
+  for (const simd::Target target : available_targets()) {
+    params.target = target;
+    std::vector<float> packed(to_size(params.packed_size()));
+    for (std::int64_t column = 0; column < params.columns; ++column) {
+      pack_block_column(
+          params, column, reinterpret_cast<const std::byte*>(levels.data()) + column * column_bytes,
+          [&](std::int64_t block) { return scale_of(column, block); }, packed.data());
+    }
+    check_runs(expected, sum_tolerance(params.depth), [&](Executor& executor) {
+      std::vector<float> c(expected.size());
+      std::vector<float> scratch(to_size(executor.workers() * block_product_scratch_size(params)));
+      block_product(params, {a.data(), packed.data(), bias.data(), c.data(), scratch.data()}, executor);
+      return c;
+    });
+  }
+}
+
+TEST_CASE("products with weights in blocks agree with plain loops") {
+  Dice dice;
+  for (std::int64_t trial = 0; trial < 33; ++trial) {
+    INFO(trial);
+    check_block_product(dice, {.rows = 1 + trial % 11,
+                               .columns = dice.between(1, 140),
+                               .depth = 16 * dice.between(1, 24),
+                               .bits = 2 << (trial % 3),
+                               .block_size = 16 << dice.between(0, 3),
+                               .has_zero_points = dice.flip()});
   }
 }
 

@@ -7,13 +7,26 @@
 #include "opkit/cpu/integer/fuse_epilogues.hpp"
 #include "opkit/cpu/integer/keep_bytes.hpp"
 #include "opkit/cpu/integer/product_kernel.hpp"
+#include "opkit/cpu/integer/tabulate.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
-using integer_passes = backend<FindIntegerProducts, FuseIntegerEpilogues, KeepBytes>;
+/// Three passes in one sweep, which float models then pay for only once. The first that applies takes a node.
+struct FuseQuantizedOps {
+  using Ops = registry<IntegerProduct, ops::QuantizeLinear>;
+  using Parts = Tabulate::Parts;
+
+  Status rewrite(const Node& node, Builder& b, const KernelOptions& options) const {
+    OPKIT_TRY(FuseIntegerEpilogues{}.rewrite(node, b, options));
+    if (!b.is_replaced()) OPKIT_TRY(KeepBytes{}.rewrite(node, b, options));
+    return b.is_replaced() ? Status() : Tabulate{}.rewrite(node, b, options);
+  }
+};
+
+using integer_passes = backend<FindIntegerProducts, FuseQuantizedOps>;
 
 using tuned_integer =
     backend<integer_passes, IntegerProductKernel, BatchedIntegerMatMulKernel, SimdQuantizeKernel,
-            SimdDynamicQuantizeKernel, BytePoolKernel, SimdMatMulNBitsKernel>;
+            SimdDynamicQuantizeKernel, ByteLookupKernel, BytePoolKernel, SimdMatMulNBitsKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

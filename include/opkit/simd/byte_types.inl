@@ -5,6 +5,7 @@ inline constexpr std::int64_t vector_bytes = lanes * quad;
 
 using Bytes [[gnu::vector_size(vector_bytes)]] = std::uint8_t;
 using Shorts [[gnu::vector_size(vector_bytes)]] = std::int16_t;
+using UnsignedShorts [[gnu::vector_size(vector_bytes)]] = std::uint16_t;
 
 /// One integer for each byte of a vector, in order.
 using WideBytes = std::array<Ints, quad>;

@@ -43,6 +43,19 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
       _mm256_packus_epi16(nearest_shorts(x[0], x[1], zero_point), nearest_shorts(x[2], x[3], zero_point)));
 }
 
+OPKIT_ALWAYS_INLINE Bytes look_up(const std::uint8_t* table, Bytes x) {
+  // A shuffle reaches 16 entries, and gives zero where the top bit is set: as the addition does from 16 on.
+  constexpr std::uint8_t reach = 16;
+  const __m256i guard = _mm256_set1_epi8(0x80 - reach);
+  __m256i entries{};
+#pragma GCC unroll 16
+  for (int part = 0; part < reach; ++part, table += reach, x -= reach) {
+    const __m256i row = _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table)));
+    entries |= _mm256_shuffle_epi8(row, _mm256_adds_epu8(view_as<__m256i>(x), guard));
+  }
+  return view_as<Bytes>(entries);
+}
+
 #include "opkit/simd/bytes_dot.inl"
 
 struct OptionalDot {

@@ -57,6 +57,28 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
       _mm512_packus_epi16(nearest_shorts(x[0], x[1], zero_point), nearest_shorts(x[2], x[3], zero_point))));
 }
 
+/// The entries, in low bytes, for the low bytes of `indices`. Only pairs of bytes can cross a vector without
+/// VBMI.
+OPKIT_ALWAYS_INLINE UnsignedShorts look_up_pairs(const std::uint8_t* table, UnsignedShorts indices) {
+  std::array<Bytes, 2> halves;
+#pragma GCC unroll 2
+  for (Bytes& half : halves) {
+    half = view_as<Bytes>(_mm512_permutex2var_epi16(view_as<__m512i>(load_bytes(table)),
+                                                    view_as<__m512i>(indices >> 1),
+                                                    view_as<__m512i>(load_bytes(table + vector_bytes))));
+    table += 2 * vector_bytes;
+  }
+  const __mmask32 is_upper = _mm512_test_epi16_mask(view_as<__m512i>(indices), _mm512_set1_epi16(0x80));
+  const __m512i pairs =
+      _mm512_mask_blend_epi16(is_upper, view_as<__m512i>(halves[0]), view_as<__m512i>(halves[1]));
+  return view_as<UnsignedShorts>(_mm512_srlv_epi16(pairs, view_as<__m512i>((indices & 1) << 3)));
+}
+
+OPKIT_ALWAYS_INLINE Bytes look_up(const std::uint8_t* table, Bytes x) {
+  const auto both = view_as<UnsignedShorts>(x);
+  return view_as<Bytes>((look_up_pairs(table, both) & 0xFF) | (look_up_pairs(table, both >> 8) << 8));
+}
+
 #include "opkit/simd/bytes_dot.inl"
 
 using OptionalDot = StandardDot;

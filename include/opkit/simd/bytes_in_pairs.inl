@@ -5,8 +5,6 @@ struct DotOperand {
   Shorts odd;
 };
 
-using UnsignedShorts [[gnu::vector_size(vector_bytes)]] = std::uint16_t;
-
 /// Bytes in the form that `dot` takes. Convert them once for several products.
 OPKIT_ALWAYS_INLINE DotOperand unsigned_operand(Bytes x) {
   const auto pairs = view_as<UnsignedShorts>(x);

@@ -31,6 +31,16 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
   return vqmovun_high_s16(vqmovun_s16(levels(x[0], x[1])), levels(x[2], x[3]));
 }
 
+OPKIT_ALWAYS_INLINE Bytes look_up(const std::uint8_t* table, Bytes x) {
+  // An index beyond the 64 entries that one instruction reaches leaves its lane as it was.
+  constexpr std::uint8_t reach = 64;
+  Bytes entries{};
+#pragma GCC unroll 4
+  for (int part = 0; part < 4; ++part, table += reach, x -= reach)
+    entries = vqtbx4q_u8(entries, vld1q_u8_x4(table), x);
+  return entries;
+}
+
 #include "opkit/simd/bytes_dot.inl"
 
 using OptionalDot = StandardDot;

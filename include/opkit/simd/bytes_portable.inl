@@ -25,6 +25,14 @@ OPKIT_ALWAYS_INLINE Bytes nearest_bytes(const Vectors<quad>& x, std::int16_t zer
   return even(even(level(x[0]), level(x[1])), even(level(x[2]), level(x[3])));
 }
 
+/// The entries of a table of 256 bytes.
+OPKIT_ALWAYS_INLINE Bytes look_up(const std::uint8_t* table, Bytes x) {
+  Bytes entries{};
+#pragma GCC unroll 16
+  for (int i = 0; i < vector_bytes; ++i) entries[i] = table[x[i]];
+  return entries;
+}
+
 #include "opkit/simd/bytes_dot.inl"
 
 /// A faster one with the same results, for where `has_optional_dot`.

@@ -1,8 +1,10 @@
-// Binds quantizing, dequantizing and max pooling of bytes to their SIMD kernels.
+// Binds quantizing, dequantizing, table look-ups and max pooling of bytes to their SIMD kernels.
 #pragma once
 
 #include "opkit/cpu/integer/keep_bytes.hpp"
+#include "opkit/cpu/integer/tabulate.hpp"
 #include "opkit/cpu/tuned/pool.hpp"
+#include "opkit/kernels/integer/lookup.hpp"
 #include "opkit/kernels/integer/pool.hpp"
 #include "opkit/kernels/integer/quantize.hpp"
 
@@ -51,6 +53,21 @@ struct SimdDynamicQuantizeKernel {
     if (!ctx.has_output(Op::y)) return;
     kernels::quantize(params, {range.scale, range.zero_point}, ctx.in<float>(0), ctx.out<std::uint8_t>(Op::y),
                       ctx.executor());
+  }
+};
+
+struct ByteLookupKernel {
+  using Ops = registry<ByteLookup>;
+  static constexpr std::string_view name = "lookup.bytes";
+  static constexpr KernelTraits traits{.in_place_of = ByteLookup::X};
+
+  static Result<kernels::LookupParams> prepare(const ByteLookup& /*op*/, PrepareContext& ctx) {
+    return kernels::LookupParams{ctx.target(), ctx.output(0).size()};
+  }
+
+  static void run(const kernels::LookupParams& params, RunContext& ctx) {
+    kernels::look_up_bytes(params, bytes_of(ctx.input(ByteLookup::table)), bytes_of(ctx.input(ByteLookup::X)),
+                           ctx.out<std::uint8_t>(0), ctx.executor());
   }
 };
 

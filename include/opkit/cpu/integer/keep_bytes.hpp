@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "opkit/cpu/integer/tensor_scale.hpp"
+#include "opkit/cpu/tuned/op_kinds.hpp"
 #include "opkit/ops/concat.hpp"
 #include "opkit/ops/pool.hpp"
 #include "opkit/ops/reshape.hpp"
@@ -46,11 +47,8 @@ struct KeepBytes {
   static std::int64_t moved_inputs(const Node& node) {
     if (node.as<ops::Concat>() != nullptr) return node.inputs.size();
     if (const auto* pool = node.as<ops::MaxPool>()) return suits_byte_pool(*pool, node) ? 1 : 0;
-    const OpId id = node.op.def->id;
-    return Span<OpId>{op_id<ops::Reshape>, op_id<ops::Flatten>, op_id<ops::Squeeze>, op_id<ops::Unsqueeze>}
-                   .contains(id)
-               ? 1
-               : 0;
+    return is_one_of(node, registry<ops::Reshape, ops::Flatten, ops::Squeeze, ops::Unsqueeze>::OpList{}) ? 1
+                                                                                                         : 0;
   }
 
   /// The node again, on another first input.
@@ -60,10 +58,10 @@ struct KeepBytes {
     return b.add(node.op, operands, 1).front();
   }
 
-  /// Floats have a SIMD transposition, and bytes have none.
+  /// Floats have a SIMD transposition and bytes have none, which repays even quantizing twice.
   static Status transpose_floats(const Node& transpose, Builder& b) {
     const Value* bytes = transpose.operand(0);
-    if (!TensorScale::making<ops::QuantizeLinear>(bytes) || bytes->uses != 1) return {};
+    if (!TensorScale::making<ops::QuantizeLinear>(bytes)) return {};
     return b.replace(add_on(b, *bytes->producer, add_on(b, transpose, bytes->producer->operand(0))));
   }
 };

@@ -77,7 +77,9 @@ struct TensorScale {
     constexpr double largest = 0x1p60;
     const std::optional<double> step = node.real(Op::scale);
     const std::optional<std::int64_t> zero = node.has_input(Op::zero_point) ? node.integer(Op::zero_point) : 0;
-    if (!step || !zero || !(*step > 1 / largest && *step < largest)) return std::nullopt;
+    const bool is_constant = node.constant(Op::scale) != nullptr &&
+                             (!node.has_input(Op::zero_point) || node.constant(Op::zero_point) != nullptr);
+    if (!is_constant || !step || !zero || !(*step > 1 / largest && *step < largest)) return std::nullopt;
     const kernels::Flip flip = flip_of(node.input(0).dtype == f32 ? node.output(0).dtype : node.input(0).dtype);
     return TensorScale{static_cast<float>(*step),
                        {.zero_point = static_cast<std::uint8_t>(*zero ^ flip), .flip = flip}};

@@ -12,6 +12,7 @@
 
 #include "opkit/cpu/tuned/fused_conv.hpp"
 #include "opkit/cpu/tuned/image_axes.hpp"
+#include "opkit/cpu/tuned/op_kinds.hpp"
 #include "opkit/cpu/tuned/per_channel.hpp"
 #include "opkit/cpu/tuned/pool.hpp"
 #include "opkit/ops/concat.hpp"
@@ -223,17 +224,6 @@ class ChannelsLast {
         return with_axes_input(node, ops::Slice::axes, *count, b);
     }
     return {};
-  }
-
-  static bool is_elementwise(const Node& node) {
-    using Elementwise =
-        registry<ops::Cast, ops::unary_math, ops::binary_ops, ops::variadic_ops, ops::activations>;
-    return is_one_of(node, Elementwise::OpList{});
-  }
-
-  template <class... Listed>
-  static bool is_one_of(const Node& node, detail::TypeList<Listed...> /*ops*/) {
-    return Span<OpId>{op_id<Listed>...}.contains(node.op.def->id);
   }
 
   Status sink_through_all_inputs(const Node& node, std::int64_t rank, Builder& b) {

@@ -1,0 +1,39 @@
+// Replaces each byte by its entry in a table of 256. The output may be the input.
+#pragma once
+
+#include <cstdint>
+
+#include "opkit/kernels/parallel.hpp"
+#include "opkit/simd/bytes.hpp"
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+#include "opkit/kernels/integer/lookup.inl"
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+#include "opkit/kernels/integer/lookup.inl"
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+#include "opkit/kernels/integer/lookup.inl"
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+#include "opkit/kernels/integer/lookup.inl"
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct LookupParams {
+  simd::Target target = simd::Target::portable;
+  std::int64_t count = 0;
+};
+
+inline void look_up_bytes(const LookupParams& params, const std::uint8_t* table, const std::uint8_t* x,
+                          std::uint8_t* y, Executor& executor) {
+  for_ranges(executor, params.count, 1, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    OPKIT_DISPATCH(params.target, look_up_row)(table, x + begin, y + begin, end - begin);
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
