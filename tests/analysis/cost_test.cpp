@@ -40,6 +40,15 @@ TEST_CASE("a model's costs are expressions of its inputs") {
   CHECK(totals("Mystery(f32[n])") == "?; 0; ?");
 }
 
+TEST_CASE("arithmetic on shapes takes no memory in a run") {
+  CHECK(totals("(x: f32[n]) { return Reshape(Neg(x), Shape(x)) }") == "0; 0; 8 * n");
+}
+
+TEST_CASE("costs are not forced into products") {
+  CHECK(totals("(x: f32[a, b], y: f32[a, 8], z: f32[40, b]) { return x, y, z }") ==
+        "0; 0; 160 * b + 32 * a + 4 * a * b");
+}
+
 TEST_CASE("the dearer branch counts, and what it reads stays alive") {
   CHECK(totals("(c: bool[], x: f32[n, n]) { y = Neg(x) "
                "return If<then_branch={return MatMul(x, y)}, else_branch={return y}>(c) }") ==

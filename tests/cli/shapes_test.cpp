@@ -21,6 +21,14 @@ TEST_CASE_FIXTURE(Tool, "shapes tells what the model needs, and what it does not
   check_contains(text, "as the file declares them:\n  node 1 (Mystery");
 }
 
+TEST_CASE_FIXTURE(Tool, "shapes takes facts, and lists costs") {
+  save("m.onnx", concat_model());
+  check_contains(output_of("shapes m.onnx --fact p==3"), "both  Concat  f32[n + 3, 2]");
+  check_failure("shapes m.onnx --fact q==2", 1, "no input has a dimension named \"q\"");
+  check_contains(output_of("shapes m.onnx --cost"), "peak activation bytes  16 * (n + p)");
+  check_contains(output_of("shapes m.onnx --cost --json --dim n=1 --dim p=2"), R"("peak_bytes": 48)");
+}
+
 TEST_CASE_FIXTURE(Tool, "shapes saves what it found, even over the model itself") {
   Graph graph = concat_model();
   graph.add_node("Concat", {"both", "both"}, {"wide"}, {{"axis", 1}});

@@ -60,7 +60,9 @@ class Analyzer final : public Assembler {
       append(**node);
       return Operands((*node)->outputs);
     }
-    if (!is_certain() || !node.status().is(ErrorCode::invalid)) return node.status();
+    constexpr std::size_t max_explained_faults = 16;
+    if (!is_certain() || !node.status().is(ErrorCode::invalid) || faults_.size() >= max_explained_faults)
+      return node.status();
     return with_origins(node.status(), dims(), request.op, request.inputs, request.wanted_outputs.size());
   }
 

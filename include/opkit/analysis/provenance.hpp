@@ -28,6 +28,10 @@ struct ValueAxis {
 class RuleProbe {
  public:
   RuleProbe(DimPool& dims, AnyOp op, Span<const Value*> inputs, std::int64_t output_count) {
+    std::int64_t axis_count = 0;
+    for (const Value* input : inputs) axis_count += input != nullptr ? input->type.rank() : 0;
+    if (axis_count > max_axes) return;
+
     std::vector<NodeInput> operands;
     for (const Value* input : inputs)
       operands.push_back(input != nullptr ? stand_in(dims, *input) : NodeInput(std::nullopt));
@@ -61,6 +65,9 @@ class RuleProbe {
   }
 
  private:
+  /// Finding a symbol's axis is a linear search, so a vast node goes unexplained.
+  static constexpr std::int64_t max_axes = 256;
+
   /// Lists of axes, sizes and the like must stay as they are for the rule to mean the same.
   NodeInput stand_in(DimPool& dims, const Value& input) {
     const bool is_list = is_integral(input.type.dtype) && input.type.rank() <= 1 &&

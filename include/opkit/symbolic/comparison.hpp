@@ -5,7 +5,12 @@
 
 namespace opkit::detail {
 
-inline Polynomial difference(Dim a, Dim b) { return in_wholes(Polynomial(a) - Polynomial(b)); }
+inline Polynomial difference(Dim a, Dim b) {
+  Polynomial result(a);
+  result.add({-1, {}}, Polynomial(b));
+  if (has_parts(result)) result = in_wholes(result);
+  return result;
+}
 
 inline bool is_at_most(const Store& store, Dim a, Dim b) {
   if (a.expression() == b.expression()) return a.offset() <= b.offset();

@@ -188,8 +188,10 @@ class Printer {
       if (slope.is_constant()) continue;
       const Polynomial factor = without_factor(slope, {common_factor(slope).coefficient, {}});
       const auto [other, rest] = long_divide(p, factor);
-      const bool fits = other.is_valid() && (allow_constant ? rest.is_constant() : rest.is_zero());
-      if (fits && (-rest).is_valid() && (rest - p).is_valid()) return Factors{factor, other, rest.constant()};
+      if (!other.is_valid() || !rest.is_constant() || !(-rest).is_valid() || !(rest - p).is_valid()) continue;
+      // Nobody would write `a * b + 8 * a + 40 * b` as `(a + 40) * (b + 8) - 320`.
+      const std::int64_t largest = allow_constant ? std::max<std::int64_t>(std::abs(p.constant()), 1) : 0;
+      if (std::abs(rest.constant()) <= largest) return Factors{factor, other, rest.constant()};
     }
     return std::nullopt;
   }

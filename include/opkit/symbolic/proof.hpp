@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "opkit/symbolic/polynomial.hpp"
+#include "opkit/symbolic/solve.hpp"
 
 namespace opkit::detail {
 
@@ -28,7 +28,9 @@ class LowerBoundSearch {
     const Bounds slope = rough_range(split.quotient);
     const Pivot pivot{*atom, split, slope.low >= 0, slope.high <= 0};
     best = std::max(best, atom->is_choice() ? by_choices(pivot, goal) : by_division(pivot, goal));
-    return best >= goal ? best : std::max(best, by_range(pivot, goal));
+    // The dividend has cancelled out of a remainder, so no range can add to that bound.
+    if (best >= goal || period_of(p.variable_terms())) return best;
+    return std::max(best, by_range(pivot, goal));
   }
 
  private:
@@ -39,7 +41,11 @@ class LowerBoundSearch {
     bool rises;
     bool falls;
 
-    Polynomial at(const Polynomial& value) const { return split.quotient * value + split.remainder; }
+    Polynomial at(const Polynomial& value) const {
+      Polynomial result = split.quotient * value;
+      result.add({1, {}}, split.remainder);
+      return result;
+    }
   };
 
   static constexpr std::int64_t unknown = INT64_MIN;
@@ -111,12 +117,13 @@ class LowerBoundSearch {
   std::int64_t by_division(const Pivot& pivot, std::int64_t goal) {
     const Atom& atom = pivot.atom;
     if (atom.is_symbol() || (!pivot.rises && !pivot.falls)) return unknown;
-    const Polynomial dividend(atom.operands[0]);
     if (atom.is_quotient_by_constant()) {  // x - (d - 1) <= d * (x // d) <= x
       const std::int64_t divisor = atom.operands[1].value();
-      const Polynomial estimate = pivot.rises ? dividend - (divisor - 1) : dividend;
-      return lowest_fraction(pivot.split.quotient * estimate + pivot.split.remainder * divisor, divisor, goal);
+      Polynomial scaled = pivot.split.quotient * Polynomial(atom.operands[0] - (pivot.rises ? divisor - 1 : 0));
+      scaled.add({divisor, {}}, pivot.split.remainder);
+      return lowest_fraction(scaled, divisor, goal);
     }
+    const Polynomial dividend(atom.operands[0]);
     const Polynomial divisor(atom.operands[1]);
     if (!pivot.falls || rough_range(divisor).low < 0) return unknown;
     const std::int64_t by_dividend =

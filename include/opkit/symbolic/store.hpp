@@ -115,7 +115,9 @@ class Store {
     if (dim.is_known() || !dim.is_valid()) return bounds(dim);
     const Expression& expression = expression_of(dim);
     if (expression.range_epoch != epoch_) {
-      expression.range = search_range(Polynomial(Dim::of(&expression, 0)));
+      const Atom* atom = sole_atom(expression.terms);
+      const bool is_plain = atom != nullptr && atom->facts == nullptr;
+      expression.range = is_plain ? atom->range : search_range(Polynomial(Dim::of(&expression, 0)));
       expression.range_epoch = epoch_;
     }
     // The expression's value fits in 64 bits, so here the ends are finite: `batch * seq + INT64_MIN` is
