@@ -101,6 +101,11 @@ add_script_test(docs check_docs)
 add_script_test(packaging check_packaging)
 add_script_test(single_header_is_current amalgamate -DCHECK=ON)
 
+add_executable(firmware_cases firmware/write_cases.cpp support/notation.cpp)
+target_link_libraries(firmware_cases PRIVATE opkit_compiled)
+add_script_test(firmware check_firmware -DTOOL=$<TARGET_FILE:opkit_cli> -DWRITER=$<TARGET_FILE:firmware_cases>)
+set_tests_properties(firmware PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no toolchain")
+
 file(GLOB must_not_compile CONFIGURE_DEPENDS compile_errors/*.cpp)
 foreach(source IN LISTS must_not_compile)
   cmake_path(GET source STEM name)

@@ -32,6 +32,6 @@ struct Command {
 };
 
 extern const Command run_command, bench_command, shapes_command, convert_command;
-extern const Command check_command, profile_command;
+extern const Command check_command, profile_command, embed_command;
 
 }  // namespace opkit::cli

@@ -15,8 +15,8 @@ namespace {
 
 enum class Exit : std::uint8_t { success = 0, refused = 1, wrong_call = 2 };
 
-constexpr std::array commands{&run_command,   &bench_command,   &shapes_command,
-                              &check_command, &profile_command, &convert_command};
+constexpr std::array commands{&run_command,     &bench_command,   &shapes_command, &check_command,
+                              &profile_command, &convert_command, &embed_command};
 
 constexpr std::string_view help_footer = R"(
 Environment:

@@ -79,9 +79,10 @@ Status add_fact(Request& request, std::string_view text) {
   return {};
 }
 
-Status add_input_file(Request& request, std::string_view text) {
+template <std::vector<NamedText> Request::* member>
+Status add_pair(Request& request, std::string_view text) {
   OPKIT_TRY_ASSIGN(auto pair, split_at(text, text.find('=')));
-  request.input_files.push_back(std::move(pair));
+  (request.*member).push_back(std::move(pair));
   return {};
 }
 
@@ -100,6 +101,11 @@ Status set_opset(Request& request, std::string_view text) {
 
 Status add_expanded_domain(Request& request, std::string_view domain) {
   request.expanded_domains.emplace_back(domain);
+  return {};
+}
+
+Status set_max_ram(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(request.max_ram, parse_integer(text, 0, INT32_MAX));
   return {};
 }
 
@@ -142,7 +148,7 @@ const Option cost{"--cost", "", "List multiply-adds, weight bytes and activation
 const Option inputs{"--inputs", "DIR", "Read input number K from DIR/input_K.pb",
                     set_path<&Request::input_folder>};
 const Option input{"--input", "NAME=FILE", "Read one input from a .npy or .pb file; may be repeated",
-                   add_input_file};
+                   add_pair<&Request::input_files>};
 const Option outputs{"--outputs", "DIR", "Write output number K to DIR/output_K.pb",
                      set_path<&Request::output_folder>};
 const Option output_model{"-o", "OUT.onnx", "Save the resulting model", set_path<&Request::output_model>};
@@ -150,6 +156,14 @@ const Option opset{"--opset", "N", "The opset to convert to", set_opset};
 const Option expand{"--expand", "DOMAIN",
                     "Replace the ops of a domain, such as com.microsoft, by standard ones; may be repeated",
                     add_expanded_domain};
+const Option output_header{"-o", "OUT.hpp", "Write the header, whose namespace is OUT_model",
+                           set_path<&Request::output_header>};
+const Option state{"--state", "OUT=IN", "Feed an output to an input of the next run; may be repeated",
+                   add_pair<&Request::state>};
+const Option fixed_input{"--constant", "NAME=FILE",
+                         "Fix an input to the tensor in a .npy or .pb file; may be repeated",
+                         add_pair<&Request::input_files>};
+const Option max_ram{"--max-ram", "BYTES", "Refuse a model that needs more", set_max_ram};
 const Option threads{"--threads", "N", "Compute on N threads (default 1)", set_threads};
 const Option seconds{"--seconds", "S", "Keep timing for S seconds (default 1)", set_seconds};
 const Option profile{"--profile", "",

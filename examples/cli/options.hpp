@@ -1,6 +1,7 @@
 // What the command line asks for, and the options that say it.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ struct Request {
   std::string output_model;
   int opset = 0;
   std::vector<std::string> expanded_domains;
+  std::string output_header;
+  std::vector<NamedText> state;
+  std::int64_t max_ram = INT32_MAX;
   int threads = 1;
   double seconds = 1;
   bool profile = false;
@@ -52,6 +56,7 @@ extern const Option json, dim, shape, fact, cost, inputs, input, outputs, output
     profile;
 extern const Option opset, expand;
 extern const Option backend_profile, sdk, device, fix, dot, diff, text;
+extern const Option output_header, state, fixed_input, max_ram;
 
 }  // namespace options
 

@@ -18,6 +18,7 @@ using Model = opkit::GraphModel<opkit::Graph>;
 opkit::OpTable all_ops();
 opkit::Backend all_kernels();
 opkit::Backend reference_kernels();
+opkit::Backend firmware_kernels();
 
 opkit::Result<Model> analyze(std::shared_ptr<const opkit::Graph> graph,
                              const opkit::AnalysisOptions& options = {});

@@ -16,6 +16,8 @@
 //   static constexpr KernelTraits traits;
 //   static Status accepts(const Op&, const NodeView&, const KernelOptions&);  // `unsupported("why")` declines
 //   static Status pack(const Op&, PackContext&);                              // once per program
+//   static void emit(const Params&, EmitContext&);                            // for firmware; may return
+//   Status
 #pragma once
 
 #include <concepts>
@@ -47,12 +49,15 @@ struct KernelTraits {
   bool reads_unaligned = false;
 };
 
+class EmitContext;
+
 /// One kernel for one op, with their C++ types erased.
 struct KernelDef : Candidate<KernelOptions> {
   KernelTraits traits{};
   Status (*pack)(const void* op, PackContext&) = nullptr;
   Status (*prepare)(const void* op, PrepareContext&, const void*& params) = nullptr;
   Status (*run)(const void* params, RunContext&) = nullptr;
+  Status (*emit)(const void* params, EmitContext&) = nullptr;
 };
 
 template <class T>
@@ -90,6 +95,17 @@ Status run_kernel(const void* erased, RunContext& context) {
   }
 }
 
+template <class K, class Params>
+Status emit_kernel(const void* erased, EmitContext& context) {
+  const auto& params = *static_cast<const Params*>(erased);
+  if constexpr (std::is_void_v<decltype(K::emit(params, context))>) {
+    K::emit(params, context);
+    return {};
+  } else {
+    return K::emit(params, context);
+  }
+}
+
 template <class K, class T>
 struct KernelThunks {
   using Params = typename ParamsOf<K, T>::Params;
@@ -114,6 +130,8 @@ struct KernelThunks {
     if constexpr (requires(const T& op, PackContext& context) { K::pack(op, context); }) def.pack = &pack;
     if constexpr (Prepares<K, T>) def.prepare = &prepare;
     if constexpr (!traits().aliases_input) def.run = &run_kernel<K, Params>;
+    if constexpr (requires(const Params& params, EmitContext& context) { K::emit(params, context); })
+      def.emit = &emit_kernel<K, Params>;
     return def;
   }
 };

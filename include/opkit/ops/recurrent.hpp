@@ -4,32 +4,14 @@
 #include <algorithm>
 #include <array>
 
+#include "opkit/core/gate_function.hpp"
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/ranks.hpp"
 #include "opkit/ops/rules/sizes.hpp"
 
 namespace opkit::ops {
 
-/// One entry of a layer's `activations`, with its parameters.
-struct GateFunction {
-  enum class Kind : std::uint8_t {
-    relu,
-    tanh,
-    sigmoid,
-    affine,
-    leaky_relu,
-    thresholded_relu,
-    scaled_tanh,
-    hard_sigmoid,
-    elu,
-    softsign,
-    softplus,
-  };
-
-  Kind kind = Kind::tanh;
-  float alpha = 0;
-  float beta = 0;
-};
+using opkit::GateFunction;
 
 /// ONNX's f, g and h, as many as the cell has: those of the forward direction, then those of the reverse one.
 using GateFunctions = SmallVector<GateFunction, 6>;

@@ -47,17 +47,18 @@ inline Overlaps find_overlaps(const std::vector<BufferPlacement>& buffers) {
   return overlaps;
 }
 
-inline std::int64_t end_of(const BufferPlacement& buffer) {
-  return buffer.offset + round_up(buffer.bytes, buffer_alignment);
+inline std::int64_t end_of(const BufferPlacement& buffer, std::int64_t alignment) {
+  return buffer.offset + round_up(buffer.bytes, alignment);
 }
 
-inline std::int64_t lowest_gap(std::int64_t bytes, std::vector<const BufferPlacement*>& neighbours) {
+inline std::int64_t lowest_gap(std::int64_t bytes, std::vector<const BufferPlacement*>& neighbours,
+                               std::int64_t alignment) {
   std::sort(neighbours.begin(), neighbours.end(),
             [](const auto* a, const auto* b) { return a->offset < b->offset; });
   std::int64_t offset = 0;
   for (const BufferPlacement* neighbour : neighbours) {
     if (offset + bytes <= neighbour->offset) break;
-    offset = std::max(offset, end_of(*neighbour));
+    offset = std::max(offset, end_of(*neighbour, alignment));
   }
   return offset;
 }
@@ -66,10 +67,11 @@ inline std::int64_t lowest_gap(std::int64_t bytes, std::vector<const BufferPlace
 
 /// The largest goes first, and each at the lowest aligned offset that is free for its lifetime.
 /// `buffers` are ordered by their first step. Returns the size of the arena.
-inline Result<std::int64_t> place_buffers(std::vector<BufferPlacement>& buffers) {
+inline Result<std::int64_t> place_buffers(std::vector<BufferPlacement>& buffers,
+                                          std::int64_t alignment = buffer_alignment) {
   std::int64_t total = 0;
   for (const BufferPlacement& buffer : buffers) {
-    const auto sum = checked_add(total, buffer.bytes + buffer_alignment);
+    const auto sum = checked_add(total, buffer.bytes + alignment);
     if (!sum) return error(ErrorCode::limit, "the tensors of the model need more memory than can be addressed");
     total = *sum;
   }
@@ -90,9 +92,10 @@ inline Result<std::int64_t> place_buffers(std::vector<BufferPlacement>& buffers)
     for (const std::size_t other : overlaps.of[k]) {
       if (is_placed[other]) neighbours.push_back(&buffers[other]);
     }
-    buffers[k].offset = overlaps.is_apart[k] ? size : detail::lowest_gap(buffers[k].bytes, neighbours);
+    buffers[k].offset =
+        overlaps.is_apart[k] ? size : detail::lowest_gap(buffers[k].bytes, neighbours, alignment);
     is_placed[k] = true;
-    size = std::max(size, detail::end_of(buffers[k]));
+    size = std::max(size, detail::end_of(buffers[k], alignment));
   }
   return size;
 }

@@ -25,6 +25,9 @@ class Program {
   /// The runner keeps the program alive.
   Runner runner(const RunnerOptions& options = {}) const { return {compiled_, options}; }
 
+  /// For `embed`.
+  const detail::Compiled& compiled() const { return *compiled_; }
+
  private:
   std::shared_ptr<const detail::Compiled> compiled_;
 };

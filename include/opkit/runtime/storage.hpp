@@ -57,14 +57,38 @@ class Storage {
     }
   }
 
- private:
-  using Home = Lifetimes::Home;
-
   struct Layout {
     std::vector<BufferPlacement> buffers;
     std::vector<std::size_t> buffer_of_life;
     std::vector<std::optional<std::size_t>> scratch_of_task;
   };
+
+  /// Which tensors share a buffer, and when each buffer is alive.
+  static Layout lay_out(Schedule& schedule) {
+    Lifetimes& lifetimes = schedule.lifetimes;
+    Layout layout{{}, std::vector<std::size_t>(lifetimes.lives().size()), {}};
+    for (const ScheduledTask& scheduled : schedule.tasks) {
+      const Task& task = scheduled.task;
+      const std::int64_t position = std::ssize(layout.scratch_of_task);
+      for (Slot* output : task.outputs) {
+        if (output == nullptr || output->known == Known::nothing) continue;
+        const std::size_t life = lifetimes.root_of(output);
+        const std::optional<std::size_t> donor =
+            output == task.outputs[0] ? find_donor(task, position, lifetimes) : std::nullopt;
+        if (!donor) layout.buffers.push_back({output->tensor().bytes(), position});
+        layout.buffer_of_life[life] = donor ? layout.buffer_of_life[*donor] : layout.buffers.size() - 1;
+        layout.buffers[layout.buffer_of_life[life]].last_step = lifetimes.lives()[life].last_task;
+      }
+      layout.scratch_of_task.emplace_back();
+      if (task.scratch_bytes == 0) continue;
+      layout.scratch_of_task.back() = layout.buffers.size();
+      layout.buffers.push_back({task.scratch_bytes, position, position});
+    }
+    return layout;
+  }
+
+ private:
+  using Home = Lifetimes::Home;
 
   struct View {
     Slot* view;
@@ -90,29 +114,6 @@ class Storage {
       return invalid("the arena is not aligned to {} bytes", buffer_alignment);
     if (std::ssize(memory) >= size_) return {};
     return error(ErrorCode::limit, "the arena has {} bytes, and these sizes need {}", memory.size(), size_);
-  }
-
-  static Layout lay_out(Schedule& schedule) {
-    Lifetimes& lifetimes = schedule.lifetimes;
-    Layout layout{{}, std::vector<std::size_t>(lifetimes.lives().size()), {}};
-    for (const ScheduledTask& scheduled : schedule.tasks) {
-      const Task& task = scheduled.task;
-      const std::int64_t position = std::ssize(layout.scratch_of_task);
-      for (Slot* output : task.outputs) {
-        if (output == nullptr || output->known == Known::nothing) continue;
-        const std::size_t life = lifetimes.root_of(output);
-        const std::optional<std::size_t> donor =
-            output == task.outputs[0] ? find_donor(task, position, lifetimes) : std::nullopt;
-        if (!donor) layout.buffers.push_back({output->tensor().bytes(), position});
-        layout.buffer_of_life[life] = donor ? layout.buffer_of_life[*donor] : layout.buffers.size() - 1;
-        layout.buffers[layout.buffer_of_life[life]].last_step = lifetimes.lives()[life].last_task;
-      }
-      layout.scratch_of_task.emplace_back();
-      if (task.scratch_bytes == 0) continue;
-      layout.scratch_of_task.back() = layout.buffers.size();
-      layout.buffers.push_back({task.scratch_bytes, position, position});
-    }
-    return layout;
   }
 
   static Span<Slot*> overwritable_inputs(const Task& task, Lifetimes& lifetimes) {

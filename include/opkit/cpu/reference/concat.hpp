@@ -24,12 +24,20 @@ struct ConcatKernel {
   }
 
   static void run(const Params& params, RunContext& ctx) {
+    for_each_part(params, ctx, [&](std::int64_t k, const kernels::RowCopy& copy, std::int64_t start) {
+      kernels::copy_rows(copy, ctx.in<std::byte>(k), ctx.out<std::byte>(0) + start);
+    });
+  }
+
+ protected:
+  /// Gives each input's number, its copy, and the byte of the output at which that starts.
+  template <class Visit>
+  static void for_each_part(const Params& params, const KernelContext& ctx, const Visit& visit) {
     const std::int64_t stride = ctx.output(0).bytes() / params.rows;
-    std::byte* target = ctx.out<std::byte>(0);
-    for (std::int64_t k = 0; k < ctx.input_count(); ++k) {
+    for (std::int64_t k = 0, start = 0; k < ctx.input_count(); ++k) {
       const std::int64_t row_bytes = ctx.input(k).bytes() / params.rows;
-      kernels::copy_rows({params.rows, row_bytes, row_bytes, stride}, ctx.in<std::byte>(k), target);
-      target += row_bytes;
+      visit(k, kernels::RowCopy{params.rows, row_bytes, row_bytes, stride}, start);
+      start += row_bytes;
     }
   }
 };

@@ -17,18 +17,18 @@ struct QuantizedLstmKernel {
 
   /// With the offset of each operand's floats in the scratch.
   struct Params {
-    PlainLayer layer;
+    kernels::PlainLayer layer;
     std::int64_t x, w, r;
   };
 
   static Result<Params> prepare(const Op& op, PrepareContext& ctx) {
-    OPKIT_TRY_ASSIGN(const PlainLayer layer, PlainLayer::of(op, ctx.input(Op::R).shape[1], ctx));
+    const kernels::PlainLayer layer = plain_layer_of(op, ctx.input(Op::R).shape[1], ctx);
     const auto room_for = [&](std::int64_t k) { return ctx.request_scratch<float>(ctx.input(k).size()); };
     return Params{layer, room_for(Op::X), room_for(Op::W), room_for(Op::R)};
   }
 
   static Status run(const Params& params, RunContext& ctx) {
-    const PlainLayer& layer = params.layer;
+    const kernels::PlainLayer& layer = params.layer;
     OPKIT_TRY(check_sequence_lengths(ctx, layer.steps));
     const auto* lengths = ctx.in<std::int32_t>(Op::sequence_lens);
     const bool is_cut = lengths != nullptr && layer.batch > 0;
@@ -40,7 +40,7 @@ struct QuantizedLstmKernel {
     round_to_bytes(x, used);
     const float* w = dequantize_transposed(ctx, Op::W, Op::W_scale, ctx.scratch<float>(params.w));
     const float* r = dequantize_transposed(ctx, Op::R, Op::R_scale, ctx.scratch<float>(params.r));
-    return run_layer<float>(layer, {x, w, r, &round_to_bytes}, ctx);
+    return run_layer<float>(layer, x, w, r, ctx, &round_to_bytes);
   }
 
  private:

@@ -56,13 +56,17 @@ struct ClipKernel {
   static constexpr KernelTraits traits{.in_place = true};
 
   static void run(const ops::Clip&, RunContext& ctx) {
+    kernels::reference::map_elements<fn::clip>(params_of(ctx), ctx.in<float>(0), ctx.out<float>(0));
+  }
+
+ protected:
+  static kernels::reference::MapParams params_of(const KernelContext& ctx) {
     const auto bound = [&](std::int64_t k, float absent) {
-      return ctx.has_input(k) ? *ctx.in<float>(k) : absent;
+      return ctx.has_input(k) ? ctx.input(k).at<float>(0) : absent;
     };
     constexpr float largest = std::numeric_limits<float>::max();
     const Coefficients ends{bound(ops::Clip::min, -largest), bound(ops::Clip::max, largest)};
-    kernels::reference::map_elements<fn::clip>({ctx.output(0).size(), ends}, ctx.in<float>(0),
-                                               ctx.out<float>(0));
+    return {ctx.output(0).size(), ends};
   }
 };
 

@@ -107,6 +107,10 @@ inline constexpr auto power = []<class T, class Exponent>(T base, Exponent expon
 inline constexpr auto min = []<class T>(T a, T b) { return b < a || is_nan(b) ? b : a; };
 inline constexpr auto max = []<class T>(T a, T b) { return a < b || is_nan(b) ? b : a; };
 
+/// Not from a float to an integer.
+template <class To>
+inline constexpr auto convert_to = [](auto x) { return static_cast<To>(x); };
+
 inline constexpr auto equal = [](auto a, auto b) { return a == b; };
 inline constexpr auto less = [](auto a, auto b) { return a < b; };
 inline constexpr auto greater = [](auto a, auto b) { return a > b; };

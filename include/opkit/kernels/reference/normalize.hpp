@@ -16,10 +16,12 @@ struct SoftmaxLines {
   bool logarithm = false;
 };
 
-inline void softmax(const SoftmaxLines& params, const float* x, float* y) {
-  const auto [outer, length, inner] = params.split;
+/// A template, so that firmware links no logarithm that it does not use.
+template <bool Logarithm>
+void softmax_lines(const AxisSplit& split, const float* x, float* y) {
+  const auto [outer, length, inner] = split;
   for (std::int64_t line = 0; line < outer * inner; ++line) {
-    const std::int64_t first = params.split.line_start(line);
+    const std::int64_t first = split.line_start(line);
     const std::int64_t stop = first + length * inner;
     float peak = x[first];
     for (std::int64_t at = first; at < stop; at += inner) peak = std::max(peak, x[at]);
@@ -28,12 +30,15 @@ inline void softmax(const SoftmaxLines& params, const float* x, float* y) {
       const float shifted = x[at] - peak;
       const float power = std::exp(shifted);
       total += power;
-      y[at] = params.logarithm ? shifted : power;
+      y[at] = Logarithm ? shifted : power;
     }
-    const auto norm = static_cast<float>(params.logarithm ? std::log(total) : total);
-    for (std::int64_t at = first; at < stop; at += inner)
-      y[at] = params.logarithm ? y[at] - norm : y[at] / norm;
+    const auto norm = static_cast<float>(Logarithm ? std::log(total) : total);
+    for (std::int64_t at = first; at < stop; at += inner) y[at] = Logarithm ? y[at] - norm : y[at] / norm;
   }
+}
+
+inline void softmax(const SoftmaxLines& params, const float* x, float* y) {
+  (params.logarithm ? softmax_lines<true> : softmax_lines<false>)(params.split, x, y);
 }
 
 /// Takes an element to its distance from the mean, in deviations.

@@ -105,4 +105,14 @@ inline void copy_strided(const StridedCopy& copy, const std::byte* source, std::
   });
 }
 
+/// The same in a fraction of the code, for a machine with one core and no cache.
+inline void copy_strided_untiled(const StridedCopy& copy, const std::byte* source, std::byte* target) {
+  LoopNest outer = copy.loops;
+  const LoopNest::Axis inner = outer.remove(0);
+  const RowCopy runs{inner.size, copy.run_bytes, inner.first_stride, inner.second_stride};
+  LoopCursor start(outer, 0);
+  for (std::int64_t left = outer.iterations(); left > 0; --left, start.advance())
+    copy_rows(runs, source + start.first(), target + start.second());
+}
+
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
