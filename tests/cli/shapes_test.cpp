@@ -25,7 +25,7 @@ TEST_CASE_FIXTURE(Tool, "shapes takes facts, and lists costs") {
   save("m.onnx", concat_model());
   check_contains(output_of("shapes m.onnx --fact p==3"), "both  Concat  f32[n + 3, 2]");
   check_failure("shapes m.onnx --fact q==2", 1, "no input has a dimension named \"q\"");
-  check_contains(output_of("shapes m.onnx --cost"), "peak activation bytes  16 * (n + p)");
+  check_contains(output_of("shapes m.onnx --cost"), "peak activation bytes  16 * n + 16 * p");
   check_contains(output_of("shapes m.onnx --cost --json --dim n=1 --dim p=2"), R"("peak_bytes": 48)");
 }
 
