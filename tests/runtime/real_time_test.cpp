@@ -37,7 +37,7 @@ std::string run_differs(Runner& runner, std::string_view inputs, std::string_vie
 Tensor run_quietly(Runner& runner, const Tensor& chunk, bool resets = false) {
   Tensor result = *Tensor::allocate(DType::f32, runner.output_shape(0).value());
   const MutableTensorView output(result.dtype, result.shape, result.writable<void>());
-  const TensorView input = chunk;
+  const TensorView& input = chunk;
   const std::array before{allocation_count(), lock_count()};
   if (resets) runner.reset();
   const Status outcome = runner.run({input}, {output});

@@ -34,8 +34,7 @@ struct SimdRecurrentKernel {
   static Status pack(const auto& op, PackContext& ctx) { return pack_weights(cell_of(op), ctx); }
 
   static Result<Params> prepare(const auto& op, PrepareContext& ctx) {
-    OPKIT_TRY_ASSIGN(const PlainLayer layer, PlainLayer::of(op, ctx.input(Layer::R).shape[2], ctx));
-    return plan(layer, cell_of(op), ctx);
+    return plan(plain_layer_of(op, ctx.input(Layer::R).shape[2], ctx), *op.functions(), cell_of(op), ctx);
   }
 
   static Status run(const Params& params, RunContext& ctx) {
@@ -109,7 +108,8 @@ struct SimdRecurrentKernel {
     return {};
   }
 
-  static Params plan(const PlainLayer& layer, Cell cell, PrepareContext& ctx) {
+  static Params plan(const kernels::PlainLayer& layer, const ops::GateFunctions& functions, Cell cell,
+                     PrepareContext& ctx) {
     kernels::RecurrentParams run{.target = ctx.target(),
                                  .cell = cell,
                                  .steps = layer.steps,
@@ -122,11 +122,11 @@ struct SimdRecurrentKernel {
     Params params{.directions = layer.directions,
                   .direction_stride = layer.state_at(1, 0),
                   .scratch = ctx.request_scratch<float>(kernels::RecurrentLayout(run).scratch_size)};
-    const std::int64_t count = layer.functions.size() / layer.directions;
+    const std::int64_t count = functions.size() / layer.directions;
     for (std::int64_t direction = 0; direction < layer.directions; ++direction) {
       run.reverse = direction == 1 || layer.only_reverse;
       for (std::int64_t k = 0; k < count; ++k)
-        run.activations[to_size(k)] = *activation_for(layer.functions[direction * count + k]);
+        run.activations[to_size(k)] = *activation_for(functions[direction * count + k]);
       params.runs[to_size(direction)] = run;
     }
     return params;
