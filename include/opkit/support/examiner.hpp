@@ -64,10 +64,10 @@ class Examiner {
 
   /// Where the guard does not hold the node passes, whichever answer is wanted.
   Finding demand_guarded(const Formula& test, const Formula& guard, bool wanted) const {
-    Finding finding = demand(test, wanted);
-    if (finding.verdict == Verdict::supported) return finding;
     Finding exemption = demand(guard, false);
-    if (exemption.verdict != Verdict::unsupported)
+    if (exemption.verdict == Verdict::supported) return exemption;
+    Finding finding = demand(test, wanted);
+    if (exemption.verdict == Verdict::conditional)
       return combine(false, 2, explains_, [&](std::int64_t k) { return k == 0 ? finding : exemption; });
     if (explains_ && finding.verdict == Verdict::unsupported) finding.text += " if " + spell(guard, it_name_);
     return finding;
@@ -113,11 +113,20 @@ class Examiner {
     return names_attribute(formula.form) ? formula.text : spell(formula, it_name_);
   }
 
+  /// The commonest test of all passes without building its list.
+  static bool lists_dtype(const Formula& list, DType dtype) {
+    return list.form == Form::list &&
+           std::any_of(list.arguments.begin(), list.arguments.end(), [&](const Formula& choice) {
+             return choice.form == Form::element_type && static_cast<DType>(choice.integer) == dtype;
+           });
+  }
+
   Finding demand_comparison(const Formula& test, bool wanted) const {
     const Form form = wanted ? test.form : opposite(test.form);
     const Fact left = value_of(test.arguments[0]);
+    if (left.is(Fact::Kind::dtype) && form == Form::in && lists_dtype(test.arguments[1], left.dtype)) return {};
     const Fact right = value_of(test.arguments[1]);
-    Finding finding = compare(left, form, right);
+    Finding finding = compare(left, form, right, explains_);
     if (finding.verdict != Verdict::unsupported) return finding;
     return failure([&] {
       const std::string limit = name_of(test.arguments[1]);

@@ -73,12 +73,13 @@ constexpr Form opposite(Form comparison) {
 
 inline Finding passes_if(bool holds) { return {holds ? Verdict::supported : Verdict::unsupported}; }
 
-inline Finding compare_integers(Dim a, Form form, Dim b) {
+inline Finding compare_integers(Dim a, Form form, Dim b, bool explains) {
   Condition condition = form == Form::equal || form == Form::not_equal   ? equals(a, b)
                         : form == Form::at_most || form == Form::greater ? at_most(a, b)
                                                                          : at_least(a, b);
   const bool is_negated = form == Form::not_equal || form == Form::greater || form == Form::less;
   if (const std::optional<bool> holds = decide(condition)) return passes_if(*holds != is_negated);
+  if (!explains) return {Verdict::conditional};
   if (is_negated) condition = negation(condition);
   return {Verdict::conditional, opkit::to_string(condition)};
 }
@@ -94,16 +95,17 @@ inline bool compare_reals(float a, Form form, float b) {
   }
 }
 
-/// It passes if either is unknown, or if they cannot be compared. A failure has no text.
-inline Finding compare(const Fact& a, Form form, const Fact& b) {
+/// It passes if either is unknown, or if they cannot be compared. Only a condition has a text, if it
+/// `explains`.
+inline Finding compare(const Fact& a, Form form, const Fact& b, bool explains) {
   using Kind = Fact::Kind;
   if (form == Form::in || form == Form::not_in) {
     if (!b.is(Kind::list) || a.is(Kind::unknown)) return {};
     const Form each = form == Form::in ? Form::equal : Form::not_equal;
     return combine(form == Form::not_in, std::ssize(b.elements), false,
-                   [&](std::int64_t k) { return compare(a, each, b.elements[to_size(k)]); });
+                   [&](std::int64_t k) { return compare(a, each, b.elements[to_size(k)], explains); });
   }
-  if (a.is(Kind::integer) && b.is(Kind::integer)) return compare_integers(a.integer, form, b.integer);
+  if (a.is(Kind::integer) && b.is(Kind::integer)) return compare_integers(a.integer, form, b.integer, explains);
   if (a.known_real() && b.known_real()) return passes_if(compare_reals(*a.known_real(), form, *b.known_real()));
   if (a.kind != b.kind || a.is(Kind::unknown) || (form != Form::equal && form != Form::not_equal)) return {};
 
@@ -112,8 +114,9 @@ inline Finding compare(const Fact& a, Form form, const Fact& b) {
     return passes_if((a.text == b.text && a.dtype == b.dtype && a.operand == b.operand && a.node == b.node) ==
                      wants_equal);
   if (a.elements.size() != b.elements.size()) return passes_if(!wants_equal);
-  return combine(wants_equal, std::ssize(a.elements), false,
-                 [&](std::int64_t k) { return compare(a.elements[to_size(k)], form, b.elements[to_size(k)]); });
+  return combine(wants_equal, std::ssize(a.elements), false, [&](std::int64_t k) {
+    return compare(a.elements[to_size(k)], form, b.elements[to_size(k)], explains);
+  });
 }
 
 }  // namespace detail::support
