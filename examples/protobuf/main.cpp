@@ -13,12 +13,22 @@
 #include "opkit/io/data_file.hpp"
 #include "opkit/io/onnx_file.hpp"
 #include "opkit/rewrite/convert.hpp"
+#include "opkit/support/builtin_profiles.hpp"
+#include "opkit/support/check.hpp"
 
 using namespace opkit;
 namespace fs = std::filesystem;
 
 /// What opkit says of a graph, a line for each fact.
 using Answers = std::vector<std::string>;
+
+Status add_verdicts(const AnyModel& model, Answers& answers) {
+  OPKIT_TRY_ASSIGN(const Profile profile, builtin_profile("openvino"));
+  OPKIT_TRY_ASSIGN(const AnyReport report, check(model, profile));
+  for (const NodeVerdict& node : report.nodes())
+    answers.push_back(opkit::format("{} is {}: {}", *node.node, node.verdict, node.reasons));
+  return {};
+}
 
 Status add_results(const AnyModel& model, const fs::path& folder, Answers& answers) {
   std::vector<Data> inputs;
@@ -46,7 +56,7 @@ Status add_answers(const G& graph, const fs::path& folder, Answers& answers) {
         answers.push_back(opkit::format("{}: {} is {}", *node, output->name, output->type));
     }
   }
-  // CHECK
+  OPKIT_TRY(add_verdicts(model, answers));
   return add_results(model, folder, answers);
 }
 

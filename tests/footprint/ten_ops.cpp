@@ -1,4 +1,5 @@
 // A user who runs an image classifier of ten ops, read from a file. `ten_ops MODEL`
+// KERNELS is `all` or `reference`.
 #include <cstdio>
 #include <vector>
 
@@ -12,7 +13,7 @@ using Ops = registry<ops::Conv, ops::Relu, ops::MaxPool, ops::Add, ops::Mul, ops
                      ops::GlobalAveragePool, ops::Reshape, ops::Gemm, ops::Softmax>;
 
 Status classify(const char* path) {
-  OPKIT_TRY_ASSIGN(const Program program, load<Ops, cpu::all>(path));
+  OPKIT_TRY_ASSIGN(const Program program, load<Ops, cpu::KERNELS>(path));
   const Ints shape{1, 3, 32, 32};
   const std::vector<float> image(to_size(element_count(shape)));
   OPKIT_TRY_ASSIGN(const auto outputs, program.runner().run({Tensor(TensorView(image.data(), shape))}));
