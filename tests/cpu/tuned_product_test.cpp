@@ -123,6 +123,7 @@ TEST_CASE("empty images and windows give what the reference kernels give") {
         "MaxPool<kernel_shape=[3, 3], pads=[2, 2, 2, 2]>(e)",
         "BatchNormalization(e, !f32[4]{1}, !f32[4]{2}, !f32[4]{3}, !f32[4]{4})"}) {
     check_tuned(on_image(empty + reader));
+    check_tuned(std::string("(e: f32[2, 4, 0, 6]) { return ") + reader + " }");
   }
 }
 

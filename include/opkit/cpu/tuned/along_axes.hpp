@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <type_traits>
 
 #include "opkit/cpu/tuned/elementwise.hpp"
@@ -88,7 +89,12 @@ struct SimdGlobalPoolKernel {
         kernels::AxisSplit::of(shape, 2, shape.size())};
   }
 
-  static void run(const kernels::ReduceParams& params, RunContext& ctx) { SimdReduceKernel::run(params, ctx); }
+  /// Pooling no pixels gives other numbers than reducing none.
+  static void run(const kernels::ReduceParams& params, RunContext& ctx) {
+    if (params.split.length > 0) return SimdReduceKernel::run(params, ctx);
+    const bool is_max = params.function == kernels::ReduceFunction::max;
+    std::fill_n(ctx.out<float>(0), ctx.output(0).size(), is_max ? std::numeric_limits<float>::lowest() : 0);
+  }
 };
 
 struct SimdTransposeKernel {
