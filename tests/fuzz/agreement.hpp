@@ -77,6 +77,7 @@ class Sample {
       if (!results[k].is_tensor()) continue;
       Type claim = model.outputs()[k]->type;
       for (Dim& dim : claim.dims) dim = evaluate(dim, size_of) ? Dim(*evaluate(dim, size_of)) : Dim::invalid();
+      if (claim.dtype == DType::undefined) continue;
       if (claim.dtype != results[k].tensor().dtype || !admits(claim, results[k].tensor().shape))
         return invalid("analysis gave {}, and a run {}", model.outputs()[k]->type, results[k].tensor());
     }

@@ -18,12 +18,12 @@ class Generator {
   explicit Generator(std::int64_t seed) : dice_(seed) {}
 
   std::string model() {
-    const std::string family = dice_.one_in(40) ? "large" : dice_.one_in(3) ? "tokens" : "image";
+    const std::string family = dice_.one_in(40) ? "large" : expand("image|image|image|tokens|tokens|quantized");
     text_ = "(x: " + draw(family + "_input") + ") {\n";
     keep_if_valid("x", "");
     const std::int64_t length = 2 + dice_.below(7);
     for (std::int64_t attempt = 0; attempt < 3 * length && std::ssize(made_) <= length; ++attempt)
-      add_motif(dice_.one_in(10) ? expand("image|tokens") : family);
+      add_motif(family != "quantized" && dice_.one_in(10) ? expand("image|tokens") : family);
 
     std::string outputs = made_.back().name;
     for (const Made& value : made_) {

@@ -111,6 +111,26 @@ inline constexpr Rule grammar[] = {
   {"gru", "GRU<&cell, linear_before_reset=&flag>($x, f32[$ways, ={3*$m}, $d]&data, "
           "Div(f32[$ways, ={3*$m}, $m]&data, f32[]{$m}), #{_|f32[$ways, ={6*$m}]&data}, &lengths)"},
 
+  // Scales are powers of two, so integer and float arithmetic are both exact, and round alike.
+  {"quantized_input", "&image_input"},
+  {"grid", "f32[]{#{0.03125|0.0625|0.25}}#{, u8[]{#{0|128|7|255}}|, u8[]{128}|, i8[]{#{0|-128|5}}|}"},
+  {"in_grid", "&grid"},
+  {"twin_grid", "&grid"},
+  {"q", "DequantizeLinear(QuantizeLinear($x, $in_grid), $in_grid)"},
+  {"q_twin", "DequantizeLinear(QuantizeLinear($twin, $twin_grid), $twin_grid)"},
+  {"weight_grid", "f32[]{0.0078125}, #{i8[]{0}|i8[]{0}|i8[]{3}|u8[]{128}|u8[]{100}}"},
+  {"q_bias", "|, DequantizeLinear(i32[$m]{-9..}, f32[]{#{0.000244140625|0.00048828125|0.001953125}})"},
+  {"q_product", "Conv<&window>(&q, DequantizeLinear(QuantizeLinear(f32[$m, $c, &taps]&data, $weight_grid), $weight_grid)&q_bias)"
+                "|Conv<&window>(&q, DequantizeLinear<axis=0>(i8[$m, $c, &taps]{random}, f32[$m]{0.0078125})&q_bias)"
+                "|Conv<group=$g, &window>(&q, DequantizeLinear(QuantizeLinear(f32[$c, ={$c/$g}, &taps]{random}, $weight_grid), $weight_grid))"
+                "|Conv<group=$c, &window>(&q, DequantizeLinear(QuantizeLinear(f32[$c, 1, &taps]{random}, $weight_grid), $weight_grid))"
+                "|MatMul(&q, DequantizeLinear(QuantizeLinear(f32[$d, $m]&data, $weight_grid), $weight_grid))"
+                "|Gemm<transB=1>(Flatten<axis=-1>(&q), DequantizeLinear<axis=0>(i8[$m, $d]{random}, f32[$m]{0.0078125})&q_bias)"},
+  {"q_op", "&q_product|&q_product|&q_product|Relu(&q_product)|Clip(&q_product, f32[]{-0.5}, f32[]{1})|#{Add|Mul}(&q, &q_twin)"
+           "|Concat<axis=&axis>(&q, &q_twin)|MaxPool<kernel_shape=[~{2}], strides=[~{#{1|2}}]>(&q)"
+           "|AveragePool<kernel_shape=[~{2}]>(&q)|Transpose<perm=[&perm]>(&q)"},
+  {"quantized", "DequantizeLinear(QuantizeLinear(&q_op, $grid), $grid)|DequantizeLinear(QuantizeLinear(&q_op, $grid), $grid)|&q_op"},
+
   {"operand", "$twin|$twin|$x|&scalar|f32[&spread]&data|f32[&spread]&data|f32[$d]&data|ReduceMean($twin, i64[1]{&axis})"},
   {"binary", "Add|Add|Mul|Mul|Sub|Max|Min|Sum|Mean"},
   {"arithmetic", "&binary($x, &operand)|&binary(&operand, $x)|Div($x, Exp(Tanh(&operand)))|Sum($x, &operand, &operand)"

@@ -33,7 +33,7 @@ class Mutator {
   /// What was changed.
   const std::string& log() const { return log_; }
 
-  /// Not if it draws random numbers, or has floats so odd that their sums depend on their order.
+  /// Not if it draws random numbers, or has floats so odd that sums and maxima depend on their order.
   bool has_definite_values() const {
     return !has_odd_floats_ && std::ranges::none_of(graph_.nodes, [](const Graph::Node& node) {
       return node.op.starts_with("Random") ||
@@ -109,6 +109,7 @@ class Mutator {
   }
 
   void change_names(const std::string& what, std::vector<std::string>& names) {
+    has_odd_floats_ = true;  // a root may now get a negative operand
     change_list(names, [&] { return operands_.empty() || dice_.one_in(2) ? "" : dice_.pick(operands_).name; });
     log_ += opkit::format("{} {}; ", what, Span<std::string>(names));
   }
