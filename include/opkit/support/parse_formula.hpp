@@ -51,6 +51,7 @@ class FormulaParser {
   }
 
   Result<Formula> parse_prefixed() {
+    const std::size_t offset = tokens_.offset();
     if (tokens_.take_if("not")) {
       OPKIT_TRY_ASSIGN(Formula test, parse(Level::negation));
       return combined(Form::negation, std::move(test));
@@ -58,12 +59,11 @@ class FormulaParser {
     if (tokens_.take_if("-")) {
       OPKIT_TRY_ASSIGN(Formula number, parse(Level::atom));
       if (number.form != Form::integer && number.form != Form::real)
-        return combined(Form::subtract, {.offset = number.offset}, std::move(number));
+        return combined(Form::subtract, {.offset = offset}, std::move(number));
       number.integer = -number.integer;
       number.real = -number.real;
       return number;
     }
-    const std::size_t offset = tokens_.offset();
     OPKIT_TRY_ASSIGN(Formula atom, parse_atom());
     atom.offset = offset;
     if (!tokens_.take_if("[")) return atom;

@@ -134,9 +134,9 @@ inline void name_attributes(Formula& formula, const Schema& schema, std::ptrdiff
 
 template <class... Ops, class Owner>
 Formula test_for(Term<Owner> test) {
-  if constexpr (!std::is_void_v<Owner>) {
-    static_assert(sizeof...(Ops) > 0 && (std::is_base_of_v<Owner, Ops> && ...),
-                  "a test names an attribute that its op does not have");
+  constexpr bool is_theirs = sizeof...(Ops) > 0 && (std::is_base_of_v<Owner, Ops> && ...);
+  static_assert(is_theirs || std::is_void_v<Owner>, "a test names an attribute that its op does not have");
+  if constexpr (is_theirs) {
     const auto name_for = [&](const auto& op, const Schema& schema) {
       const auto* owner = reinterpret_cast<const std::byte*>(&static_cast<const Owner&>(op));
       name_attributes(test.formula, schema, owner - reinterpret_cast<const std::byte*>(&op));
