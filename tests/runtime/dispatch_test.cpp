@@ -35,7 +35,8 @@ struct SquareTanh {
 TEST_CASE("a user's kernel outranks the built-in ones, and says why it was passed over") {
   const Backend kernels = backend<VectorsOnly>::table().append(compiled::reference_kernels());
   Runner runner =
-      program_of("(v: f32[1], m: f32[1, 1], d: f64[1]) { return Relu(v), Relu(m), Mul(d, d) }", kernels).runner();
+      program_of("(v: f32[1], m: f32[1, 1], d: f64[1]) { return Relu(v), Relu(m), Mul(d, d) }", kernels)
+          .runner();
   const auto results = runner.run(parse_data("f32[1]{1}; f32[1, 1]{2}; f64[1]{3}"));
   CHECK(difference(*results, parse_data("f32[1]{42}; f32[1, 1]{2}; f64[1]{9}")) == "");
 
