@@ -8,7 +8,7 @@ cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
 
 # Largest first. A plus joins headers that are precompiled together.
-set(bases cpu/common+simd/vector simd/vector cpu/common ops/common registry/builder core/tensor)
+set(bases cpu/common+simd/vector simd/vector analysis/assembler cpu/common ops/common registry/builder core/tensor)
 
 file(GLOB_RECURSE headers RELATIVE ${root}/include/opkit ${root}/include/*.hpp)
 list(TRANSFORM headers REPLACE "\\.hpp$" "")
@@ -35,6 +35,9 @@ function(find_reached header)
 endfunction()
 
 set(compile ${COMPILER} -std=c++20 -I${root}/include)
+if(COMPILER MATCHES clang)
+  list(APPEND compile -fpch-instantiate-templates)  # once, and not again for each header
+endif()
 
 # Sets `base_option` to what loads the largest base among `reached`, which it precompiles if need be.
 function(find_base)
