@@ -1,6 +1,7 @@
 // The adapters of the built-in ops. Those of one op are asked in the order that its family lists them.
 #pragma once
 
+#include <initializer_list>
 #include <vector>
 
 #include "opkit/rewrite/adapters/control.hpp"
@@ -18,10 +19,10 @@
 namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
-  for (const Span<Adapter> family :
-       Span<Span<Adapter>>({elementwise, shapes, along_axes, indexing, network, resizing, sampling, signals,
-                            quantization, control, oldest}))
-    list.insert(list.end(), family.begin(), family.end());
+  const std::initializer_list<Span<Adapter>> families{elementwise,  shapes,   along_axes, indexing,
+                                                      network,      resizing, sampling,   signals,
+                                                      quantization, control,  oldest};
+  for (const Span<Adapter> family : families) list.insert(list.end(), family.begin(), family.end());
 }
 
 }  // namespace opkit::adapters
