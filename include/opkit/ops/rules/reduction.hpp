@@ -6,6 +6,7 @@
 
 #include "opkit/ops/rules/axes.hpp"
 #include "opkit/ops/rules/contents.hpp"
+#include "opkit/registry/schema.hpp"
 
 namespace opkit::ops {
 

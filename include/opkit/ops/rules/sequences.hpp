@@ -7,6 +7,7 @@
 #include "opkit/ops/rules/axes.hpp"
 #include "opkit/ops/rules/join.hpp"
 #include "opkit/ops/rules/ranks.hpp"
+#include "opkit/registry/schema.hpp"
 
 namespace opkit::ops {
 
