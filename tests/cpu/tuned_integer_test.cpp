@@ -4,8 +4,7 @@
 
 #include "support/checks.hpp"
 
-namespace opkit::test {
-namespace {
+namespace opkit::test::tuned_integer {
 
 using Text = std::string;
 
@@ -186,5 +185,4 @@ TEST_CASE("MatMulNBits runs at SIMD speed for every width of levels and number o
   }
 }
 
-}  // namespace
-}  // namespace opkit::test
+}  // namespace opkit::test::tuned_integer

@@ -3,8 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace opkit::test {
-namespace {
+namespace opkit::test::tuned_product {
 
 /// A graph on `x`, in which `C(...)` abbreviates a 3x3 convolution from 4 channels to 4 that keeps the size.
 std::string on_image(std::string body, const std::string& x = "f32[2, 4, 5, 6]") {
@@ -134,5 +133,4 @@ TEST_CASE("large images pass through a chain") {
       channels_last("conv_chain.simd"));
 }
 
-}  // namespace
-}  // namespace opkit::test
+}  // namespace opkit::test::tuned_product

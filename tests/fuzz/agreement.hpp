@@ -1,6 +1,7 @@
 // Runs one model in every way that must give the same results.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -65,8 +66,9 @@ class Sample {
   /// Whether the sizes are among those that analysis speaks of.
   bool meets_conditions(const AnyModel& model) const {
     const auto size_of = [&](Dim symbol) { return size_of_symbol(symbol); };
+    const auto is_broken = [&](const Condition& condition) { return evaluate(condition, size_of) == false; };
     for (const ModelCondition& noted : model.conditions()) {
-      if (evaluate(noted.condition, size_of) == false) return false;
+      if (std::all_of(noted.any_of.begin(), noted.any_of.end(), is_broken)) return false;
     }
     return true;
   }
