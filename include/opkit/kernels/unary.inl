@@ -19,7 +19,8 @@ void angle_row(const float* x, float* y, std::int64_t count) {
     const std::int64_t end = count - first < block ? count : first + block;
     Floats largest{};
     for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    const bool has_large = max_of_lanes(largest) > largest_angle;
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
     for (std::int64_t i = first; i < end; i += lanes) {
       const Floats angles = load_up_to(x + i, end - i);
       store_up_to(y + i, Function(angles), end - i);
