@@ -21560,6 +21560,41 @@ using quantized_products =
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
+/// Rounds each to the nearest of 256 levels that span them all.
+inline void round_to_bytes(float* numbers, std::int64_t count) {
+  const auto range = kernels::DynamicRange::of(numbers, count);
+  for (std::int64_t k = 0; k < count; ++k) numbers[k] = range.rounded(numbers[k]);
+}
+
+/// Copies to `room` the steps of the input that some sequence reaches, and rounds them. The lengths are
+/// checked.
+inline const float* round_lstm_input(const RunContext& ctx, const kernels::PlainLayer& layer, float* room) {
+  const auto* lengths = ctx.in<std::int32_t>(ops::Recurrent::sequence_lens);
+  const bool is_cut = lengths != nullptr && layer.batch > 0;
+  const std::int64_t used =
+      layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
+  std::copy_n(ctx.in<float>(ops::Recurrent::X), used, room);
+  round_to_bytes(room, used);
+  return room;
+}
+
+/// Writes to `room` the float layer's weights, whose last two axes are the other way round.
+inline const float* dequantize_lstm_weights(const TensorView& levels, const TensorView& scales,
+                                            const TensorView& zero_points, float* room) {
+  const std::int64_t depth = levels.shape[1];
+  const std::int64_t columns = levels.shape[2];
+  for (std::int64_t row = 0; row < levels.shape[0] * columns; ++row) {
+    const std::int64_t direction = row / columns;
+    const std::int64_t parameter = scales.rank() == 2 ? row : direction;
+    const std::int64_t zero_point = read_integer(zero_points, parameter);
+    for (std::int64_t k = 0; k < depth; ++k) {
+      const std::int64_t level = read_integer(levels, (direction * depth + k) * columns + row % columns);
+      room[row * depth + k] = static_cast<float>(level - zero_point) * scales.at<float>(parameter);
+    }
+  }
+  return room;
+}
+
 struct QuantizedLstmKernel {
   using Op = ops::microsoft::DynamicQuantizeLSTM;
   using Ops = registry<Op>;
@@ -21579,42 +21614,14 @@ struct QuantizedLstmKernel {
   }
 
   static Status run(const Params& params, RunContext& ctx) {
-    const kernels::PlainLayer& layer = params.layer;
-    OPKIT_TRY(check_sequence_lengths(ctx, layer.steps));
-    const auto* lengths = ctx.in<std::int32_t>(Op::sequence_lens);
-    const bool is_cut = lengths != nullptr && layer.batch > 0;
-    const std::int64_t used =
-        layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
-
-    auto* x = ctx.scratch<float>(params.x);
-    std::copy_n(ctx.in<float>(Op::X), used, x);
-    round_to_bytes(x, used);
-    const float* w = dequantize_transposed(ctx, Op::W, Op::W_scale, ctx.scratch<float>(params.w));
-    const float* r = dequantize_transposed(ctx, Op::R, Op::R_scale, ctx.scratch<float>(params.r));
-    return run_layer<float>(layer, x, w, r, ctx, &round_to_bytes);
-  }
-
- private:
-  static void round_to_bytes(float* numbers, std::int64_t count) {
-    const auto range = kernels::DynamicRange::of(numbers, count);
-    for (std::int64_t k = 0; k < count; ++k) numbers[k] = range.rounded(numbers[k]);
-  }
-
-  static const float* dequantize_transposed(const RunContext& ctx, std::int64_t input, std::int64_t scale,
-                                            float* room) {
-    const Tensor& levels = ctx.input(input);
-    const std::int64_t depth = levels.shape[1];
-    const std::int64_t columns = levels.shape[2];
-    for (std::int64_t row = 0; row < levels.shape[0] * columns; ++row) {
-      const std::int64_t direction = row / columns;
-      const std::int64_t parameter = ctx.input(scale).rank() == 2 ? row : direction;
-      const std::int64_t zero_point = read_integer(ctx.input(scale + 1), parameter);
-      for (std::int64_t k = 0; k < depth; ++k) {
-        const std::int64_t level = read_integer(levels, (direction * depth + k) * columns + row % columns);
-        room[row * depth + k] = static_cast<float>(level - zero_point) * ctx.in<float>(scale)[parameter];
-      }
-    }
-    return room;
+    OPKIT_TRY(check_sequence_lengths(ctx, params.layer.steps));
+    const auto weights = [&](std::int64_t levels, std::int64_t scale, std::int64_t room) {
+      return dequantize_lstm_weights(ctx.input(levels), ctx.input(scale), ctx.input(scale + 1),
+                                     ctx.scratch<float>(room));
+    };
+    const float* x = round_lstm_input(ctx, params.layer, ctx.scratch<float>(params.x));
+    return run_layer<float>(params.layer, x, weights(Op::W, Op::W_scale, params.w),
+                            weights(Op::R, Op::R_scale, params.r), ctx, &round_to_bytes);
   }
 };
 
@@ -40423,7 +40430,8 @@ void angle_row(const float* x, float* y, std::int64_t count) {
     const std::int64_t end = count - first < block ? count : first + block;
     Floats largest{};
     for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    const bool has_large = max_of_lanes(largest) > largest_angle;
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
     for (std::int64_t i = first; i < end; i += lanes) {
       const Floats angles = load_up_to(x + i, end - i);
       store_up_to(y + i, Function(angles), end - i);
@@ -40484,7 +40492,8 @@ void angle_row(const float* x, float* y, std::int64_t count) {
     const std::int64_t end = count - first < block ? count : first + block;
     Floats largest{};
     for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    const bool has_large = max_of_lanes(largest) > largest_angle;
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
     for (std::int64_t i = first; i < end; i += lanes) {
       const Floats angles = load_up_to(x + i, end - i);
       store_up_to(y + i, Function(angles), end - i);
@@ -40544,7 +40553,8 @@ void angle_row(const float* x, float* y, std::int64_t count) {
     const std::int64_t end = count - first < block ? count : first + block;
     Floats largest{};
     for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    const bool has_large = max_of_lanes(largest) > largest_angle;
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
     for (std::int64_t i = first; i < end; i += lanes) {
       const Floats angles = load_up_to(x + i, end - i);
       store_up_to(y + i, Function(angles), end - i);
@@ -40605,7 +40615,8 @@ void angle_row(const float* x, float* y, std::int64_t count) {
     const std::int64_t end = count - first < block ? count : first + block;
     Floats largest{};
     for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    const bool has_large = max_of_lanes(largest) > largest_angle;
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
     for (std::int64_t i = first; i < end; i += lanes) {
       const Floats angles = load_up_to(x + i, end - i);
       store_up_to(y + i, Function(angles), end - i);
@@ -43234,6 +43245,11 @@ using simd_normalization_kernels = backend<SimdLayerNormKernel, SimdBatchNormKer
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
+// ---- opkit/cpu/tuned/quantized_lstm.hpp
+// DynamicQuantizeLSTM on the SIMD float layer, with its weights dequantized and packed once.
+
+#include <algorithm>
+
 // ---- opkit/cpu/tuned/recurrent.hpp
 // The SIMD kernel of RNN, GRU and LSTM, for layers with constant weights and the usual cells.
 
@@ -43289,6 +43305,8 @@ struct RecurrentOperands {
   float* y = nullptr;
   float* final_h = nullptr;
   float* final_c = nullptr;
+  /// For a quantized LSTM: rounds a copy of the state before it is projected.
+  void (*round_state)(float* state, std::int64_t count) = nullptr;
 };
 
 /// Where things lie in the packed weights and in scratch, in floats.
@@ -43307,7 +43325,7 @@ struct RecurrentLayout {
         packed_size(round_up(candidate_bias + params.hidden_size, simd::floats_per_line)),
         chunk_steps(std::min(params.steps, ceil_divide(RowBlock::max_rows, params.batch))),
         state_size(round_up(params.batch * params.hidden_size, simd::floats_per_line)),
-        scratch_size(2 * state_size + chunk_steps * params.batch * gates) {}
+        scratch_size(3 * state_size + chunk_steps * params.batch * gates) {}
 
   bool is_gru;
   std::int64_t gates;         ///< columns of all gates
@@ -43603,7 +43621,8 @@ class RecurrentRun {
         executor_(executor),
         h_(scratch),
         c_(h_ + layout_.state_size),
-        projections_(c_ + layout_.state_size) {}
+        rounded_h_(c_ + layout_.state_size),
+        projections_(rounded_h_ + layout_.state_size) {}
 
   void run() {
     load_state(operands_.initial_h, h_);
@@ -43685,11 +43704,21 @@ class RecurrentRun {
     }
   }
 
+  const float* projected_state() {
+    if (operands_.round_state == nullptr) return h_;
+    const std::int64_t count = params_.batch * params_.hidden_size;
+    std::copy_n(h_, count, rounded_h_);
+    operands_.round_state(rounded_h_, count);
+    return rounded_h_;
+  }
+
   void take_step(std::int64_t step, float* gates) {
     const std::int64_t hidden = params_.hidden_size;
-    project_state(
-        {.a = h_, .packed_b = operands_.packed + layout_.state_weights, .residual = gates, .c = gates},
-        layout_.direct_gates, layout_.gates);
+    project_state({.a = projected_state(),
+                   .packed_b = operands_.packed + layout_.state_weights,
+                   .residual = gates,
+                   .c = gates},
+                  layout_.direct_gates, layout_.gates);
     if (layout_.is_gru) prepare_candidates(gates);
     const auto update = OPKIT_DISPATCH(params_.target, update_cell);
     for (std::int64_t entry = 0; entry < params_.batch; ++entry) {
@@ -43712,6 +43741,7 @@ class RecurrentRun {
   Executor& executor_;
   float* h_;
   float* c_;
+  float* rounded_h_;
   float* projections_;
 };
 
@@ -43747,30 +43777,38 @@ struct SimdRecurrentKernel {
     return check(functions, node);
   }
 
-  static Status pack(const auto& op, PackContext& ctx) { return pack_weights(cell_of(op), ctx); }
+  static Status pack(const auto& op, PackContext& ctx) {
+    OPKIT_TRY_ASSIGN(const Tensor w, ctx.constant(Layer::W)->aligned());
+    OPKIT_TRY_ASSIGN(const Tensor r, ctx.constant(Layer::R)->aligned());
+    return pack_weights(cell_of(op), w, r, ctx);
+  }
 
   static Result<Params> prepare(const auto& op, PrepareContext& ctx) {
     return plan(plain_layer_of(op, ctx.input(Layer::R).shape[2], ctx), *op.functions(), cell_of(op), ctx);
   }
 
   static Status run(const Params& params, RunContext& ctx) {
-    const std::int32_t* lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
     OPKIT_TRY(check_sequence_lengths(ctx, params.runs[0].steps));
+    run_directions(params, ctx.in<float>(Layer::X), ctx);
+    return {};
+  }
+
+ protected:
+  static void run_directions(const Params& params, const float* x, RunContext& ctx,
+                             void (*round_state)(float*, std::int64_t) = nullptr) {
+    const std::int32_t* lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
     for (std::int64_t direction = 0; direction < params.directions; ++direction) {
       const auto part = [&](auto* data) {
         return data != nullptr ? data + direction * params.direction_stride : nullptr;
       };
-      kernels::run_recurrent(
-          params.runs[to_size(direction)],
-          {ctx.in<float>(Layer::X), ctx.packed<float>(direction), lengths,
-           part(ctx.in<float>(Layer::initial_h)), part(ctx.in<float>(Layer::initial_c)),
-           part(ctx.out<float>(Layer::Y)), part(ctx.out<float>(Layer::Y_h)), part(ctx.out<float>(Layer::Y_c))},
-          ctx.scratch<float>(params.scratch), ctx.executor());
+      kernels::run_recurrent(params.runs[to_size(direction)],
+                             {x, ctx.packed<float>(direction), lengths, part(ctx.in<float>(Layer::initial_h)),
+                              part(ctx.in<float>(Layer::initial_c)), part(ctx.out<float>(Layer::Y)),
+                              part(ctx.out<float>(Layer::Y_h)), part(ctx.out<float>(Layer::Y_c)), round_state},
+                             ctx.scratch<float>(params.scratch), ctx.executor());
     }
-    return {};
   }
 
- private:
   using Cell = kernels::CellKind;
   static Cell cell_of(const ops::RNN&) { return Cell::rnn; }
   static Cell cell_of(const ops::GRU& op) {
@@ -43807,9 +43845,7 @@ struct SimdRecurrentKernel {
     return {};
   }
 
-  static Status pack_weights(Cell cell, PackContext& ctx) {
-    OPKIT_TRY_ASSIGN(const Tensor w, ctx.constant(Layer::W)->aligned());
-    OPKIT_TRY_ASSIGN(const Tensor r, ctx.constant(Layer::R)->aligned());
+  static Status pack_weights(Cell cell, const Tensor& w, const Tensor& r, PackContext& ctx) {
     OPKIT_TRY_ASSIGN(const Tensor b, ctx.has_input(Layer::B) ? ctx.constant(Layer::B)->aligned() : Tensor());
     const kernels::RecurrentParams params{
         .target = ctx.options.target, .cell = cell, .input_size = w.shape[2], .hidden_size = r.shape[2]};
@@ -43853,9 +43889,62 @@ struct SimdRecurrentKernel {
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
+struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
+  using Op = ops::microsoft::DynamicQuantizeLSTM;
+  using Ops = registry<Op>;
+  static constexpr std::string_view name = "quantized_lstm.simd";
+
+  struct Params {
+    kernels::PlainLayer layer;
+    SimdRecurrentKernel::Params floats;
+    std::int64_t rounded_x;  ///< Its offset in the scratch.
+  };
+
+  static Status accepts(const Op& op, const NodeView& node, const KernelOptions& options) {
+    for (const std::int64_t k : {Op::W_scale, Op::W_zero_point, Op::R_scale, Op::R_zero_point}) {
+      if (node.constant(k) == nullptr) return unsupported("input {} is not constant", k);
+    }
+    return SimdRecurrentKernel::accepts(op, node, options);
+  }
+
+  static Status pack(const Op&, PackContext& ctx) {
+    OPKIT_TRY_ASSIGN(const Tensor w, float_weights(ctx, Op::W, Op::W_scale));
+    OPKIT_TRY_ASSIGN(const Tensor r, float_weights(ctx, Op::R, Op::R_scale));
+    return pack_weights(Cell::lstm, w, r, ctx);
+  }
+
+  static Result<Params> prepare(const Op& op, PrepareContext& ctx) {
+    const kernels::PlainLayer layer = plain_layer_of(op, ctx.input(Op::R).shape[1], ctx);
+    return Params{layer, plan(layer, *op.functions(), Cell::lstm, ctx),
+                  ctx.request_scratch<float>(ctx.input(Op::X).size())};
+  }
+
+  static Status run(const Params& params, RunContext& ctx) {
+    OPKIT_TRY(check_sequence_lengths(ctx, params.layer.steps));
+    auto* x = ctx.scratch<float>(params.rounded_x);
+    std::fill_n(x, ctx.input(Op::X).size(), 0.0F);  // steps that no sequence reaches are projected too
+    run_directions(params.floats, round_lstm_input(ctx, params.layer, x), ctx, &round_to_bytes);
+    return {};
+  }
+
+ private:
+  static Result<Tensor> float_weights(const NodeView& node, std::int64_t input, std::int64_t scale) {
+    const Tensor& levels = *node.constant(input);
+    OPKIT_TRY_ASSIGN(Tensor weights,
+                     Tensor::allocate(f32, {levels.shape[0], levels.shape[2], levels.shape[1]}));
+    dequantize_lstm_weights(levels, *node.constant(scale), *node.constant(scale + 1),
+                            weights.writable<float>());
+    return weights;
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
 using tuned_vector =
     backend<FuseActivations, FuseNorms, FuseAttention, simd_elementwise_kernels, simd_axis_kernels,
-            simd_normalization_kernels, SimdAttentionKernel, SimdRecurrentKernel>;
+            simd_normalization_kernels, SimdAttentionKernel, SimdRecurrentKernel, SimdQuantizedLstmKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 

@@ -166,6 +166,17 @@ TEST_CASE("dynamic quantization takes two steps") {
   check_tuned(layer(four_scales), "dynamic_quantize.simd; product.integer");
 }
 
+TEST_CASE("DynamicQuantizeLSTM runs on the SIMD layer, in both directions and with short sequences") {
+  const Text weights = "!i8[2, 5, 12]" + spread(120, -128, 127) + ", !i8[2, 3, 12]" + spread(72, -128, 127);
+  const Text layer =
+      R"(com.microsoft.DynamicQuantizeLSTM<hidden_size=3, direction="bidirectional">(f32[4, 2, 5], )" +
+      weights + ", !f32[2, 24]{random}, ";
+  const Text parameters =
+      ", _, _, _, !f32[2]{0.01, 0.02}, !i8[2]{3, -2}, !f32[2, 12]{0.01}, !i8[2, 12]{random})*3";
+  check_tuned(layer + "_" + parameters, "quantized_lstm.simd");
+  check_tuned(layer + "!i32[2]{3, 1}" + parameters, "quantized_lstm.simd");
+}
+
 TEST_CASE("MatMulNBits runs at SIMD speed for every width of levels and number of rows") {
   constexpr int columns = 70;
   constexpr int blocks = 3;  // of 32, the last half full

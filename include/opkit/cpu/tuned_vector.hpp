@@ -7,12 +7,13 @@
 #include "opkit/cpu/tuned/fuse_attention.hpp"
 #include "opkit/cpu/tuned/fuse_norms.hpp"
 #include "opkit/cpu/tuned/normalization.hpp"
+#include "opkit/cpu/tuned/quantized_lstm.hpp"
 #include "opkit/cpu/tuned/recurrent.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 using tuned_vector =
     backend<FuseActivations, FuseNorms, FuseAttention, simd_elementwise_kernels, simd_axis_kernels,
-            simd_normalization_kernels, SimdAttentionKernel, SimdRecurrentKernel>;
+            simd_normalization_kernels, SimdAttentionKernel, SimdRecurrentKernel, SimdQuantizedLstmKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu

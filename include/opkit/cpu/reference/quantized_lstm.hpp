@@ -9,6 +9,41 @@
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
+/// Rounds each to the nearest of 256 levels that span them all.
+inline void round_to_bytes(float* numbers, std::int64_t count) {
+  const auto range = kernels::DynamicRange::of(numbers, count);
+  for (std::int64_t k = 0; k < count; ++k) numbers[k] = range.rounded(numbers[k]);
+}
+
+/// Copies to `room` the steps of the input that some sequence reaches, and rounds them. The lengths are
+/// checked.
+inline const float* round_lstm_input(const RunContext& ctx, const kernels::PlainLayer& layer, float* room) {
+  const auto* lengths = ctx.in<std::int32_t>(ops::Recurrent::sequence_lens);
+  const bool is_cut = lengths != nullptr && layer.batch > 0;
+  const std::int64_t used =
+      layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
+  std::copy_n(ctx.in<float>(ops::Recurrent::X), used, room);
+  round_to_bytes(room, used);
+  return room;
+}
+
+/// Writes to `room` the float layer's weights, whose last two axes are the other way round.
+inline const float* dequantize_lstm_weights(const TensorView& levels, const TensorView& scales,
+                                            const TensorView& zero_points, float* room) {
+  const std::int64_t depth = levels.shape[1];
+  const std::int64_t columns = levels.shape[2];
+  for (std::int64_t row = 0; row < levels.shape[0] * columns; ++row) {
+    const std::int64_t direction = row / columns;
+    const std::int64_t parameter = scales.rank() == 2 ? row : direction;
+    const std::int64_t zero_point = read_integer(zero_points, parameter);
+    for (std::int64_t k = 0; k < depth; ++k) {
+      const std::int64_t level = read_integer(levels, (direction * depth + k) * columns + row % columns);
+      room[row * depth + k] = static_cast<float>(level - zero_point) * scales.at<float>(parameter);
+    }
+  }
+  return room;
+}
+
 struct QuantizedLstmKernel {
   using Op = ops::microsoft::DynamicQuantizeLSTM;
   using Ops = registry<Op>;
@@ -28,42 +63,14 @@ struct QuantizedLstmKernel {
   }
 
   static Status run(const Params& params, RunContext& ctx) {
-    const kernels::PlainLayer& layer = params.layer;
-    OPKIT_TRY(check_sequence_lengths(ctx, layer.steps));
-    const auto* lengths = ctx.in<std::int32_t>(Op::sequence_lens);
-    const bool is_cut = lengths != nullptr && layer.batch > 0;
-    const std::int64_t used =
-        layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
-
-    auto* x = ctx.scratch<float>(params.x);
-    std::copy_n(ctx.in<float>(Op::X), used, x);
-    round_to_bytes(x, used);
-    const float* w = dequantize_transposed(ctx, Op::W, Op::W_scale, ctx.scratch<float>(params.w));
-    const float* r = dequantize_transposed(ctx, Op::R, Op::R_scale, ctx.scratch<float>(params.r));
-    return run_layer<float>(layer, x, w, r, ctx, &round_to_bytes);
-  }
-
- private:
-  static void round_to_bytes(float* numbers, std::int64_t count) {
-    const auto range = kernels::DynamicRange::of(numbers, count);
-    for (std::int64_t k = 0; k < count; ++k) numbers[k] = range.rounded(numbers[k]);
-  }
-
-  static const float* dequantize_transposed(const RunContext& ctx, std::int64_t input, std::int64_t scale,
-                                            float* room) {
-    const Tensor& levels = ctx.input(input);
-    const std::int64_t depth = levels.shape[1];
-    const std::int64_t columns = levels.shape[2];
-    for (std::int64_t row = 0; row < levels.shape[0] * columns; ++row) {
-      const std::int64_t direction = row / columns;
-      const std::int64_t parameter = ctx.input(scale).rank() == 2 ? row : direction;
-      const std::int64_t zero_point = read_integer(ctx.input(scale + 1), parameter);
-      for (std::int64_t k = 0; k < depth; ++k) {
-        const std::int64_t level = read_integer(levels, (direction * depth + k) * columns + row % columns);
-        room[row * depth + k] = static_cast<float>(level - zero_point) * ctx.in<float>(scale)[parameter];
-      }
-    }
-    return room;
+    OPKIT_TRY(check_sequence_lengths(ctx, params.layer.steps));
+    const auto weights = [&](std::int64_t levels, std::int64_t scale, std::int64_t room) {
+      return dequantize_lstm_weights(ctx.input(levels), ctx.input(scale), ctx.input(scale + 1),
+                                     ctx.scratch<float>(room));
+    };
+    const float* x = round_lstm_input(ctx, params.layer, ctx.scratch<float>(params.x));
+    return run_layer<float>(params.layer, x, weights(Op::W, Op::W_scale, params.w),
+                            weights(Op::R, Op::R_scale, params.r), ctx, &round_to_bytes);
   }
 };
 

@@ -31,30 +31,38 @@ struct SimdRecurrentKernel {
     return check(functions, node);
   }
 
-  static Status pack(const auto& op, PackContext& ctx) { return pack_weights(cell_of(op), ctx); }
+  static Status pack(const auto& op, PackContext& ctx) {
+    OPKIT_TRY_ASSIGN(const Tensor w, ctx.constant(Layer::W)->aligned());
+    OPKIT_TRY_ASSIGN(const Tensor r, ctx.constant(Layer::R)->aligned());
+    return pack_weights(cell_of(op), w, r, ctx);
+  }
 
   static Result<Params> prepare(const auto& op, PrepareContext& ctx) {
     return plan(plain_layer_of(op, ctx.input(Layer::R).shape[2], ctx), *op.functions(), cell_of(op), ctx);
   }
 
   static Status run(const Params& params, RunContext& ctx) {
-    const std::int32_t* lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
     OPKIT_TRY(check_sequence_lengths(ctx, params.runs[0].steps));
+    run_directions(params, ctx.in<float>(Layer::X), ctx);
+    return {};
+  }
+
+ protected:
+  static void run_directions(const Params& params, const float* x, RunContext& ctx,
+                             void (*round_state)(float*, std::int64_t) = nullptr) {
+    const std::int32_t* lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
     for (std::int64_t direction = 0; direction < params.directions; ++direction) {
       const auto part = [&](auto* data) {
         return data != nullptr ? data + direction * params.direction_stride : nullptr;
       };
-      kernels::run_recurrent(
-          params.runs[to_size(direction)],
-          {ctx.in<float>(Layer::X), ctx.packed<float>(direction), lengths,
-           part(ctx.in<float>(Layer::initial_h)), part(ctx.in<float>(Layer::initial_c)),
-           part(ctx.out<float>(Layer::Y)), part(ctx.out<float>(Layer::Y_h)), part(ctx.out<float>(Layer::Y_c))},
-          ctx.scratch<float>(params.scratch), ctx.executor());
+      kernels::run_recurrent(params.runs[to_size(direction)],
+                             {x, ctx.packed<float>(direction), lengths, part(ctx.in<float>(Layer::initial_h)),
+                              part(ctx.in<float>(Layer::initial_c)), part(ctx.out<float>(Layer::Y)),
+                              part(ctx.out<float>(Layer::Y_h)), part(ctx.out<float>(Layer::Y_c)), round_state},
+                             ctx.scratch<float>(params.scratch), ctx.executor());
     }
-    return {};
   }
 
- private:
   using Cell = kernels::CellKind;
   static Cell cell_of(const ops::RNN&) { return Cell::rnn; }
   static Cell cell_of(const ops::GRU& op) {
@@ -91,9 +99,7 @@ struct SimdRecurrentKernel {
     return {};
   }
 
-  static Status pack_weights(Cell cell, PackContext& ctx) {
-    OPKIT_TRY_ASSIGN(const Tensor w, ctx.constant(Layer::W)->aligned());
-    OPKIT_TRY_ASSIGN(const Tensor r, ctx.constant(Layer::R)->aligned());
+  static Status pack_weights(Cell cell, const Tensor& w, const Tensor& r, PackContext& ctx) {
     OPKIT_TRY_ASSIGN(const Tensor b, ctx.has_input(Layer::B) ? ctx.constant(Layer::B)->aligned() : Tensor());
     const kernels::RecurrentParams params{
         .target = ctx.options.target, .cell = cell, .input_size = w.shape[2], .hidden_size = r.shape[2]};
