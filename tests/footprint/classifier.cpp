@@ -1,5 +1,5 @@
-// A user who runs an image classifier of ten ops, read from a file. `ten_ops MODEL`
-// KERNELS is `all` or `reference`.
+// A user who runs an image classifier, read from a file. `classifier MODEL`
+// OPS is `TenOps` or `ops::all`, and KERNELS is `all` or `reference`.
 #include <cstdio>
 #include <vector>
 
@@ -9,11 +9,11 @@
 
 using namespace opkit;
 
-using Ops = registry<ops::Conv, ops::Relu, ops::MaxPool, ops::Add, ops::Mul, ops::Concat,
-                     ops::GlobalAveragePool, ops::Reshape, ops::Gemm, ops::Softmax>;
+using TenOps = registry<ops::Conv, ops::Relu, ops::MaxPool, ops::Add, ops::Mul, ops::Concat,
+                        ops::GlobalAveragePool, ops::Reshape, ops::Gemm, ops::Softmax>;
 
 Status classify(const char* path) {
-  OPKIT_TRY_ASSIGN(const Program program, load<Ops, cpu::KERNELS>(path));
+  OPKIT_TRY_ASSIGN(const Program program, load<OPS, cpu::KERNELS>(path));
   const Ints shape{1, 3, 32, 32};
   const std::vector<float> image(to_size(element_count(shape)));
   OPKIT_TRY_ASSIGN(const auto outputs, program.runner().run({Tensor(TensorView(image.data(), shape))}));
