@@ -109,10 +109,11 @@ TEST_CASE("Ops that the target lacks") {
         "BlackmanWindow@17(i64[]{6})",
         "DFT@20<inverse=1>(f32[2, n, 2], i64[]{7})",
         "DFT@20<inverse=1, onesided=1>(f32[2, n, 2])",
-        "STFT@17(f32[2, n, 1], i64[]{1}, f32[4])",
-        "LinearAttention@27<q_num_heads=4, kv_num_heads=2>(f32[n, 3, 8], f32[n, 3, 4], f32[n, 3, 6], _, f32[n, "
-        "3, 2], f32[n, 3, 1])*2"})
+        "STFT@17(f32[2, n, 1], i64[]{1}, f32[4])"})
     check_converts(text, 11);
+  check_converts(R"(LinearAttention@27<q_num_heads=4, kv_num_heads=2>(
+                      f32[n, 3, 8], f32[n, 3, 4], f32[n, 3, 6], _, f32[n, 3, 2], f32[n, 3, 1])*2)",
+                 11);
   check_converts_fed("Range@11(i32[]{-2}, i32[]{6}, !i32[]{3})", 9);
   check_converts("GroupNormalization@18<num_groups=2>(f32[n, 4, 3], f32[2], f32[2])", 21);
 }
