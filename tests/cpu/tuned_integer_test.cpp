@@ -166,7 +166,7 @@ TEST_CASE("dynamic quantization takes two steps") {
   check_tuned(layer(four_scales), "dynamic_quantize.simd; product.integer");
 }
 
-TEST_CASE("DynamicQuantizeLSTM runs on the SIMD layer, in both directions and with short sequences") {
+TEST_CASE("DynamicQuantizeLSTM runs on the SIMD layer, unless it reverses short sequences") {
   const Text weights = "!i8[2, 5, 12]" + spread(120, -128, 127) + ", !i8[2, 3, 12]" + spread(72, -128, 127);
   const Text layer =
       R"(com.microsoft.DynamicQuantizeLSTM<hidden_size=3, direction="bidirectional">(f32[4, 2, 5], )" +
@@ -174,7 +174,11 @@ TEST_CASE("DynamicQuantizeLSTM runs on the SIMD layer, in both directions and wi
   const Text parameters =
       ", _, _, _, !f32[2]{0.01, 0.02}, !i8[2]{3, -2}, !f32[2, 12]{0.01}, !i8[2, 12]{random})*3";
   check_tuned(layer + "_" + parameters, "quantized_lstm.simd");
-  check_tuned(layer + "!i32[2]{3, 1}" + parameters, "quantized_lstm.simd");
+  check_tuned(layer + "!i32[2]{3, 1}" + parameters, "quantized_lstm");
+  check_tuned("com.microsoft.DynamicQuantizeLSTM<hidden_size=3>(f32[4, 2, 5], !i8[1, 5, 12]" +
+                  spread(60, -128, 127) + ", !i8[1, 3, 12]" + spread(36, -128, 127) +
+                  ", _, !i32[2]{3, 1}, _, _, _, !f32[1]{0.01}, !i8[1]{3}, !f32[1]{0.02}, !i8[1]{0})*3",
+              "quantized_lstm.simd");
 }
 
 TEST_CASE("MatMulNBits runs at SIMD speed for every width of levels and number of rows") {

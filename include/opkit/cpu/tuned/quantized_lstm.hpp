@@ -23,6 +23,10 @@ struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
     for (const std::int64_t k : {Op::W_scale, Op::W_zero_point, Op::R_scale, Op::R_zero_point}) {
       if (node.constant(k) == nullptr) return unsupported("input {} is not constant", k);
     }
+    // The op rounds the states of a batch together, with reversed sequences lined up at their own ends. The
+    // SIMD layer lines them up by step.
+    if (node.has_input(Op::sequence_lens) && op.direction != Op::Direction::forward)
+      return unsupported("it reverses sequences of several lengths");
     return SimdRecurrentKernel::accepts(op, node, options);
   }
 
