@@ -55,6 +55,11 @@ TEST_CASE("com.microsoft.GroupQueryAttention") {
       "  return com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(q, _, _, past, past, i32[b], "
       "Cast<to=i32>(Shape<start=1>(mask)))*2 }",
       "f32[b, s, 16]; f32[b, 2, p + s, 4]");
+  const std::string up_to_lengths =
+      "com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>(f32[1, 2, 1], f32[1, 2, 1], f32[1, 2, "
+      "1], _, _, ";
+  check_error(up_to_lengths + "i32[1]{2}, i32[]{2})", "out of range");
+  check_error(up_to_lengths + "i32[1]{-1}, i32[]{2})", "out of range");
   // A padded prompt, and then a step in which the sequences have different lengths.
   check_run(
       "com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>(f32[2, 2, 1]{0}, f32[2, 2, 1]{1}, f32[2, "

@@ -157,7 +157,7 @@ struct GroupQueryAttention final {
     OPKIT_TRY(expect_known_ranks(b));
     const Term length = size_along(Term(b, query), 1);
     const Term total = reshape(cast(Term(b, total_sequence_length), i64), {});
-    const Term ends = per_sequence(Term(b, seqlens_k)) + 1;
+    const Term ends = checked_below(per_sequence(Term(b, seqlens_k)), total) + 1;
     // A prompt starts at 0 and is padded on the right. Later tokens are the last of their sequence.
     const Term follows_prompt = length < total;
     const Term starts = where(follows_prompt, ends - length, 0);
@@ -226,6 +226,11 @@ struct GroupQueryAttention final {
     OPKIT_TRY(expect_rank(ctx, position_ids, 2));
     OPKIT_TRY(expect_broadcast_to(ctx, position_ids, {queries.batch, queries.length}));
     return check_rotary_caches(ctx, cos_cache, 2, queries.size).status();
+  }
+
+  /// The same positions, looked up in a table so that a run fails on one that is negative or not below `count`.
+  static Term checked_below(Term positions, Term count) {
+    return gather(iota(count), 0, where(positions < 0, count, positions));
   }
 
   /// The new tokens' queries, keys and values: split and normalized.
