@@ -27,9 +27,10 @@ Result<Checkup> examine(Graph read, const Profile* profile, const Request& reque
 }
 
 Result<Checkup> fix_and_examine(Graph graph, const Profile& profile, Request request) {
-  OPKIT_TRY(fix_input_sizes(graph, std::exchange(request.sizes, {})));
+  OPKIT_TRY(fix_input_sizes(graph, std::exchange(request.sizes, {.limits = request.limits()})));
   OPKIT_TRY_ASSIGN(Checkup before, examine(graph, &profile, request));
-  OPKIT_TRY_ASSIGN(const Legalization done, compiled::legalize(graph, profile, {request.sdk, request.device}));
+  OPKIT_TRY_ASSIGN(const Legalization done, compiled::legalize(graph, profile, {request.sdk, request.device},
+                                                               {.limits = request.limits()}));
   OPKIT_TRY_ASSIGN(Checkup after, examine(std::move(graph), &profile, request));
   OPKIT_TRY(write_onnx(*after.opened.graph, request.output_model));
   after.repair = Repair{*std::move(before.support), done};
@@ -37,7 +38,7 @@ Result<Checkup> fix_and_examine(Graph graph, const Profile& profile, Request req
 }
 
 Result<Checkup> check_up(const Request& request) {
-  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(request.model));
+  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(request.model, request.limits()));
   if (request.backend_profile.empty()) return examine(std::move(graph), nullptr, request);
   OPKIT_TRY_ASSIGN(const Profile profile, load_profile(request.backend_profile));
   return request.fix ? fix_and_examine(std::move(graph), profile, request)

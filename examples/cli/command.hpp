@@ -18,7 +18,7 @@ struct Command {
   std::string_view name;
   std::string_view summary;
   std::string_view details;
-  Span<const Option*> options;  ///< Besides --dim, --shape and --json, which all take.
+  Span<const Option*> options;  ///< Besides --json, and the sizes and limits of a model.
 
   /// Gives what to print, so that a command that fails prints no partial result.
   Result<std::string> (*execute)(const Request& request);
@@ -29,6 +29,8 @@ struct Command {
   Status (*vet)(const Request& request) = nullptr;  ///< Finds further ways in which a call is wrong.
   Result<Judgement> (*judge)(const Request& request) = nullptr;  ///< In place of `execute`.
   std::string_view operand = "MODEL";
+
+  bool takes_model() const { return operand == "MODEL"; }
 };
 
 extern const Command run_command, bench_command, shapes_command, convert_command;

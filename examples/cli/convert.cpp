@@ -24,12 +24,13 @@ Status blocked(const Conversion& conversion, int opset) {
 }
 
 Result<std::string> convert_model(const Request& request) {
-  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(request.model));
+  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(request.model, request.limits()));
   OPKIT_TRY(fix_input_sizes(graph, request.sizes));
   const int old_opset = graph_traits<Graph>::opset(graph, {});
   const std::vector<std::string_view> domains(request.expanded_domains.begin(), request.expanded_domains.end());
-  OPKIT_TRY_ASSIGN(const Conversion conversion,
-                   compiled::convert(graph, request.opset, {.expanded_domains = domains}));
+  OPKIT_TRY_ASSIGN(
+      const Conversion conversion,
+      compiled::convert(graph, request.opset, {.expanded_domains = domains, .limits = request.limits()}));
   if (!conversion.is_done()) return blocked(conversion, request.opset);
   const auto is_expanded = [&](const Graph::Opset& opset) {
     return !opset.domain.empty() && Span<std::string_view>(domains).contains(opset.domain);

@@ -13,10 +13,10 @@ namespace opkit::cli {
 namespace {
 
 Result<CompileOptions> firmware_options(const Request& request) {
-  CompileOptions chosen;
+  CompileOptions chosen{.limits = request.limits()};
   for (const auto& [output, input] : request.state) chosen.state.push_back({output, input});
   for (const auto& [input, file] : request.input_files) {
-    OPKIT_TRY_ASSIGN(const Data data, read_data(file));
+    OPKIT_TRY_ASSIGN(const Data data, read_data(file, Container::tensor, request.limits()));
     chosen.fixed.push_back({input, data.tensor()});
   }
   return chosen;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <new>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,10 +26,27 @@ Environment:
 Exit status: 0 for success, 1 for a refused model or input or a failed check, 2 for a wrong call.
 )";
 
-std::vector<const Option*> options_of(const Command& command) {
+constexpr std::array limit_options{&options::max_memory, &options::max_loop_trips, &options::max_nesting,
+                                   &options::max_rank, &options::max_inlined_nodes};
+
+std::vector<const Option*> main_options_of(const Command& command) {
   std::vector<const Option*> all(command.options.begin(), command.options.end());
-  all.insert(all.end(), {&options::dim, &options::shape, &options::fact, &options::json});
+  if (command.takes_model()) all.insert(all.end(), {&options::dim, &options::shape, &options::fact});
+  all.push_back(&options::json);
   return all;
+}
+
+std::vector<const Option*> options_of(const Command& command) {
+  std::vector<const Option*> all = main_options_of(command);
+  if (command.takes_model()) all.insert(all.end(), limit_options.begin(), limit_options.end());
+  return all;
+}
+
+Table table_of(Span<const Option*> listed) {
+  Table list("  ");
+  for (const Option* option : listed)
+    list.add({opkit::format("{} {}", option->name, option->placeholder), option->help});
+  return list;
 }
 
 std::string general_help() {
@@ -41,12 +59,13 @@ std::string general_help() {
 }
 
 std::string command_help(const Command& command) {
-  Table list("  ");
-  for (const Option* option : options_of(command))
-    list.add({opkit::format("{} {}", option->name, option->placeholder), option->help});
+  Table list = table_of(main_options_of(command));
   list.add({"-h, --help", "Print this help"});
-  return opkit::format("Usage: opkit {} {} [OPTIONS]\n\n{}.\n{}\n\nOptions:\n{}{}", command.name,
-                       command.operand, command.summary, command.details, list.text(), help_footer);
+  return opkit::format(
+      "Usage: opkit {} {} [OPTIONS]\n\n{}.\n{}\n\nOptions:\n{}{}{}", command.name, command.operand,
+      command.summary, command.details, list.text(),
+      command.takes_model() ? section("Limits, past which a model is refused:", table_of(limit_options)) : "",
+      help_footer);
 }
 
 Exit complain(Exit status, std::string_view message) {
@@ -108,7 +127,9 @@ int main(int argc, char** argv) {
   const std::vector<std::string_view> words(argv + 1, argv + argc);
   try {
     return static_cast<int>(dispatch(words));
-  } catch (const std::exception& failure) {  // the standard library's: no memory, or no more threads
+  } catch (const std::bad_alloc&) {
+    return static_cast<int>(complain(Exit::refused, opkit::Status::out_of_memory().message()));
+  } catch (const std::exception& failure) {  // the standard library's, such as for too many threads
     return static_cast<int>(complain(Exit::refused, failure.what()));
   }
 }

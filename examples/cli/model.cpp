@@ -18,7 +18,7 @@ Result<simd::Target> chosen_target() {
 }  // namespace
 
 Result<OpenModel> open_model(const Request& request) {
-  OPKIT_TRY_ASSIGN(Graph read, read_onnx(request.model));
+  OPKIT_TRY_ASSIGN(Graph read, read_onnx(request.model, request.limits()));
   auto graph = std::make_shared<const Graph>(std::move(read));
   OPKIT_TRY_ASSIGN(compiled::Model model, compiled::analyze(graph, request.sizes));
   return OpenModel{std::move(graph), std::move(model)};
@@ -41,7 +41,7 @@ Status fix_input_sizes(Graph& graph, const AnalysisOptions& sizes) {
 Result<Program> load_program(const Request& request) {
   OPKIT_TRY_ASSIGN(const simd::Target target, chosen_target());
   OPKIT_TRY_ASSIGN(const OpenModel opened, open_model(request));
-  return compiled::compile(opened.model, {.target = target});
+  return compiled::compile(opened.model, {.target = target, .limits = request.limits()});
 }
 
 }  // namespace opkit::cli

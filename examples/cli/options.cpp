@@ -104,8 +104,28 @@ Status add_expanded_domain(Request& request, std::string_view domain) {
   return {};
 }
 
+/// `4096`, or with K, M or G for a power of 1024.
+Result<std::int64_t> parse_bytes(std::string_view text, std::int64_t most) {
+  const std::size_t unit = text.empty() ? text.npos : std::string_view("KMG").find(text.back());
+  const std::size_t shift = unit == text.npos ? 0 : 10 * (unit + 1);
+  const auto count = parse_integer(text.substr(0, text.size() - (shift > 0 ? 1 : 0)), 0, most >> shift);
+  if (count) return *count << shift;
+  return invalid("got \"{}\", expected a size such as 4096, 64K, 512M or 2G, of at most {} bytes", text, most);
+}
+
+Status set_max_memory(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(request.sizes.limits.max_memory, parse_bytes(text, INT64_MAX));
+  return {};
+}
+
+template <std::int64_t Limits::* member>
+Status set_limit(Request& request, std::string_view text) {
+  OPKIT_TRY_ASSIGN(request.sizes.limits.*member, parse_integer(text, 0, INT64_MAX));
+  return {};
+}
+
 Status set_max_ram(Request& request, std::string_view text) {
-  OPKIT_TRY_ASSIGN(request.max_ram, parse_integer(text, 0, INT32_MAX));
+  OPKIT_TRY_ASSIGN(request.max_ram, parse_bytes(text, INT32_MAX));
   return {};
 }
 
@@ -182,6 +202,16 @@ const Option diff{"--diff", "VERSION", "List what has changed from this version 
                   set_name<&Request::earlier_sdk>};
 const Option text{"--text", "", "Print the profile itself, as a start for your own",
                   set_flag<&Request::as_text>};
+const Option max_memory{"--max-memory", "BYTES", "Of tensors alive at once, such as 512M (default 16G)",
+                        set_max_memory};
+const Option max_loop_trips{"--max-loop-trips", "N", "Of all loops in one run together (default 10000000)",
+                            set_limit<&Limits::max_loop_trips>};
+const Option max_nesting{"--max-nesting", "N", "Of subgraphs and calls (default 64)",
+                         set_limit<&Limits::max_nesting>};
+const Option max_rank{"--max-rank", "N", "Of any tensor (default 64)", set_limit<&Limits::max_rank>};
+const Option max_inlined_nodes{"--max-inlined-nodes", "N",
+                               "That the model's functions expand to (default 2097152)",
+                               set_limit<&Limits::max_inlined_nodes>};
 
 }  // namespace options
 

@@ -20,7 +20,7 @@ struct NamedText {
 struct Request {
   std::string model;
   bool json = false;
-  AnalysisOptions sizes;
+  AnalysisOptions sizes;  ///< With the limits, which hold for every stage.
   std::string input_folder;
   std::vector<NamedText> input_files;
   std::string output_folder;
@@ -41,6 +41,8 @@ struct Request {
   bool fix = false;
   bool dot = false;
   bool as_text = false;
+
+  const Limits& limits() const { return sizes.limits; }
 };
 
 struct Option {
@@ -57,6 +59,7 @@ extern const Option json, dim, shape, fact, cost, inputs, input, outputs, output
 extern const Option opset, expand;
 extern const Option backend_profile, sdk, device, fix, dot, diff, text;
 extern const Option output_header, state, fixed_input, max_ram;
+extern const Option max_memory, max_loop_trips, max_nesting, max_rank, max_inlined_nodes;
 
 }  // namespace options
 

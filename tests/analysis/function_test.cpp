@@ -94,7 +94,7 @@ TEST_CASE("Functions that double at every level are refused") {
     const std::string lower = format("local.F{}", level - 1);
     define(model, format("F{}", level), parse_graph("(x) { return " + lower + "(" + lower + "(x)) }"));
   }
-  CHECK(fails_with(model, "the functions expand to more than"));
+  CHECK(fails_with(model, "the functions expand to too many nodes"));
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ inline std::string model_with_attribute(const std::string& fields) {
 }
 
 /// The graph owns a copy of `model`, of the exact size so that ASan sees any read past it.
-inline Result<Graph> parse(const std::string& model, const ReadLimits& limits = {}) {
+inline Result<Graph> parse(const std::string& model, const Limits& limits = {}) {
   return parse_onnx(std::vector<std::byte>(as_bytes(model).begin(), as_bytes(model).end()), limits);
 }
 

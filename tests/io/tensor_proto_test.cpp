@@ -69,7 +69,7 @@ TEST_CASE("sparse initializers become dense") {
   check_refusal(parse(sparse_model(coordinates, {3, 2})).status(), "index 2, expected 0 to 1");
   check_refusal(parse(sparse_model(coordinates, {2, 3, 1})).status(), "indices are i64[2, 2]");
   CHECK(parse(sparse_model(flat, {1LL << 40})).status().is(ErrorCode::limit));
-  CHECK(parse(sparse_model(flat, {6}), {.max_sparse_bytes = 23}).status().is(ErrorCode::limit));
+  CHECK(parse(sparse_model(flat, {6}), {.max_memory = 23}).status().is(ErrorCode::limit));
 }
 
 }  // namespace opkit::test::io::tensor_proto

@@ -23,13 +23,15 @@ namespace detail {
 template <class G>
 Result<GraphModel<G>> analyze_once(OpTable ops, const std::shared_ptr<const G>& graph,
                                    const AnalysisOptions& options, RepeatedNames repeated) {
-  auto module = std::make_shared<Module>();
-  module->shared = std::make_shared<Module::Shared>();
-  auto& erased = module->shared->ops.make<ErasedGraph<G>>();
-  OPKIT_TRY(erased.read(*graph));
-  module->shared->origin = graph;
-  OPKIT_TRY_ASSIGN(module->written, Analyzer(*module, erased, ops, options, repeated).analyze());
-  return GraphModel<G>(std::move(module), erased);
+  return catching_bad_alloc([&]() -> Result<GraphModel<G>> {
+    auto module = std::make_shared<Module>();
+    module->shared = std::make_shared<Module::Shared>();
+    auto& erased = module->shared->ops.make<ErasedGraph<G>>();
+    OPKIT_TRY(erased.read(*graph, options.limits));
+    module->shared->origin = graph;
+    OPKIT_TRY_ASSIGN(module->written, Analyzer(*module, erased, ops, options, repeated).analyze());
+    return GraphModel<G>(std::move(module), erased);
+  });
 }
 
 }  // namespace detail

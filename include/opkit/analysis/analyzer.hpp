@@ -24,7 +24,10 @@ class Analyzer final : public Assembler {
         ops_(ops),
         declared_(dims(), arena(), options, repeated),
         values_(to_size(source.value_count())),
-        collects_faults_(options.collects_faults) {}
+        collects_faults_(options.collects_faults) {
+    module.shared->limits = options.limits;
+    module.shared->memory = MemoryBudget(options.limits.max_memory);
+  }
 
   Result<WrittenGraph> analyze() {
     Operands inputs;
@@ -71,8 +74,7 @@ class Analyzer final : public Assembler {
       return invalid("its subgraph has {} inputs, expected {}", graph.inputs.size(), inputs.size());
     }
     // Subgraphs that are handed to functions as attributes nest deeper than they are written.
-    if (depth_ > max_graph_depth)
-      return error(ErrorCode::limit, "subgraphs and calls nest more than {} deep", max_graph_depth);
+    OPKIT_TRY(check_nesting(depth_, limits()));
     bind(graph.inputs, inputs);
     ++depth_;
     const Status outcome = read_nodes(graph);

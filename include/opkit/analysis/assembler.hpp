@@ -20,7 +20,9 @@ namespace opkit {
 struct Module::Shared {
   Arena ops;
   DimPool dims;
-  std::shared_ptr<const void> origin;  ///< Whatever the ops, names and weights of the module point into.
+  Limits limits;
+  MemoryBudget memory{limits.max_memory};  ///< For the constants that rules make.
+  std::shared_ptr<const void> origin;      ///< Whatever the ops, names and weights of the module point into.
 };
 
 namespace detail {
@@ -29,6 +31,7 @@ class Assembler : public InferHost, public BuildHost {
  public:
   Arena& arena() final { return module_.arena; }
   Arena& op_arena() final { return module_.shared->ops; }
+  const MemoryBudget& memory() const final { return module_.shared->memory; }
   const Value* add_unknown() final { return &add_value({}); }
 
   const Value* add_constant(Tensor tensor) final {
@@ -85,6 +88,7 @@ class Assembler : public InferHost, public BuildHost {
   ~Assembler() = default;
 
   DimPool& dims() { return module_.shared->dims; }
+  const Limits& limits() const { return module_.shared->limits; }
 
   /// Whether every run reaches the block that is being built.
   bool is_certain() const { return is_certain_; }
@@ -138,6 +142,7 @@ class Assembler : public InferHost, public BuildHost {
     Span<const Value*> inputs = request.inputs;
     while (!inputs.empty() && inputs.back() == nullptr) inputs = inputs.first(inputs.size() - 1);
 
+    OPKIT_TRY(check_ranks("input", inputs, limits()));
     Signature signature(request.op.def->schema(), request.opset);
     OPKIT_TRY(signature.bind_inputs({inputs, {}}));
     OPKIT_TRY_ASSIGN(const SmallVector<Value*> outputs, add_outputs(signature, request.wanted_outputs));
@@ -150,6 +155,7 @@ class Assembler : public InferHost, public BuildHost {
     const Status outcome = infer_shapes(request.op, context);
     inferring_ = outer;
     OPKIT_TRY(outcome);
+    OPKIT_TRY(check_ranks("output", node.outputs, limits()));
     OPKIT_TRY(signature.check_outputs(node));
 
     infer_contents(request.op, context);

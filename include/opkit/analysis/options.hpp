@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "opkit/core/limits.hpp"
 #include "opkit/core/small_vector.hpp"
 
 namespace opkit {
@@ -34,6 +35,8 @@ struct AnalysisOptions {
   /// A top-level node that is refused does not end the analysis. It goes to the model's `faults()`, and is
   /// otherwise treated as an unknown op.
   bool collects_faults = false;
+
+  Limits limits{};
 };
 
 }  // namespace opkit

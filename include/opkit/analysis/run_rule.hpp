@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "opkit/core/limits.hpp"
 #include "opkit/registry/infer_context.hpp"
 #include "opkit/registry/schema.hpp"
 
@@ -13,6 +14,15 @@ inline bool has_every_rank(const NodeView& node) {
     if (input != nullptr && input->type.is_tensor() && !input->type.has_rank) return false;
   }
   return true;
+}
+
+inline Status check_ranks(std::string_view role, Span<const Value*> operands, const Limits& limits) {
+  for (std::int64_t k = 0; k < operands.size(); ++k) {
+    if (operands[k] == nullptr || operands[k]->type.dims.size() <= limits.max_rank) continue;
+    return error(ErrorCode::limit, "{} {} has {} axes; max_rank is {}", role, k, operands[k]->type.dims.size(),
+                 limits.max_rank);
+  }
+  return {};
 }
 
 inline Status infer_shapes(AnyOp op, InferContext& context) {

@@ -38,6 +38,7 @@ class Arena {
   template <class T, class... Args>
   T& make(Args&&... arguments) {
     static_assert(alignof(T) <= alignment);
+    if constexpr (!std::is_trivially_destructible_v<T>) reserve_cleanup();
     T* object = ::new (allocate(sizeof(T))) T(std::forward<Args>(arguments)...);
     if constexpr (!std::is_trivially_destructible_v<T>) {
       destroy_later(object, [](void* erased) { static_cast<T*>(erased)->~T(); });
@@ -76,10 +77,18 @@ class Arena {
   // back to the system, and cost a page fault per 4 KiB the next time.
   static constexpr std::size_t max_doublings = 12;
 
+  /// So that an object that has been made is sure to be destroyed.
+  OPKIT_NOINLINE void reserve_cleanup() {
+    if (cleanups_.size() == cleanups_.capacity()) cleanups_.reserve(2 * cleanups_.size() + 1);
+  }
+
   OPKIT_NOINLINE void add_chunk(std::size_t at_least) {
-    left_ = std::max(at_least, first_chunk_bytes << std::min(2 * chunks_.size(), max_doublings));
-    next_ = static_cast<std::byte*>(::operator new(left_));
-    chunks_.push_back(next_);
+    const std::size_t bytes =
+        std::max(at_least, first_chunk_bytes << std::min(2 * chunks_.size(), max_doublings));
+    chunks_.push_back(nullptr);  // first, so that a failed allocation leaks nothing
+    chunks_.back() = ::operator new(bytes);
+    next_ = static_cast<std::byte*>(chunks_.back());
+    left_ = bytes;
   }
 
   std::vector<void*> chunks_;

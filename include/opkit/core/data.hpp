@@ -35,24 +35,29 @@ class Data {
   const Tensor& values() const { return items()[1].tensor(); }
 
   /// The same data, in memory that it owns: borrowed tensors and all strings are copied, the rest is shared.
-  Result<Data> owned() const {
-    if (items_ && items_->are_owned) return *this;
-    Result<Data> copy = with_tensors([](const Tensor& tensor) {
-      return tensor.owner() && tensor.dtype != DType::string ? Result<Tensor>(tensor) : Tensor::copy_of(tensor);
-    });
-    if (copy && copy->items_) copy->items_->are_owned = true;
+  Result<Data> owned(const MemoryBudget& memory = {}) const {
+    if (is_none() || (items_ && items_->are_owned)) return *this;
+    if (is_tensor()) {
+      if (tensor_.owner() && tensor_.dtype != DType::string) return *this;
+      OPKIT_TRY_ASSIGN(Tensor copy, Tensor::copy_of(tensor_, memory));
+      return Data(std::move(copy));
+    }
+    OPKIT_TRY_ASSIGN(Data copy, with_room(count_, memory));
+    for (std::int64_t k = 0; k < count_; ++k) {
+      OPKIT_TRY_ASSIGN(copy.items_->room[to_size(k)], items()[k].owned(memory));
+    }
     return copy;
   }
 
   /// This sequence and one more item, all owned. A chain of appends takes amortised constant time for each.
-  Result<Data> appended(const Data& item) const {
-    OPKIT_TRY_ASSIGN(Data longer, owned());
-    OPKIT_TRY_ASSIGN(Data last, item.owned());
+  Result<Data> appended(const Data& item, const MemoryBudget& memory = {}) const {
+    OPKIT_TRY_ASSIGN(Data longer, owned(memory));
+    OPKIT_TRY_ASSIGN(Data last, item.owned(memory));
     if (!longer.items_->claim(count_)) {
-      std::vector<Data> room(to_size(2 * count_ + 1));
-      std::copy_n(longer.items().begin(), count_, room.begin());
-      longer.items_ = std::make_shared<Items>(std::move(room), count_ + 1);
-      longer.items_->are_owned = true;
+      OPKIT_TRY_ASSIGN(Data roomy, with_room(2 * count_ + 1, memory));
+      std::copy_n(longer.items().begin(), count_, roomy.items_->room.begin());
+      roomy.items_->taken = count_ + 1;
+      longer = std::move(roomy);
     }
     longer.items_->room[to_size(longer.count_++)] = std::move(last);
     return longer;
@@ -60,19 +65,30 @@ class Data {
 
   /// The same data, with a copy of each tensor that is not aligned.
   Result<Data> aligned() const {
-    return with_tensors([](const Tensor& tensor) { return tensor.aligned(); });
+    if (is_none()) return *this;
+    if (is_tensor()) {
+      OPKIT_TRY_ASSIGN(Tensor copy, tensor_.aligned());
+      return Data(std::move(copy));
+    }
+    std::vector<Data> copies;
+    for (const Data& item : items()) {
+      OPKIT_TRY_ASSIGN(copies.emplace_back(), item.aligned());
+    }
+    return Data(kind_, std::move(copies));
   }
 
  private:
   /// Shared by sequences of which one starts with another. A place that is taken never changes.
   struct Items {
-    Items(std::vector<Data> places, std::int64_t used) : room(std::move(places)), taken(used) {}
+    Items(std::vector<Data> places, std::int64_t used, MemoryBudget::Charge paid = {})
+        : cost(std::move(paid)), room(std::move(places)), taken(used) {}
 
     /// Takes the place if it is the first free one.
     bool claim(std::int64_t place) {
       return place < std::ssize(room) && taken.compare_exchange_strong(place, place + 1);
     }
 
+    MemoryBudget::Charge cost;
     std::vector<Data> room;
     std::atomic<std::int64_t> taken;
     bool are_owned = false;
@@ -81,18 +97,15 @@ class Data {
   Data(Kind kind, std::vector<Data> items)
       : kind_(kind), count_(std::ssize(items)), items_(std::make_shared<Items>(std::move(items), count_)) {}
 
-  Result<Data> with_tensors(Result<Tensor> (*change)(const Tensor&)) const {
-    if (is_none()) return *this;
-    if (is_tensor()) {
-      OPKIT_TRY_ASSIGN(Tensor changed, change(tensor_));
-      return Data(std::move(changed));
-    }
-    std::vector<Data> changed_items;
-    for (const Data& item : items()) {
-      OPKIT_TRY_ASSIGN(Data changed, item.with_tensors(change));
-      changed_items.push_back(std::move(changed));
-    }
-    return Data(kind_, std::move(changed_items));
+  /// Of this kind and length, with empty places for owned items.
+  Result<Data> with_room(std::int64_t places, const MemoryBudget& memory) const {
+    OPKIT_TRY_ASSIGN(MemoryBudget::Charge cost, memory.charge(places * std::int64_t{sizeof(Data)}));
+    Data roomy;
+    roomy.kind_ = kind_;
+    roomy.count_ = count_;
+    roomy.items_ = std::make_shared<Items>(std::vector<Data>(to_size(places)), count_, std::move(cost));
+    roomy.items_->are_owned = true;
+    return roomy;
   }
 
   Kind kind_ = Kind::none;

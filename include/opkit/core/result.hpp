@@ -24,8 +24,9 @@ enum class ErrorCode : std::uint8_t {
   invalid = 1,  ///< The model, file or input breaks its specification.
   unsupported,  ///< It is valid, but this registry or back end does not take it.
   undecided,    ///< The answer depends on sizes or data that are not known yet.
-  limit,        ///< It needs more memory or nesting than is available or allowed.
+  limit,        ///< It needs more than is available, or than `Limits` allows.
   io,           ///< A file could not be read or written.
+  cancelled,    ///< The caller asked for it to stop.
 };
 
 /// Success, or an error. One pointer wide, and success allocates nothing.
@@ -33,7 +34,7 @@ class [[nodiscard]] Status {
  public:
   Status() = default;
   OPKIT_COLD Status(ErrorCode code, std::string message) : fault_(new Fault{code, std::move(message)}) {}
-  Status(const Status& other) : fault_(other.ok() ? nullptr : new Fault(*other.fault_)) {}
+  Status(const Status& other) : fault_(other.ok() ? nullptr : copy(other.fault_)) {}
   Status(Status&& other) noexcept : fault_(std::exchange(other.fault_, nullptr)) {}
 
   Status& operator=(Status other) noexcept {
@@ -43,6 +44,17 @@ class [[nodiscard]] Status {
 
   ~Status() {
     if (!ok()) destroy(fault_);
+  }
+
+  // These two allocate nothing. Their messages are short enough to lie inside a `std::string`.
+  OPKIT_COLD static Status out_of_memory() {
+    static const Fault fault{ErrorCode::limit, "out of memory", true};
+    return Status(fault);
+  }
+
+  OPKIT_COLD static Status cancelled() {
+    static const Fault fault{ErrorCode::cancelled, "cancelled", true};
+    return Status(fault);
   }
 
   bool ok() const { return fault_ == nullptr; }
@@ -62,11 +74,20 @@ class [[nodiscard]] Status {
   struct Fault {
     ErrorCode code;
     std::string message;
+    bool is_static = false;
   };
 
-  OPKIT_COLD static void destroy(Fault* fault) { delete fault; }
+  explicit Status(const Fault& lasting) : fault_(&lasting) {}
 
-  Fault* fault_ = nullptr;
+  OPKIT_COLD static const Fault* copy(const Fault* fault) {
+    return fault->is_static ? fault : new Fault(*fault);
+  }
+
+  OPKIT_COLD static void destroy(const Fault* fault) {
+    if (!fault->is_static) delete fault;
+  }
+
+  const Fault* fault_ = nullptr;
 };
 
 namespace detail {

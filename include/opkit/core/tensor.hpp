@@ -5,27 +5,14 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
-#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "opkit/core/result.hpp"
+#include "opkit/core/memory.hpp"
 #include "opkit/core/tensor_view.hpp"
 
 namespace opkit {
-
-/// A cache line, and the widest vector. Everything that opkit allocates for tensors starts at a multiple.
-inline constexpr std::int64_t buffer_alignment = 64;
-
-/// Uninitialised, aligned memory.
-inline Result<std::shared_ptr<std::byte>> allocate_bytes(std::int64_t count) {
-  static constexpr std::align_val_t alignment{buffer_alignment};
-  void* memory = ::operator new(to_size(count), alignment, std::nothrow);
-  if (memory == nullptr) return error(ErrorCode::limit, "out of memory: could not allocate {} bytes", count);
-  return std::shared_ptr<std::byte>(static_cast<std::byte*>(memory),
-                                    [](std::byte* bytes) { ::operator delete(bytes, alignment); });
-}
 
 /// `f32[2, 3]`.
 inline std::string to_string(const TensorView& tensor) { return format("{}{}", tensor.dtype, tensor.shape); }
@@ -39,22 +26,24 @@ class Tensor : public TensorView {
       : TensorView(std::move(view)), owner_(std::move(owner)) {}
 
   /// The elements are uninitialised: fill them through `writable`.
-  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes) { return allocate(type, sizes, 0); }
+  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes, const MemoryBudget& memory = {}) {
+    return allocate_with(0, type, sizes, memory);
+  }
 
   /// An aligned copy that owns everything, the characters of strings included.
-  static Result<Tensor> copy_of(const TensorView& source) {
-    if (source.dtype == DType::string) return copy_of_strings(source);
-    OPKIT_TRY_ASSIGN(Tensor copy, allocate(source.dtype, source.shape));
+  static Result<Tensor> copy_of(const TensorView& source, const MemoryBudget& memory = {}) {
+    if (source.dtype == DType::string) return copy_of_strings(source, memory);
+    OPKIT_TRY_ASSIGN(Tensor copy, allocate(source.dtype, source.shape, memory));
     std::copy_n(source.as<std::byte>(), source.bytes(), copy.writable<std::byte>());
     return copy;
   }
 
   /// For small tensors written in code: `Tensor::of<float>({2, 2}, {1, 2, 3, 4})`. There is one element per
-  /// cell.
+  /// cell. Out of memory, it fails as a standard container does.
   template <Element T>
   static Tensor of(Span<std::int64_t> sizes, Span<T> elements) {
     assert(element_count(sizes) == elements.size());
-    return *copy_of(TensorView(elements.data(), sizes));
+    return copy_of_small(TensorView(elements.data(), sizes));
   }
 
   template <Element T>
@@ -85,20 +74,28 @@ class Tensor : public TensorView {
   Result<Tensor> aligned() const { return is_aligned() ? Result<Tensor>(*this) : copy_of(*this); }
 
  private:
-  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes, std::int64_t extra_bytes) {
+  static Result<Tensor> allocate_with(std::int64_t extra_bytes, DType type, Span<std::int64_t> sizes,
+                                      const MemoryBudget& memory) {
     const auto count = checked_element_count(sizes);
     if (!count) return error(ErrorCode::limit, "a tensor cannot have the shape {}", sizes);
-    OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate_bytes(byte_size(type, *count) + extra_bytes));
-    TensorView view(type, sizes, memory.get());
-    return Tensor(std::move(view), std::move(memory));
+    OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> room, memory.allocate(byte_size(type, *count) + extra_bytes));
+    TensorView view(type, sizes, room.get());
+    return Tensor(std::move(view), std::move(room));
   }
 
-  static Result<Tensor> copy_of_strings(const TensorView& source) {
-    const auto strings = Span<std::string_view>::of(source.as<std::string_view>(), source.size());
-    std::int64_t characters = 0;
-    for (const std::string_view text : strings) characters += std::ssize(text);
+  static Tensor copy_of_small(const TensorView& source) {
+    Result<Tensor> copy = copy_of(source);
+    if (!copy) detail::throw_bad_alloc();
+    return *std::move(copy);
+  }
 
-    OPKIT_TRY_ASSIGN(Tensor copy, allocate(DType::string, source.shape, characters));
+  static Result<Tensor> copy_of_strings(const TensorView& source, const MemoryBudget& memory) {
+    const auto strings = Span<std::string_view>::of(source.as<std::string_view>(), source.size());
+    std::int64_t characters = 0;  // many elements may view one long text
+    for (const std::string_view text : strings)
+      characters = std::min<std::int64_t>(characters + std::ssize(text), max_element_count);
+
+    OPKIT_TRY_ASSIGN(Tensor copy, allocate_with(characters, DType::string, source.shape, memory));
     auto* element = copy.writable<std::string_view>();
     char* next = copy.writable<char>() + copy.bytes();
     for (const std::string_view text : strings) {

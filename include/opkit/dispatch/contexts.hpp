@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "opkit/core/executor.hpp"
+#include "opkit/dispatch/run_guard.hpp"
 #include "opkit/dispatch/slot.hpp"
+#include "opkit/dispatch/string_store.hpp"
 #include "opkit/registry/node.hpp"
 #include "opkit/simd/target.hpp"
 
@@ -16,6 +18,7 @@ namespace opkit {
 
 struct KernelOptions {
   simd::Target target = simd::best_target();
+  MemoryBudget memory{Limits().max_memory};  ///< For packed weights and folded constants, or for one runner.
 };
 
 /// Once per program. Shapes may be symbolic, and constants may be unaligned (see `Tensor::aligned`).
@@ -31,7 +34,8 @@ class PackContext : public NodeView {
   /// Aligned, uninitialised room that the program keeps. The kernel gets it back as `packed<T>(0)`, `(1)`...
   template <class T>
   Result<T*> add_packed(std::int64_t count) {
-    OPKIT_TRY_ASSIGN(Tensor room, Tensor::allocate(DType::u8, {count, static_cast<std::int64_t>(sizeof(T))}));
+    OPKIT_TRY_ASSIGN(Tensor room, Tensor::allocate(DType::u8, {count, static_cast<std::int64_t>(sizeof(T))},
+                                                   options.memory));
     return packed.emplace_back(std::move(room)).template writable<T>();
   }
 
@@ -44,7 +48,8 @@ class PackContext : public NodeView {
 struct Machine {
   KernelOptions options;
   Executor* executor = nullptr;
-  Arena* strings = nullptr;  ///< Characters of the strings that kernels make. They last until the next run.
+  StringStore* strings = nullptr;
+  RunGuard* guard = nullptr;
 };
 
 /// Operands are as in `NodeView`, with concrete shapes that the op's rule has validated.
@@ -69,6 +74,9 @@ class KernelContext {
   }
 
   simd::Target target() const { return machine_.options.target; }
+
+  /// For whatever a kernel allocates itself, unless it is small or in proportion to its inputs.
+  const MemoryBudget& memory() const { return machine_.options.memory; }
 
  protected:
   const Machine& machine_;
@@ -152,8 +160,13 @@ class RunContext : public KernelContext {
 
   Executor& executor() const { return *machine_.executor; }
 
-  /// A copy of `text` that an element of a string output may point to.
-  std::string_view keep(std::string_view text) const { return machine_.strings->copy(text); }
+  /// A copy of `text` and then `suffix`, which an element of a string output may point to.
+  Result<std::string_view> keep(std::string_view text, std::string_view suffix = {}) const {
+    return machine_.strings->keep(text, suffix, memory());
+  }
+
+  /// A kernel that repeats a subgraph calls this before each trip, and returns the error.
+  Status begin_trip() const { return machine_.guard->begin_trip(); }
 
   // For kernels with `sizes_outputs`, which give every present output its data. Absent ones are ignored.
 
@@ -163,14 +176,14 @@ class RunContext : public KernelContext {
   /// Fill it through `out`.
   Status allocate_output(std::int64_t k, DType dtype, Span<std::int64_t> shape) const {
     if (!has_output(k)) return {};
-    OPKIT_TRY_ASSIGN(outputs_[k]->data, Tensor::allocate(dtype, shape));
+    OPKIT_TRY_ASSIGN(outputs_[k]->data, Tensor::allocate(dtype, shape, memory()));
     return {};
   }
 
   /// Borrowed memory, such as that of an input, is copied.
   Status set_output(std::int64_t k, const Data& result) const {
     if (!has_output(k)) return {};
-    OPKIT_TRY_ASSIGN(outputs_[k]->data, result.owned());
+    OPKIT_TRY_ASSIGN(outputs_[k]->data, result.owned(memory()));
     return {};
   }
 

@@ -9,6 +9,7 @@
 
 #include "opkit/core/arena.hpp"
 #include "opkit/core/hash_index.hpp"
+#include "opkit/core/limits.hpp"
 #include "opkit/graph/attribute_sink.hpp"
 #include "opkit/graph/node_order.hpp"
 #include "opkit/graph/source.hpp"
@@ -16,13 +17,12 @@
 
 namespace opkit {
 
-/// How deep subgraphs and calls may nest.
-inline constexpr int max_graph_depth = 64;
-
-/// About how many nodes the calls of a model may expand to: a few functions could double it at every level.
-inline constexpr std::int64_t max_expanded_size = std::int64_t{1} << 21;
-
 namespace detail {
+
+inline Status check_nesting(std::int64_t depth, const Limits& limits) {
+  if (depth <= limits.max_nesting) return {};
+  return error(ErrorCode::limit, "subgraphs and calls nest too deeply; max_nesting is {}", limits.max_nesting);
+}
 
 /// In nodes: a long list counts as several, and a subgraph as often as it is referred to.
 inline std::int64_t expanded_size_of(const SourceNode& node) {
@@ -65,7 +65,8 @@ class ErasedGraph final : public Source {
 
  public:
   /// Fails on a value that is defined twice or never, and on a cycle.
-  Status read(const G& graph) {
+  Status read(const G& graph, const Limits& limits = {}) {
+    limits_ = limits;
     model_ = &graph;
     main_scope_.graph = &graph;
     main_ = read_graph(main_scope_);
@@ -143,8 +144,8 @@ class ErasedGraph final : public Source {
 
   const SourceGraph* read_graph(Scope& scope) {
     auto& source = arena_.make<SourceGraph>();
-    if (scope.depth > max_graph_depth) {
-      fail(error(ErrorCode::limit, "subgraphs and calls nest more than {} deep", max_graph_depth));
+    if (Status fault = detail::check_nesting(scope.depth, limits_); !fault) {
+      fail(std::move(fault));
       return &source;
     }
     scope.id = scope_count_++;
@@ -230,8 +231,9 @@ class ErasedGraph final : public Source {
     }
     if (scope.call == nullptr) return;
     expanded_size_ += detail::expanded_size_of(node);
-    if (expanded_size_ > max_expanded_size)
-      fail(error(ErrorCode::limit, "the functions expand to more than {} nodes", max_expanded_size));
+    if (expanded_size_ > limits_.max_inlined_nodes)
+      fail(error(ErrorCode::limit, "the functions expand to too many nodes; max_inlined_nodes is {}",
+                 limits_.max_inlined_nodes));
   }
 
   Span<Attribute> collect_attributes(Scope& scope, const auto& list) {
@@ -329,6 +331,7 @@ class ErasedGraph final : public Source {
     return outer;
   }
 
+  Limits limits_;
   Arena arena_;
   std::vector<ValueEntry> values_;
   std::vector<NodeEntry> nodes_;

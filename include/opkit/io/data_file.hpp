@@ -17,7 +17,7 @@ namespace opkit {
 namespace detail::io {
 
 inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Container container,
-                                    const ReadLimits& limits) {
+                                    const Limits& limits) {
   OPKIT_TRY(refuse_lfs_pointer(file.bytes));
   const bool wants_tensor = container == Container::tensor;
   if (file.bytes.empty() && (wants_tensor || is_npy)) return invalid("the file is empty, expected a tensor");
@@ -33,7 +33,7 @@ inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Contai
 
 /// `container` is what the model declares for the value. Tensors come out aligned.
 inline Result<Data> read_data(const std::filesystem::path& path, Container container = Container::tensor,
-                              const ReadLimits& limits = {}) {
+                              const Limits& limits = {}) {
   OPKIT_TRY_ASSIGN(const SharedBytes file, map_file(path));
   const bool is_npy =
       path.extension() == ".npy" || path.extension() == ".npz" || file.bytes.starts_with(detail::io::npy_magic);

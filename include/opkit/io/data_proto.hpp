@@ -30,7 +30,7 @@ constexpr WireTag message_kind(Container container) {
 
 class DataReader {
  public:
-  DataReader(std::shared_ptr<const void> owner, const ReadLimits& limits)
+  DataReader(std::shared_ptr<const void> owner, const Limits& limits)
       : tensors_(std::move(owner), no_external_files, limits), max_nesting_(limits.max_nesting) {}
 
   Result<Data> read(WireTag kind, std::string_view message, int nesting = 0) {
@@ -119,7 +119,7 @@ class DataReader {
   }
 
   TensorReader tensors_;
-  int max_nesting_;
+  std::int64_t max_nesting_;
 };
 
 class DataWriter {
@@ -190,7 +190,7 @@ class DataWriter {
 /// The messages do not say which of them they are, so `container` does. Tensors come out aligned, and view
 /// `message` if they lie so in it.
 inline Result<Data> parse_data(const SharedBytes& message, Container container = Container::tensor,
-                               const ReadLimits& limits = {}) {
+                               const Limits& limits = {}) {
   return detail::io::DataReader(message.owner, limits).read(detail::io::message_kind(container), message.bytes);
 }
 

@@ -13,11 +13,11 @@
 
 namespace opkit {
 
-/// The program keeps the file's weights alive.
+/// The program keeps the file's weights alive. The limits of `options` hold for reading and analysis too.
 template <class Ops, class Kernels>
 Result<Program> load(const std::filesystem::path& path, const CompileOptions& options = {}) {
-  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(path));
-  OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(std::move(graph)));
+  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(path, options.limits));
+  OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(std::move(graph), {.limits = options.limits}));
   return compile<Kernels>(model, options);
 }
 

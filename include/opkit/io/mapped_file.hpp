@@ -60,7 +60,8 @@ inline Result<SharedBytes> map_file(const std::filesystem::path& path) {
   if (size >= smallest_mapped) {
     if (SharedBytes mapped = detail::io::try_to_map(file.get(), size); mapped.owner) return mapped;
   }
-  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, allocate_bytes(static_cast<std::int64_t>(size)));
+  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory,
+                   MemoryBudget().allocate(static_cast<std::int64_t>(size)));
   if (std::fread(memory.get(), 1, size, file.get()) != size)
     return detail::io::file_error("read", path, "it ended early");
   return SharedBytes{{reinterpret_cast<const char*>(memory.get()), size}, memory};

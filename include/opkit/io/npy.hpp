@@ -170,7 +170,7 @@ inline Result<NpyHeader> take_npy_header(std::string_view& file) {
 
 /// A copy of the elements that is little-endian and in C order.
 inline Result<SharedBytes> reorder_npy(const NpyHeader& header, std::string_view elements) {
-  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, allocate_bytes(std::ssize(elements)));
+  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, MemoryBudget().allocate(std::ssize(elements)));
   char* const out = reinterpret_cast<char*>(memory.get());
   const std::int64_t count = element_count(header.shape);
   const Ints strides = row_major_strides(header.shape);

@@ -16,7 +16,7 @@
 namespace opkit {
 
 /// No weight is copied: the graph's tensors view the mapped files and keep them alive.
-inline Result<Graph> read_onnx(const std::filesystem::path& path, const ReadLimits& limits = {}) {
+inline Result<Graph> read_onnx(const std::filesystem::path& path, const Limits& limits = {}) {
   OPKIT_TRY_ASSIGN(const SharedBytes model, map_file(path));
   detail::io::ModelFolder folder(path);
   const auto open = [&](std::string_view location) { return folder.open(location); };

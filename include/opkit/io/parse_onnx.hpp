@@ -72,7 +72,7 @@ struct AttributeFields {
 
 class ModelReader {
  public:
-  ModelReader(std::shared_ptr<const void> owner, ExternalFiles files, const ReadLimits& limits)
+  ModelReader(std::shared_ptr<const void> owner, ExternalFiles files, const Limits& limits)
       : tensors_(std::move(owner), files, limits), max_nesting_(limits.max_nesting) {}
 
   Status read_model(std::string_view message, Graph& graph) {
@@ -349,26 +349,28 @@ class ModelReader {
   }
 
   TensorReader tensors_;
-  int max_nesting_;
+  std::int64_t max_nesting_;
   int nesting_ = 0;
 };
 
 }  // namespace detail::io
 
 /// The general form. The graph's tensors view `model` and the external files, and share their ownership.
-inline Result<Graph> parse_onnx(const SharedBytes& model, ExternalFiles files, const ReadLimits& limits = {}) {
-  Graph graph;
-  OPKIT_TRY(detail::io::ModelReader(model.owner, files, limits).read_model(model.bytes, graph));
-  return graph;
+inline Result<Graph> parse_onnx(const SharedBytes& model, ExternalFiles files, const Limits& limits = {}) {
+  return catching_bad_alloc([&]() -> Result<Graph> {
+    Graph graph;
+    OPKIT_TRY(detail::io::ModelReader(model.owner, files, limits).read_model(model.bytes, graph));
+    return graph;
+  });
 }
 
 /// The graph's tensors view `model`, which must outlive them.
-inline Result<Graph> parse_onnx(Span<std::byte> model, const ReadLimits& limits = {}) {
+inline Result<Graph> parse_onnx(Span<std::byte> model, const Limits& limits = {}) {
   return parse_onnx(SharedBytes{as_text(model)}, detail::io::no_external_files, limits);
 }
 
 /// The graph's tensors keep `model` alive.
-inline Result<Graph> parse_onnx(std::vector<std::byte>&& model, const ReadLimits& limits = {}) {
+inline Result<Graph> parse_onnx(std::vector<std::byte>&& model, const Limits& limits = {}) {
   const auto owner = std::make_shared<const std::vector<std::byte>>(std::move(model));
   return parse_onnx(SharedBytes{as_text(*owner), owner}, detail::io::no_external_files, limits);
 }

@@ -14,16 +14,11 @@
 #include <vector>
 
 #include "opkit/core/function_ref.hpp"
+#include "opkit/core/limits.hpp"
 #include "opkit/io/bytes.hpp"
 #include "opkit/io/onnx_schema.hpp"
 
 namespace opkit {
-
-/// What a small file could otherwise make a reader spend.
-struct ReadLimits {
-  int max_nesting = 64;                                   ///< Of subgraphs. Protobuf itself stops at 33.
-  std::int64_t max_sparse_bytes = std::int64_t{1} << 31;  ///< Of all sparse tensors together, once dense.
-};
 
 /// Gives the whole of the file that a tensor names as the `location` of its data.
 using ExternalFiles = FunctionRef<Result<SharedBytes>(std::string_view location)>;
@@ -68,8 +63,8 @@ struct StoredTensor {
 class TensorReader {
  public:
   /// `owner` keeps alive every message that this reader is given.
-  TensorReader(std::shared_ptr<const void> owner, ExternalFiles files, const ReadLimits& limits)
-      : owner_(std::move(owner)), files_(files), limits_(limits) {}
+  TensorReader(std::shared_ptr<const void> owner, ExternalFiles files, const Limits& limits)
+      : owner_(std::move(owner)), files_(files), memory_(limits.max_memory) {}
 
   /// With `may_lack_data`, a message that has only a type and a shape gives a tensor whose `data` is null.
   Result<StoredTensor> read(std::string_view message, bool may_lack_data = false) const {
@@ -83,7 +78,7 @@ class TensorReader {
   }
 
   /// The result is dense.
-  Result<StoredTensor> read_sparse(std::string_view message) {
+  Result<StoredTensor> read_sparse(std::string_view message) const {
     std::string_view values_message;
     std::string_view indices_message;
     Ints shape;
@@ -190,7 +185,7 @@ class TensorReader {
       if (is_array && found == 0 && std::ssize(field.bytes()) == size)
         return SharedBytes{field.bytes(), owner_};
       if (!memory) {
-        OPKIT_TRY_ASSIGN(memory, allocate_bytes(size));
+        OPKIT_TRY_ASSIGN(memory, memory_.allocate(size));
       }
       field.for_each_number(typed.tag, [&](std::uint64_t bits) {
         if (found < expected) std::memcpy(memory.get() + found * typed.width, &bits, to_size(typed.width));
@@ -256,20 +251,15 @@ class TensorReader {
     return position;
   }
 
-  Result<Tensor> allocate_dense(DType dtype, const Ints& shape) {
-    OPKIT_TRY_ASSIGN(const std::int64_t count, count_elements(shape));
+  Result<Tensor> allocate_dense(DType dtype, const Ints& shape) const {
+    OPKIT_TRY(count_elements(shape).status());
     if (size_of(dtype) == 0) return unsupported("it is a sparse tensor of the packed type {}", dtype);
-    sparse_bytes_ += byte_size(dtype, count);
-    if (sparse_bytes_ > limits_.max_sparse_bytes) {
-      return error(ErrorCode::limit, "the sparse tensors take {} bytes when dense; max_sparse_bytes is {}",
-                   sparse_bytes_, limits_.max_sparse_bytes);
-    }
-    OPKIT_TRY_ASSIGN(Tensor dense, Tensor::allocate(dtype, shape));
+    OPKIT_TRY_ASSIGN(Tensor dense, Tensor::allocate(dtype, shape, memory_));
     std::memset(dense.writable<std::byte>(), 0, to_size(dense.bytes()));
     return dense;
   }
 
-  Result<Tensor> densify(const Tensor& values, std::string_view indices_message, const Ints& shape) {
+  Result<Tensor> densify(const Tensor& values, std::string_view indices_message, const Ints& shape) const {
     OPKIT_TRY_ASSIGN(Tensor dense, allocate_dense(values.dtype, shape));
     const std::int64_t count = values.size();
     if (count == 0) return dense;
@@ -287,13 +277,12 @@ class TensorReader {
       std::memcpy(dense.writable<std::byte>() + position * width, values.as<std::byte>() + entry * width,
                   to_size(width));
     }
-    return values.dtype == DType::string ? Tensor::copy_of(dense) : Result<Tensor>(dense);
+    return values.dtype == DType::string ? Tensor::copy_of(dense, memory_) : Result<Tensor>(dense);
   }
 
   std::shared_ptr<const void> owner_;
   ExternalFiles files_;
-  ReadLimits limits_;
-  std::int64_t sparse_bytes_ = 0;
+  MemoryBudget memory_;
 };
 
 }  // namespace detail::io

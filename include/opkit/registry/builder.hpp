@@ -23,6 +23,7 @@ using Operands = SmallVector<const Value*>;
 class BuildHost {
  public:
   virtual Arena& op_arena() = 0;
+  virtual const MemoryBudget& memory() const = 0;
   virtual const Value* add_constant(Tensor tensor) = 0;
   virtual const Value* add_unknown() = 0;
   virtual Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) = 0;
@@ -67,6 +68,9 @@ class Builder : public NodeView {
   Operands add_like(const Node& like, T op, Span<const Value*> operands, std::int64_t output_count = 1) {
     return add(AnyOp{like.op.def, &host_.op_arena().make<T>(std::move(op))}, operands, output_count);
   }
+
+  /// For a constant whose size follows from a shape or an attribute.
+  const MemoryBudget& memory() const { return host_.memory(); }
 
   /// The elements are not copied: a tensor that does not own them must outlive the model.
   const Value* add_constant(Result<Tensor> tensor) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "opkit/core/limits.hpp"
 #include "opkit/registry/evaluator.hpp"
 #include "opkit/rewrite/adapter.hpp"
 
@@ -38,6 +39,8 @@ struct ConvertOptions {
   Evaluator* evaluator = nullptr;
 
   const NodeRewriter* rewriter = nullptr;
+
+  Limits limits{};
 };
 
 /// Conversion goes up from any opset, and down to this one.

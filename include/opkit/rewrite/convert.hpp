@@ -37,7 +37,7 @@ class Converter {
   }
 
   Status analyze() {
-    const AnalysisOptions options{.assumes_nothing = true};
+    const AnalysisOptions options{.assumes_nothing = true, .limits = options_.limits};
     OPKIT_TRY_ASSIGN(WrittenGraph written, Analyzer(module_, source_, ops_, options).analyze());
     values_ = std::move(written.values);
     return {};
@@ -99,7 +99,7 @@ Result<Conversion> convert(OpTable ops, G& graph, int opset, const ConvertOption
     return unsupported("the target is opset {}, expected {} to {}", opset, oldest_target_opset,
                        onnx_domain.latest_opset);
   ErasedGraph<G> source;
-  OPKIT_TRY(source.read(graph));
+  OPKIT_TRY(source.read(graph, options.limits));
   detail::Converter converter(source, ops, options);
   OPKIT_TRY(converter.analyze());
   const detail::Edits edits = converter.plan(opset);

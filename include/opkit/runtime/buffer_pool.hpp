@@ -16,9 +16,11 @@ namespace opkit::detail {
 /// pool.
 class BufferPool {
  public:
+  explicit BufferPool(MemoryBudget memory) : memory_(std::move(memory)) {}
+
   /// Uninitialised, aligned memory.
   Result<std::shared_ptr<std::byte>> take(std::int64_t bytes) {
-    if (bytes < least_bytes) return allocate_bytes(bytes);
+    if (bytes < least_bytes) return allocate(bytes);
     // The most recently used is the likeliest to be in the cache.
     const auto fits = std::find_if(buffers_.begin(), buffers_.end(), [&](const Buffer& buffer) {
       return buffer.is_free() && buffer.bytes >= bytes && buffer.bytes / 2 <= bytes;
@@ -27,11 +29,13 @@ class BufferPool {
       std::rotate(buffers_.begin(), fits, fits + 1);
     } else {
       make_room(bytes);
-      OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate_bytes(bytes));
+      OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate(bytes));
       buffers_.insert(buffers_.begin(), {std::move(memory), bytes});
     }
     return buffers_.front().memory;
   }
+
+  void clear() { buffers_.clear(); }
 
   /// Whether its memory is from this pool, and shared with no other tensor.
   bool is_sole_user(const Tensor& tensor) const {
@@ -51,6 +55,13 @@ class BufferPool {
     bool is_free() const { return memory.use_count() == 1; }
   };
 
+  /// Buffers that are merely kept give way to one that is needed.
+  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes) {
+    if (auto block = memory_.allocate(bytes)) return block;
+    std::erase_if(buffers_, [](const Buffer& buffer) { return buffer.is_free(); });
+    return memory_.allocate(bytes);
+  }
+
   /// Drops the buffers that fall a little short, so that sizes which keep growing leave no trail behind.
   void make_room(std::int64_t bytes) {
     std::erase_if(buffers_, [&](const Buffer& buffer) {
@@ -59,6 +70,7 @@ class BufferPool {
     if (buffers_.size() == most_buffers) buffers_.pop_back();
   }
 
+  MemoryBudget memory_;
   std::vector<Buffer> buffers_;  // most recently taken first
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "opkit/dispatch/slot.hpp"
@@ -16,48 +17,73 @@ class CarriedTensor {
  public:
   explicit CarriedTensor(const StatePort& port) : port_(&port) {}
 
-  const Tensor& current() const { return current_; }
-  void* next() { return next_.writable<void>(); }
+  const Tensor& current() const { return buffers_.current; }
+  void* next() { return buffers_.next.writable<void>(); }
 
-  /// Takes the shape that the caller's inputs imply. If that is a new one, it allocates and starts afresh.
-  Status fit(Span<Slot*> inputs) {
-    if (current_.data != nullptr && has_shape_for(inputs)) return {};
+  /// Takes the shape that the caller's inputs imply. If that is a new one, it allocates and starts afresh, but
+  /// the old stream can go on until `settle`.
+  Status fit(Span<Slot*> inputs, const MemoryBudget& memory) {
+    if (suits(current(), inputs)) return {};
+    revert();
+    if (suits(current(), inputs)) return {};
     Ints shape;
     for (std::int64_t axis = 0, free = 0; axis < rank(); ++axis) shape.push_back(size_for(inputs, axis, free));
-    OPKIT_TRY_ASSIGN(Tensor first, Tensor::allocate(port_->input->type.dtype, shape));
-    OPKIT_TRY_ASSIGN(next_, Tensor::allocate(first.dtype, shape));
-    current_ = std::move(first);
-    reset();
+    Buffers fresh;
+    OPKIT_TRY_ASSIGN(fresh.current, Tensor::allocate(port_->input->type.dtype, shape, memory));
+    OPKIT_TRY_ASSIGN(fresh.next, Tensor::allocate(port_->input->type.dtype, shape, memory));
+    displaced_ = std::exchange(buffers_, std::move(fresh));
+    initialise();
     return {};
   }
 
+  void settle() { displaced_.reset(); }
+
+  /// Undoes each `fit` since the last `settle`.
+  void revert() {
+    if (displaced_) buffers_ = *std::move(displaced_);
+    settle();
+  }
+
   void reset() {
-    if (current_.data == nullptr) return;
-    auto* bytes = current_.writable<std::byte>();
-    if (port_->initial) {
-      std::copy_n(port_->initial->as<std::byte>(), current_.bytes(), bytes);
-    } else {
-      std::fill_n(bytes, current_.bytes(), std::byte{0});
-    }
+    settle();
+    initialise();
   }
 
   Status check(const TensorView& result) const {
-    if (result.shape == current_.shape) return {};
-    return invalid("output \"{}\" is {}, expected {} as the next \"{}\"", port_->output->name, result, current_,
-                   port_->input->name);
+    if (result.shape == buffers_.current.shape) return {};
+    return invalid("output \"{}\" is {}, expected {} as the next \"{}\"", port_->output->name, result,
+                   buffers_.current, port_->input->name);
   }
 
   /// Makes `result` the next value, unless it was computed there.
   Status receive(const TensorView& result) {
     OPKIT_TRY(check(result));
-    if (result.data != next_.data)
-      std::copy_n(result.as<std::byte>(), result.bytes(), next_.writable<std::byte>());
+    if (result.data != buffers_.next.data)
+      std::copy_n(result.as<std::byte>(), result.bytes(), buffers_.next.writable<std::byte>());
     return {};
   }
 
-  void advance() { std::swap(current_, next_); }
+  void advance() {
+    settle();
+    std::swap(buffers_.current, buffers_.next);
+  }
 
  private:
+  struct Buffers {
+    Tensor current;
+    Tensor next;
+  };
+
+  void initialise() {
+    if (buffers_.current.data == nullptr) return;
+    auto* bytes = buffers_.current.writable<std::byte>();
+    if (port_->initial) {
+      std::copy_n(port_->initial->as<std::byte>(), buffers_.current.bytes(), bytes);
+    } else {
+      std::fill_n(bytes, buffers_.current.bytes(), std::byte{0});
+    }
+  }
+
   std::int64_t rank() const { return port_->initial ? port_->initial->rank() : port_->input->type.rank(); }
 
   /// `free` counts the open axes so far.
@@ -68,16 +94,17 @@ class CarriedTensor {
     return inputs[source.input]->tensor().shape[source.axis];
   }
 
-  bool has_shape_for(Span<Slot*> inputs) const {
+  bool suits(const Tensor& tensor, Span<Slot*> inputs) const {
+    if (tensor.data == nullptr) return false;
     for (std::int64_t axis = 0, free = 0; axis < rank(); ++axis) {
-      if (size_for(inputs, axis, free) != current_.shape[axis]) return false;
+      if (size_for(inputs, axis, free) != tensor.shape[axis]) return false;
     }
     return true;
   }
 
   const StatePort* port_;
-  Tensor current_;
-  Tensor next_;
+  Buffers buffers_;
+  std::optional<Buffers> displaced_;
 };
 
 }  // namespace opkit::detail

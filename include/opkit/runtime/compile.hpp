@@ -37,11 +37,13 @@ class QuantizedFolder final : public Evaluator {
 };
 
 inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const Backend& backend,
-                                                 const KernelOptions& options,
+                                                 const KernelOptions& options, const CompileOptions& requested,
                                                  Span<std::optional<Tensor>> fixed) {
   // Expressions go to a pool of this program's own, so threads can compile one model at the same time.
   const auto shared = std::make_shared<Module::Shared>();
-  ConstantFolder folder(backend, options);
+  shared->limits = requested.limits;
+  shared->memory = options.memory;
+  ConstantFolder folder(backend, options, requested.limits, requested.cancel);
   std::unique_ptr<Module> module;
 
   // Every sweep lowers the nodes that its pass, if it has one, leaves.
@@ -50,6 +52,7 @@ inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const B
     Arena state;
     void* instance = pass != nullptr ? pass->create(state) : nullptr;
     const auto rule = [&](const Node& node, Builder& builder) {
+      if (folder.is_cancelled()) return Status::cancelled();
       if (pass != nullptr) OPKIT_TRY(pass->rewrite(instance, node, builder, options));
       return builder.is_replaced() ? Status() : lower(node, builder);
     };
@@ -101,31 +104,36 @@ inline void drop_constants(Module& module) {
   }
 }
 
+inline Result<Program> make_program(const AnyModel& model, const Backend& backend,
+                                    const CompileOptions& requested) {
+  const KernelOptions options{requested.target, MemoryBudget(requested.limits.max_memory)};
+  if (!simd::is_available(options.target)) return unsupported("this CPU cannot run {} kernels", options.target);
+  OPKIT_TRY_ASSIGN(Ports ports, Ports::of(model, requested));
+  auto compiled = std::make_shared<Compiled>(Compiled{model, std::move(ports), options, requested.limits});
+  OPKIT_TRY_ASSIGN(compiled->module,
+                   transform(*model.module(), backend, options, requested, compiled->ports.fixed));
+
+  Module& module = *compiled->module;
+  compiled->main = compiled->ports.arrange(*module.main, module.arena);
+  OPKIT_TRY_ASSIGN(compiled->steps, make_steps(*module.main, backend, options));
+  compiled->slots.resize(module.values.size());
+  OPKIT_TRY(load_constants(compiled->slots, *module.main, compiled->steps));
+  drop_constants(module);
+  return Program(std::move(compiled));
+}
+
 }  // namespace detail
 
 /// For a back end whose kernels are compiled elsewhere.
 inline Result<Program> compile(const AnyModel& model, const Backend& backend,
                                const CompileOptions& requested = {}) {
-  const KernelOptions options{requested.target};
-  if (!simd::is_available(options.target)) return unsupported("this CPU cannot run {} kernels", options.target);
-  OPKIT_TRY_ASSIGN(detail::Ports ports, detail::Ports::of(model, requested));
-  auto compiled = std::make_shared<detail::Compiled>(detail::Compiled{model, std::move(ports), options});
-  OPKIT_TRY_ASSIGN(compiled->module,
-                   detail::transform(*model.module(), backend, options, compiled->ports.fixed));
-
-  Module& module = *compiled->module;
-  compiled->main = compiled->ports.arrange(*module.main, module.arena);
-  OPKIT_TRY_ASSIGN(compiled->steps, detail::make_steps(*module.main, backend, options));
-  compiled->slots.resize(module.values.size());
-  OPKIT_TRY(detail::load_constants(compiled->slots, *module.main, compiled->steps));
-  detail::drop_constants(module);
-  return Program(std::move(compiled));
+  return catching_bad_alloc([&] { return detail::make_program(model, backend, requested); });
 }
 
 /// Instantiates only the kernels that the model's registry needs.
 template <class Kernels, class Ops, class G>
 Result<Program> compile(const Model<Ops, G>& model, const CompileOptions& options = {}) {
-  return compile(model, Kernels::template table_for<Ops>(), options);
+  return catching_bad_alloc([&] { return compile(model, Kernels::template table_for<Ops>(), options); });
 }
 
 }  // namespace opkit

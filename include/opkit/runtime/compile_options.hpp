@@ -1,10 +1,12 @@
 // What a caller may ask of `compile` and `load`.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "opkit/core/limits.hpp"
 #include "opkit/core/tensor.hpp"
 #include "opkit/simd/target.hpp"
 
@@ -27,6 +29,9 @@ struct CompileOptions {
   simd::Target target = simd::best_target();
   std::vector<State> state{};  ///< `{{"h_out", "h_in"}}`
   std::vector<Fixed> fixed{};  ///< `{{"rate", Tensor::scalar<std::int64_t>(16000)}}`
+
+  Limits limits{};  ///< The program's runners have them too, unless they get their own.
+  const std::atomic<bool>* cancel = nullptr;  ///< As in `RunnerOptions`, but for compiling alone.
 };
 
 }  // namespace opkit

@@ -14,6 +14,7 @@ struct Compiled {
   AnyModel model;
   Ports ports;
   KernelOptions options;
+  Limits limits;
   std::unique_ptr<Module> module{};
   Block main{};  ///< Of `module`, with its inputs and outputs as `ports` arranges them.
   std::vector<Step> steps{};

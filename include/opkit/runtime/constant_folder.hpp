@@ -1,6 +1,7 @@
 // Folds constants with the kernels that would compute them at run time, so folding never changes a result.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -12,10 +13,14 @@ namespace opkit::detail {
 
 class ConstantFolder final : public Evaluator {
  public:
-  ConstantFolder(const Backend& backend, const KernelOptions& options)
-      : backend_(backend), workspace_(options, nullptr, {}) {}
+  ConstantFolder(const Backend& backend, const KernelOptions& options, const Limits& limits = {},
+                 const std::atomic<bool>* cancel = nullptr)
+      : backend_(backend), workspace_(options, {}, limits, nullptr, cancel) {}
+
+  bool is_cancelled() const { return workspace_.guard.is_cancelled(); }
 
   std::optional<std::vector<Tensor>> evaluate(const Node& node) override {
+    if (is_cancelled()) return std::nullopt;
     for (const Value* output : node.outputs) {
       if (output != nullptr && !output->type.is_tensor()) return std::nullopt;
     }

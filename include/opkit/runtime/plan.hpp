@@ -60,6 +60,7 @@ class Plan {
   Status run(StepObserver* observer = nullptr) {
     storage_.update_views();
     for (std::size_t position = 0; position < tasks_.size(); ++position) {
+      if (workspace_.guard.is_cancelled()) return Status::cancelled();
       if (observer != nullptr) observer->before_step(position);
       const Status outcome = run_task(position);
       if (!outcome) return outcome.within(to_string(tasks_[position].task.node()));
@@ -77,17 +78,26 @@ class Plan {
     for (std::int64_t k = 0; k < outputs_.size(); ++k) {
       const Tensor& output = outputs_[k]->tensor();
       if (!storage_.is_movable(k) || output.dtype == DType::string) continue;
-      OPKIT_TRY_ASSIGN(results[to_size(k)], Tensor::allocate(output.dtype, output.shape));
+      OPKIT_TRY_ASSIGN(results[to_size(k)], Tensor::allocate(output.dtype, output.shape, workspace_.memory()));
     }
     for (std::int64_t k = 0; k < outputs_.size(); ++k)
       storage_.move_output(k, results[to_size(k)].tensor().writable<void>());
 
+    const StringStore::Mark strings = workspace_.strings.mark();
     OPKIT_TRY(run(observer));
     for (std::int64_t k = 0; k < outputs_.size(); ++k) {
       if (!results[to_size(k)].is_none()) continue;
-      OPKIT_TRY_ASSIGN(results[to_size(k)], outputs_[k]->data.owned());
+      OPKIT_TRY_ASSIGN(results[to_size(k)], outputs_[k]->data.owned(workspace_.memory()));
     }
+    workspace_.strings.rewind(strings);
     return results;
+  }
+
+  /// Frees its memory, and plans afresh next time.
+  void discard() {
+    clear();
+    shapes_.forget();
+    storage_.free_arena();
   }
 
  private:
@@ -104,14 +114,15 @@ class Plan {
     Result<std::vector<Tensor>> size_body(Subgraph body, Span<Data> given) override {
       OPKIT_TRY_ASSIGN(Plan * plan, plan_of(body, given));
       for (std::int64_t k = 0; k < given.size(); ++k) plan->set_input(k, given[k]);
-      const bool is_planned = plan->prepare().ok();
+      const Status planned = plan->prepare();
+      if (planned.is(ErrorCode::cancelled)) return planned;
 
       std::vector<Tensor> results;
       for (const Value* output : step.node->bodies[body.index]->outputs) {
         const std::int64_t k = std::ssize(results);
         Ints shape;
         for (const Dim dim : output->type.dims) shape.push_back(dim.known().value_or(0));
-        if (is_planned && !plan->has_late_output(k)) shape = plan->outputs()[k]->tensor().shape;
+        if (planned && !plan->has_late_output(k)) shape = plan->outputs()[k]->tensor().shape;
         results.emplace_back(TensorView(output->type.dtype, shape, nullptr));
       }
       return results;
@@ -133,14 +144,18 @@ class Plan {
     EagerRun eager;
   };
 
-  Status replan() {
+  void clear() {
     tasks_.clear();
     deferred_.clear();
     late_outputs_.clear();
     params_.clear();
+  }
+
+  Status replan() {
+    clear();
     Schedule schedule(workspace_, params_);
     OPKIT_TRY(schedule.add(steps_));
-    OPKIT_TRY(storage_.place(schedule, outputs_));
+    OPKIT_TRY(storage_.place(schedule, outputs_, workspace_.memory()));
     tasks_ = std::move(schedule.tasks);
     deferred_.resize(tasks_.size());
     for (const Slot* output : outputs_) late_outputs_.push_back(output->known == Known::nothing);
@@ -155,7 +170,7 @@ class Plan {
     if (!deferred) deferred = std::make_unique<Deferred>(workspace_, *task.step);
     task.last_reads = storage_.last_reads(position);
     OPKIT_TRY(timing == Timing::forwarded
-                  ? EagerRun::forward(*task.inputs[0], *task.outputs[0])
+                  ? EagerRun::forward(*task.inputs[0], *task.outputs[0], workspace_.memory())
                   : deferred->eager.run(task, workspace_, deferred.get(), timing == Timing::prepared_late));
     storage_.release_after(position);
     return {};

@@ -51,10 +51,8 @@ class Ports {
 
   /// `main`, a rewrite of the model's graph, as a plan takes it: the caller's values first, and then the state.
   Block arrange(const Block& main, Arena& arena) const {
-    SmallVector<const Value*> ins;
-    SmallVector<const Value*> outs;
-    for (const Value* input : inputs) ins.push_back(main.inputs[position_of(input, written_->inputs)]);
-    for (const Value* output : outputs) outs.push_back(main.outputs[position_of(output, written_->outputs)]);
+    SmallVector<const Value*> ins = counterparts(inputs, written_->inputs, main.inputs);
+    SmallVector<const Value*> outs = counterparts(outputs, written_->outputs, main.outputs);
     for (const StatePort& port : state) {
       ins.push_back(main.inputs[position_of(port.input, written_->inputs)]);
       outs.push_back(main.outputs[position_of(port.output, written_->outputs)]);
@@ -71,6 +69,16 @@ class Ports {
 
   static std::int64_t position_of(const Value* value, Span<const Value*> values) {
     return std::find(values.begin(), values.end(), value) - values.begin();
+  }
+
+  /// `some` are among `written`, in order, and `rewritten` has a value for each of those.
+  static SmallVector<const Value*> counterparts(Span<const Value*> some, Span<const Value*> written,
+                                                Span<const Value*> rewritten) {
+    SmallVector<const Value*> found;
+    for (std::int64_t k = 0; found.size() < some.size(); ++k) {
+      if (written[k] == some[found.size()]) found.push_back(rewritten[k]);
+    }
+    return found;
   }
 
   static Result<const Value*> find(std::string_view role, std::string_view name, Span<const Value*> values) {

@@ -7,6 +7,7 @@
 //   runner.run(inputs, outputs);           // ...and run on your buffers, with no allocation and no lock
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -19,6 +20,7 @@
 
 #include "opkit/runtime/carried_tensor.hpp"
 #include "opkit/runtime/compiled.hpp"
+#include "opkit/runtime/extents.hpp"
 #include "opkit/runtime/input_check.hpp"
 #include "opkit/runtime/plan.hpp"
 
@@ -33,6 +35,12 @@ struct RunnerOptions {
 
   /// Refuse whatever would make a run allocate: `prepare` names such steps, and `run` takes no other shapes.
   bool real_time = false;
+
+  std::optional<Limits> limits{};  ///< In place of those that the program was compiled with.
+
+  /// While this is true, a run ends with `ErrorCode::cancelled` before its next step or loop trip. Any thread
+  /// or a signal handler may set it, and the runner only reads it. It must outlive the runner.
+  const std::atomic<bool>* cancel = nullptr;
 };
 
 /// One step of a prepared run. It is valid until the runner is prepared again.
@@ -53,16 +61,7 @@ class Runner {
   /// Plans for these input shapes. Planning again for others keeps the packed weights. A run prepares by itself
   /// when its shapes differ from the last, and allocates then.
   Status prepare(Span<Ints> shapes) {
-    state_->real_time_shapes.reset();
-    OPKIT_TRY(check_count("inputs", shapes.size(), ports().inputs));
-    for (std::int64_t k = 0; k < shapes.size(); ++k) {
-      OPKIT_TRY(bind_input(k, TensorView(ports().inputs[to_size(k)]->type.dtype, shapes[k], nullptr)));
-    }
-    OPKIT_TRY(prepare_plan());
-    if (!state_->is_real_time) return {};
-    OPKIT_TRY(check_no_step_allocates());
-    state_->real_time_shapes.emplace(shapes.begin(), shapes.end());
-    return {};
+    return recovering([&] { return prepare_for(shapes); });
   }
 
   /// After `prepare`. Nothing if it depends on data.
@@ -74,47 +73,12 @@ class Runner {
   /// Each output has the type and shape of its result, and may share memory with an input. The characters of
   /// string results last until the next run.
   Status run(Span<TensorView> inputs, Span<MutableTensorView> outputs) {
-    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
-    OPKIT_TRY(check_count("outputs", outputs.size(), ports().outputs));
-    if (state_->is_real_time) OPKIT_TRY(check_prepared_for(inputs));
-    for (std::int64_t k = 0; k < inputs.size(); ++k) OPKIT_TRY(bind_input(k, inputs[k]));
-    OPKIT_TRY(prepare_plan());
-
-    for (std::int64_t k = 0; k < outputs.size(); ++k) {
-      if (!plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
-      plan().storage().move_output(k, overlaps_any(outputs[k], inputs) ? nullptr : outputs[k].data);
-    }
-    state_->workspace.strings.clear();
-    if (const Status outcome = plan().run(state_->observer); !outcome) return explained(outcome);
-    std::int64_t k = outputs.size();
-    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(plan().outputs()[k++]->tensor()));
-    OPKIT_TRY(deliver(outputs));
-    for (auto& carried : state_->carried) carried.advance();
-    return {};
+    return recovering([&] { return run_on_buffers(inputs, outputs); });
   }
 
   /// Takes sequences, maps and optionals too.
   Result<std::vector<Data>> run(Span<Data> inputs) {
-    if (state_->is_real_time) return unsupported("a real-time runner allocates no outputs: pass it buffers");
-    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
-    std::vector<Data> aligned(inputs.begin(), inputs.end());
-    for (std::int64_t k = 0; k < inputs.size(); ++k) {
-      OPKIT_TRY(detail::check_input(*ports().inputs[to_size(k)], inputs[k]));
-      OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
-      plan().set_input(k, aligned[to_size(k)]);
-      note_shape(k, inputs[k].tensor().shape);
-    }
-    OPKIT_TRY(check_facts());
-    OPKIT_TRY(bind_state());
-    state_->workspace.strings.clear();
-    Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
-    if (!evaluated) return explained(evaluated.status());
-    std::vector<Data> results = *std::move(evaluated);
-    std::size_t k = ports().outputs.size();
-    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
-    for (auto& carried : state_->carried) carried.advance();
-    results.resize(ports().outputs.size());
-    return results;
+    return recovering([&] { return run_allocating(inputs); });
   }
 
   /// Puts the streaming state back to its initial value, for a new stream. It allocates nothing.
@@ -145,17 +109,22 @@ class Runner {
   struct State {
     State(std::shared_ptr<const detail::Compiled> compiled, const RunnerOptions& options)
         : program(std::move(compiled)),
-          workspace(program->options, options.executor, program->slots),
+          limits(options.limits.value_or(program->limits)),
+          workspace({program->options.target, MemoryBudget(limits.max_memory)}, program->slots, limits,
+                    options.executor, options.cancel),
           plan(workspace, program->main, program->steps, {}),
           carried(program->ports.state.begin(), program->ports.state.end()),
+          input_extents(program->ports.inputs.size()),
           is_real_time(options.real_time) {
       if (options.arena) plan.storage().lend(*options.arena);
     }
 
     std::shared_ptr<const detail::Compiled> program;
+    Limits limits;
     detail::Workspace workspace;
     detail::Plan plan;
     std::vector<detail::CarriedTensor> carried;
+    detail::Extents input_extents;
     bool is_real_time;
     std::optional<std::vector<Ints>> real_time_shapes;  ///< Those that `prepare` has accepted.
     StepObserver* observer = nullptr;
@@ -164,6 +133,95 @@ class Runner {
 
   const detail::Ports& ports() const { return state_->program->ports; }
   detail::Plan& plan() const { return state_->plan; }
+
+  static const Status& status_of(const Status& outcome) { return outcome; }
+  static const Status& status_of(const Result<std::vector<Data>>& outcome) { return outcome.status(); }
+
+  template <class Work>
+  auto recovering(const Work& work) -> decltype(work()) {
+    auto outcome = catching_bad_alloc(work);
+    if (!outcome) recover(status_of(outcome));
+    return outcome;
+  }
+
+  /// A run that met a limit may have stopped anywhere, holding all the memory that it is allowed. So all but
+  /// the streaming state is dropped, except for a real-time plan, which runs do not change.
+  OPKIT_COLD void recover(const Status& failure) {
+    const bool holds_much = failure.is(ErrorCode::limit) || failure.is(ErrorCode::cancelled);
+    if (!holds_much || state_->real_time_shapes) return;
+    for (auto& carried : state_->carried) carried.revert();
+    plan().discard();
+    detail::Workspace& workspace = state_->workspace;
+    for (std::size_t id = 0; id < workspace.slots.size(); ++id) {
+      if (state_->program->slots[id].known == Known::nothing) workspace.slots[id] = Slot();
+    }
+    workspace.buffers.clear();
+    workspace.strings.clear();
+  }
+
+  void begin_run() {
+    state_->workspace.strings.clear();
+    state_->workspace.guard.begin_run();
+  }
+
+  Status prepare_for(Span<Ints> shapes) {
+    state_->real_time_shapes.reset();
+    OPKIT_TRY(check_count("inputs", shapes.size(), ports().inputs));
+    for (std::int64_t k = 0; k < shapes.size(); ++k) {
+      OPKIT_TRY(bind_input(k, TensorView(ports().inputs[to_size(k)]->type.dtype, shapes[k], nullptr)));
+    }
+    OPKIT_TRY(prepare_plan());
+    if (state_->is_real_time) {
+      OPKIT_TRY(check_no_step_allocates());
+      state_->real_time_shapes.emplace(shapes.begin(), shapes.end());
+    }
+    for (auto& carried : state_->carried) carried.settle();
+    return {};
+  }
+
+  Status run_on_buffers(Span<TensorView> inputs, Span<MutableTensorView> outputs) {
+    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
+    OPKIT_TRY(check_count("outputs", outputs.size(), ports().outputs));
+    if (state_->is_real_time) OPKIT_TRY(check_prepared_for(inputs));
+    for (std::int64_t k = 0; k < inputs.size(); ++k) OPKIT_TRY(bind_input(k, inputs[k]));
+    OPKIT_TRY(prepare_plan());
+
+    state_->input_extents.assign(inputs);
+    for (std::int64_t k = 0; k < outputs.size(); ++k) {
+      if (!plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
+      plan().storage().move_output(k, state_->input_extents.overlap(outputs[k]) ? nullptr : outputs[k].data);
+    }
+    begin_run();
+    if (const Status outcome = plan().run(state_->observer); !outcome) return explained(outcome);
+    std::int64_t k = outputs.size();
+    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(plan().outputs()[k++]->tensor()));
+    OPKIT_TRY(deliver(outputs));
+    for (auto& carried : state_->carried) carried.advance();
+    return {};
+  }
+
+  Result<std::vector<Data>> run_allocating(Span<Data> inputs) {
+    if (state_->is_real_time) return unsupported("a real-time runner allocates no outputs: pass it buffers");
+    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
+    std::vector<Data> aligned(inputs.begin(), inputs.end());
+    for (std::int64_t k = 0; k < inputs.size(); ++k) {
+      OPKIT_TRY(detail::check_input(*ports().inputs[to_size(k)], inputs[k]));
+      OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
+      plan().set_input(k, aligned[to_size(k)]);
+      note_shape(k, inputs[k].tensor().shape);
+    }
+    OPKIT_TRY(check_facts());
+    OPKIT_TRY(bind_state());
+    begin_run();
+    Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
+    if (!evaluated) return explained(evaluated.status());
+    std::vector<Data> results = *std::move(evaluated);
+    std::size_t k = ports().outputs.size();
+    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
+    for (auto& carried : state_->carried) carried.advance();
+    results.resize(ports().outputs.size());
+    return results;
+  }
 
   static Status check_count(std::string_view what, std::int64_t count, Span<const Value*> expected) {
     if (count == expected.size()) return {};
@@ -199,7 +257,7 @@ class Runner {
   Status bind_state() {
     std::int64_t k = std::ssize(ports().inputs);
     for (auto& carried : state_->carried) {
-      OPKIT_TRY(carried.fit(plan().inputs()));
+      OPKIT_TRY(carried.fit(plan().inputs(), state_->workspace.memory()));
       point(*plan().inputs()[k++], carried.current());
     }
     return {};
@@ -249,16 +307,6 @@ class Runner {
     if (!given.is_aligned())
       return invalid("the buffer for output \"{}\" is not aligned for {}", name, given.dtype);
     return {};
-  }
-
-  static bool overlaps_any(const MutableTensorView& output, Span<TensorView> inputs) {
-    const auto start = reinterpret_cast<std::uintptr_t>(output.data);
-    const std::uintptr_t end = start + to_size(output.bytes());
-    for (const TensorView& input : inputs) {
-      const auto input_start = reinterpret_cast<std::uintptr_t>(input.data);
-      if (input_start < end && start < input_start + to_size(input.bytes())) return true;
-    }
-    return false;
   }
 
   /// Copies the results that were not computed in place. Inputs that pass straight through go first, since the

@@ -42,6 +42,7 @@ class Schedule {
 
   Status add(Span<Step> steps) {
     for (const Step& step : steps) {
+      if (workspace_.guard.is_cancelled()) return Status::cancelled();
       Task task{&step, workspace_.slots_of(step.node->inputs), workspace_.slots_of(step.node->outputs)};
       if (const Status fault = add(task); !fault) return fault.within(to_string(*step.node));
     }

@@ -13,11 +13,15 @@ namespace opkit::detail {
 /// It keeps its buffers from node to node, which makes planning for new sizes cheap.
 class Sizer final : private InferHost {
  public:
+  explicit Sizer(const Limits& limits) : limits_(limits) {}
+
   /// Gives each output whose shape follows that shape, and no data. With `sees_all_data`, the rule may read
   /// every input's elements, and not only those that are the same in every run.
   Status size_outputs(const Node& node, Span<Slot*> inputs, Span<Slot*> outputs, bool sees_all_data) {
     InferContext context = load(node, inputs, sees_all_data);
+    OPKIT_TRY(check_ranks("input", context.inputs, limits_));
     OPKIT_TRY(infer_shapes(node.op, context));
+    OPKIT_TRY(check_ranks("output", context.outputs, limits_));
     for (std::int64_t k = 0; k < outputs.size(); ++k) {
       if (outputs[k] == nullptr) continue;
       const std::optional<Ints> shape = context.output(k).static_shape();
@@ -84,6 +88,7 @@ class Sizer final : private InferHost {
     return unsupported("subgraphs are sized as they run");
   }
 
+  Limits limits_;
   Arena arena_;
   std::vector<Value> values_;
   SmallVector<const Value*> operands_;

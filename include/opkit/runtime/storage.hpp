@@ -19,14 +19,20 @@ class Storage {
   void lend(std::span<std::byte> memory) { lent_ = memory; }
 
   /// Points every slot of the schedule that lives in the arena at its place. The arena only ever grows.
-  Status place(Schedule& schedule, Span<Slot*> outputs) {
+  Status place(Schedule& schedule, Span<Slot*> outputs, const MemoryBudget& memory) {
     schedule.lifetimes.read(outputs, Lifetimes::forever);
     Layout layout = lay_out(schedule);
     OPKIT_TRY_ASSIGN(size_, place_buffers(layout.buffers));
-    OPKIT_TRY(lent_ ? check_lent(*lent_) : grow());
+    OPKIT_TRY(lent_ ? check_lent(*lent_) : grow(memory));
     point_slots(schedule, layout);
     find_movable_outputs(schedule.lifetimes, outputs);
     return {};
+  }
+
+  /// Until the next `place`.
+  void free_arena() {
+    arena_.reset();
+    capacity_ = 0;
   }
 
   std::int64_t arena_bytes() const { return size_; }
@@ -52,8 +58,8 @@ class Storage {
   void release_after(std::size_t task) const {
     for (Slot* slot : releases_[task]) {
       // Other string tensors may point at these characters.
-      if (!slot->data.is_tensor() || slot->tensor().dtype == DType::string) continue;
-      slot->data = slot->tensor().without_elements();
+      if (slot->tensor().dtype == DType::string) continue;
+      slot->data = slot->data.is_tensor() ? slot->tensor().without_elements() : Data();
     }
   }
 
@@ -100,11 +106,10 @@ class Storage {
     const void* home = nullptr;
   };
 
-  Status grow() {
+  Status grow(const MemoryBudget& memory) {
     if (size_ <= capacity_) return {};
-    arena_.reset();
-    capacity_ = 0;
-    OPKIT_TRY_ASSIGN(arena_, allocate_bytes(size_));
+    free_arena();
+    OPKIT_TRY_ASSIGN(arena_, memory.allocate(size_));
     capacity_ = size_;
     return {};
   }

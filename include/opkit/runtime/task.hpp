@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,15 +17,23 @@ namespace opkit::detail {
 
 /// What the plans of one runner share.
 struct Workspace {
-  Workspace(const KernelOptions& options, Executor* executor, std::vector<Slot> initial)
-      : machine{options, executor != nullptr ? executor : &serial, &strings}, slots(std::move(initial)) {}
+  Workspace(const KernelOptions& options, std::vector<Slot> initial, const Limits& limits = {},
+            Executor* executor = nullptr, const std::atomic<bool>* cancel = nullptr)
+      : guard(limits, cancel),
+        machine{options, executor != nullptr ? executor : &serial, &strings, &guard},
+        sizer(limits),
+        buffers(options.memory),
+        slots(std::move(initial)) {}
 
   SerialExecutor serial;
-  Arena strings;
+  StringStore strings;
+  RunGuard guard;
   Machine machine;
   Sizer sizer;
   BufferPool buffers;
   std::vector<Slot> slots;  ///< By value id.
+
+  const MemoryBudget& memory() const { return machine.options.memory; }
 
   SmallVector<Slot*, 4> slots_of(Span<const Value*> values) {
     SmallVector<Slot*, 4> found;
@@ -90,7 +99,7 @@ class EagerRun {
     const KernelTraits traits = task.kernel().traits;
     if (traits.aliases_input && !task.inputs[0]->data.is_tensor()) {
       shapes_.forget();  // an optional may hold a tensor next time, and the output's shape is lost now
-      return forward(*task.inputs[0], *task.outputs[0]);
+      return forward(*task.inputs[0], *task.outputs[0], workspace.memory());
     }
     if (shapes_.update(task.inputs) || needs_data_) {
       if (Status fault = replan(task, workspace, outputs_are_placed); !fault) {
@@ -98,13 +107,13 @@ class EagerRun {
         return fault;
       }
     }
-    if (traits.aliases_input) return reshape(*task.inputs[0], *task.outputs[0]);
-    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task, workspace.buffers));
+    if (traits.aliases_input) return reshape(*task.inputs[0], *task.outputs[0], workspace.memory());
+    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task, workspace));
     if (!task.has_work()) return {};
 
     std::shared_ptr<std::byte> scratch;
     if (task.scratch_bytes > 0) {
-      OPKIT_TRY_ASSIGN(scratch, allocate(task.scratch_bytes, workspace.buffers));
+      OPKIT_TRY_ASSIGN(scratch, allocate(task.scratch_bytes, workspace));
     }
     OPKIT_TRY(task.launch(workspace.machine, scratch.get(), bodies));
     for (Slot* output : task.outputs) {
@@ -117,19 +126,21 @@ class EagerRun {
   static Status fold(Task& task, Workspace& workspace) {
     EagerRun once;
     once.recycles_ = false;
+    const StringStore::Mark strings = workspace.strings.mark();
     OPKIT_TRY(once.run(task, workspace));
     for (Slot* output : task.outputs) {
       if (output == nullptr) continue;
       if (output->tensor().dtype == DType::string) {
-        OPKIT_TRY_ASSIGN(output->data, output->data.owned());
+        OPKIT_TRY_ASSIGN(output->data, output->data.owned(workspace.memory()));
       }
       output->known = Known::elements;
     }
+    workspace.strings.rewind(strings);
     return {};
   }
 
-  static Status forward(const Slot& from, Slot& to) {
-    OPKIT_TRY_ASSIGN(to.data, from.data.owned());
+  static Status forward(const Slot& from, Slot& to, const MemoryBudget& memory) {
+    OPKIT_TRY_ASSIGN(to.data, from.data.owned(memory));
     to.known = to.data.is_tensor() ? Known::shape : Known::nothing;
     return {};
   }
@@ -162,15 +173,15 @@ class EagerRun {
     return workspace.sizer.size_outputs(task.node(), task.inputs, outputs, needs_data_);
   }
 
-  static Status reshape(const Slot& from, Slot& to) {
+  static Status reshape(const Slot& from, Slot& to, const MemoryBudget& memory) {
     const bool lasts = from.known == Known::elements;
-    OPKIT_TRY_ASSIGN(const Data source, lasts ? Result<Data>(from.data) : from.data.owned());
+    OPKIT_TRY_ASSIGN(const Data source, lasts ? Result<Data>(from.data) : from.data.owned(memory));
     to.data = source.tensor().reshaped(to.tensor().shape);
     return {};
   }
 
-  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes, BufferPool& pool) const {
-    return recycles_ ? pool.take(bytes) : allocate_bytes(bytes);
+  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes, Workspace& workspace) const {
+    return recycles_ ? workspace.buffers.take(bytes) : workspace.memory().allocate(bytes);
   }
 
   /// A tensor whose memory the first output may take over.
@@ -187,15 +198,15 @@ class EagerRun {
     return nullptr;
   }
 
-  Status allocate_outputs(Task& task, BufferPool& pool) const {
+  Status allocate_outputs(Task& task, Workspace& workspace) const {
     for (Slot* output : task.outputs) {
       if (output == nullptr) continue;
       const Tensor& result = output->tensor();
       std::shared_ptr<const void> memory;
-      if (const Tensor* donor = output == task.outputs[0] ? find_donor(task, pool) : nullptr) {
+      if (const Tensor* donor = output == task.outputs[0] ? find_donor(task, workspace.buffers) : nullptr) {
         memory = donor->owner();
       } else {
-        OPKIT_TRY_ASSIGN(memory, allocate(result.bytes(), pool));
+        OPKIT_TRY_ASSIGN(memory, allocate(result.bytes(), workspace));
       }
       TensorView view(result.dtype, result.shape, memory.get());
       output->data = Tensor(std::move(view), std::move(memory));

@@ -17,7 +17,8 @@ namespace opkit {
 /// short gaps between kernels, and sleep through longer ones.
 class ThreadPool final : public Executor {
  public:
-  explicit ThreadPool(int thread_count) {
+  /// If the system refuses a thread, this throws as `std::thread` does.
+  explicit ThreadPool(int thread_count) : ThreadPool() {
     for (int worker = 1; worker < thread_count; ++worker)
       threads_.emplace_back([this, worker] { serve(worker); });
   }
@@ -51,6 +52,9 @@ class ThreadPool final : public Executor {
   }
 
  private:
+  /// Once this has run, a constructor that throws is followed by the destructor, which joins the threads.
+  ThreadPool() = default;
+
   /// Some tens of microseconds: about what waking a thread costs.
   static constexpr int spins_before_yielding = 100'000;
   static constexpr int yields_before_sleeping = 200;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "opkit/core/limits.hpp"
 #include "opkit/registry/evaluator.hpp"
 
 namespace opkit {
@@ -10,6 +11,7 @@ namespace opkit {
 struct LegalizeOptions {
   bool keeps_opset = false;
   Evaluator* evaluator = nullptr;  ///< Computes constants from constants, as a `ConstantFolder` does.
+  Limits limits{};
 };
 
 struct Legalization {

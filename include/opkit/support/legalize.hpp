@@ -113,7 +113,7 @@ class Legalizer {
 
   Result<Candidate> checked(G graph, std::vector<std::int32_t> origins) const {
     auto shared = std::make_shared<const G>(std::move(graph));
-    OPKIT_TRY_ASSIGN(const AnyModel model, opkit::analyze(ops_, shared));
+    OPKIT_TRY_ASSIGN(const AnyModel model, opkit::analyze(ops_, shared, {.limits = options_.limits}));
     OPKIT_TRY_ASSIGN(AnyReport report, opkit::check(model, profile_, platform_));
     return Candidate{std::move(shared), std::move(report), std::move(origins)};
   }
@@ -122,7 +122,8 @@ class Legalizer {
     G graph = *from.graph;
     OPKIT_TRY_ASSIGN(
         Conversion conversion,
-        opkit::convert(ops_, graph, opset, {.evaluator = options_.evaluator, .rewriter = rewriter}));
+        opkit::convert(ops_, graph, opset,
+                       {.evaluator = options_.evaluator, .rewriter = rewriter, .limits = options_.limits}));
     if (!conversion.is_done()) return unsupported("{}", conversion.blockers.front().reason);
     OPKIT_TRY_ASSIGN(Candidate result, checked(std::move(graph), std::move(conversion.origins)));
     result.rewritten_nodes = from.rewritten_nodes + conversion.rewritten_nodes;

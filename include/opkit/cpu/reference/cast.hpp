@@ -54,7 +54,7 @@ struct TextCastKernel {
   static Status run(const Params& params, RunContext& ctx) {
     for (std::int64_t k = 0; k < params.count; ++k) {
       if (params.to == string) {
-        ctx.out<std::string_view>(0)[k] = print(ctx, k);
+        OPKIT_TRY_ASSIGN(ctx.out<std::string_view>(0)[k], print(ctx, k));
       } else {
         OPKIT_TRY(parse(params, ctx.in<std::string_view>(0)[k], k, ctx.out<void>(0)));
       }
@@ -63,7 +63,7 @@ struct TextCastKernel {
   }
 
  private:
-  static std::string_view print(const RunContext& ctx, std::int64_t k) {
+  static Result<std::string_view> print(const RunContext& ctx, std::int64_t k) {
     constexpr int precision = 8;
     const Tensor& x = ctx.input(0);
     if (x.dtype == string) return ctx.keep(x.as<std::string_view>()[k]);
@@ -71,8 +71,8 @@ struct TextCastKernel {
     if (is_integral(x.dtype)) return ctx.keep(format("{}", read_integer(x, k)));
 
     const double number = read_real(x, k);
-    if (kernels::reference::fn::is_nan(number)) return "NaN";
-    if (std::fabs(number) > std::numeric_limits<double>::max()) return number > 0 ? "INF" : "-INF";
+    if (kernels::reference::fn::is_nan(number)) return ctx.keep("NaN");
+    if (std::fabs(number) > std::numeric_limits<double>::max()) return ctx.keep(number > 0 ? "INF" : "-INF");
     std::array<char, 32> digits{};
     const auto written = std::to_chars(digits.data(), digits.data() + digits.size(), number,
                                        std::chars_format::general, precision);

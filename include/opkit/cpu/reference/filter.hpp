@@ -126,7 +126,7 @@ struct FilterKernel {
   static Status run(const ops::Unique& op, RunContext& ctx) {
     const Slices slices(ctx.input(0), op.axis);
     // An empty tensor can have more slices than there is memory to number them.
-    OPKIT_TRY_ASSIGN(Tensor inverse, Tensor::allocate(i64, {slices.count()}));
+    OPKIT_TRY_ASSIGN(Tensor inverse, Tensor::allocate(i64, {slices.count()}, ctx.memory()));
     auto* group_of = inverse.writable<std::int64_t>();
     Ints firsts = first_occurrences(slices, group_of);
     if (!op.sorted) std::sort(firsts.begin(), firsts.end());

@@ -19,8 +19,8 @@ class Transforms {
 
   static Result<Transforms> of(std::int64_t length, PrepareContext& ctx) {
     Transforms transforms(length);
-    OPKIT_TRY_ASSIGN(transforms.table_, Tensor::allocate(c128, {transforms.fft_.table_size()}));
-    OPKIT_TRY_ASSIGN(Tensor work, Tensor::allocate(c128, {transforms.fft_.work_size()}));
+    OPKIT_TRY_ASSIGN(transforms.table_, Tensor::allocate(c128, {transforms.fft_.table_size()}, ctx.memory()));
+    OPKIT_TRY_ASSIGN(Tensor work, Tensor::allocate(c128, {transforms.fft_.work_size()}, ctx.memory()));
     transforms.fft_.fill_table(transforms.table_.writable<Number>(), work.writable<Number>());
     ctx.request_scratch<Number>(work.size() * ctx.workers());
     return transforms;

@@ -20,28 +20,28 @@ class Iterations {
         body_(body),
         first_input_(first_input),
         carried_(carried),
-        slices_(to_size(std::max<std::int64_t>(stacked, 0))) {}
+        slices_(stacked, ctx.memory()) {}
 
   std::vector<Data> inputs;
 
   Status run_one() {
+    OPKIT_TRY(ctx_.begin_trip());
     OPKIT_TRY_ASSIGN(std::vector<Data> results, ctx_.run_body(body_, inputs));
     std::move(results.begin(), results.begin() + carried_, inputs.begin() + first_input_);
-    for (std::size_t k = 0; k < slices_.size(); ++k)
-      slices_[k].push_back(std::move(results[to_size(carried_) + k]));
-    return {};
+    return slices_.append(Span<Data>(results).from(carried_));
   }
 
   /// The carried values, and then the stacks.
   Result<std::vector<Data>> finish(const Ints& axes = {}, const Ints& directions = {}) {
     std::vector<Data> results(inputs.begin() + first_input_, inputs.begin() + first_input_ + carried_);
-    for (std::int64_t k = 0; k < std::ssize(slices_); ++k) {
-      std::vector<Data>& slices = slices_[to_size(k)];
+    for (std::int64_t k = 0; k < slices_.sequences().size(); ++k) {
+      const Span<Data> collected = slices_.sequences()[k].items();
+      std::vector<Data> slices(collected.begin(), collected.end());
       if (ops::Scan::entry(directions, k) != 0) std::reverse(slices.begin(), slices.end());
       const std::int64_t axis = ops::Scan::entry(axes, k);
-      OPKIT_TRY_ASSIGN(results.emplace_back(),
-                       slices.empty() ? stack_of_none(k, axis) : join_pieces(slices, axis, true));
-      OPKIT_TRY_ASSIGN(results.back(), results.back().owned());  // strings point into the slices
+      OPKIT_TRY_ASSIGN(results.emplace_back(), slices.empty() ? stack_of_none(k, axis)
+                                                              : join_pieces(slices, axis, true, ctx_.memory()));
+      OPKIT_TRY_ASSIGN(results.back(), results.back().owned(ctx_.memory()));  // strings point into the slices
     }
     return results;
   }
@@ -56,7 +56,7 @@ class Iterations {
   Subgraph body_;
   std::int64_t first_input_;
   std::int64_t carried_;
-  std::vector<std::vector<Data>> slices_;
+  Collections slices_;
 };
 
 struct LoopKernel {
@@ -117,26 +117,25 @@ struct ScanKernel {
                      common_length(Span<Data>(inputs).from(states), Ints(op.num_scan_inputs, 1)));
 
     // An empty batch scans a row of shapes, to learn those of the results.
-    std::vector<std::vector<Data>> rows(to_size(ctx.output_count()));
+    Collections rows(ctx.output_count(), ctx.memory());
     for (std::int64_t row = 0; row < std::max<std::int64_t>(batch, 1); ++row) {
       OPKIT_TRY_ASSIGN(const std::int64_t length, row_length(ctx, row, batch, longest));
+      if (length == 0) OPKIT_TRY(ctx.begin_trip());  // an empty tensor may have any number of rows
       std::vector<Data> row_inputs;
       for (const Data& input : inputs) {
-        OPKIT_TRY_ASSIGN(row_inputs.emplace_back(),
-                         batch > 0 ? cut_slice(input.tensor(), 0, row) : shape_of_slice(input, 0));
+        OPKIT_TRY_ASSIGN(row_inputs.emplace_back(), batch > 0 ? cut_slice(input.tensor(), 0, row, ctx.memory())
+                                                              : shape_of_slice(input, 0));
       }
       OPKIT_TRY_ASSIGN(std::vector<Data> results, scan(op.of_one_row(), ctx, row_inputs, length));
-      for (std::size_t k = 0; k < rows.size(); ++k) {
-        if (k >= to_size(states)) {
-          OPKIT_TRY_ASSIGN(results[k], padded(results[k].tensor(), longest));
-        }
-        rows[k].push_back(results[k]);
+      for (std::size_t k = to_size(states); k < to_size(ctx.output_count()); ++k) {
+        OPKIT_TRY_ASSIGN(results[k], padded(results[k].tensor(), longest, ctx.memory()));
       }
+      OPKIT_TRY(rows.append(results));
     }
     for (std::int64_t k = 0; k < ctx.output_count(); ++k) {
-      const std::vector<Data>& pieces = rows[to_size(k)];
-      OPKIT_TRY_ASSIGN(const Tensor result,
-                       batch > 0 ? join_pieces(pieces, 0, true) : empty_stack(pieces[0].tensor(), 0));
+      const Span<Data> pieces = rows.sequences()[k].items();
+      OPKIT_TRY_ASSIGN(const Tensor result, batch > 0 ? join_pieces(pieces, 0, true, ctx.memory())
+                                                      : empty_stack(pieces[0].tensor(), 0));
       OPKIT_TRY(ctx.set_output(k, result));
     }
     return {};
@@ -172,13 +171,13 @@ struct ScanKernel {
   }
 
   /// With zeros, or empty strings, after its last slice.
-  static Result<Tensor> padded(const Tensor& stack, std::int64_t length) {
+  static Result<Tensor> padded(const Tensor& stack, std::int64_t length, const MemoryBudget& memory) {
     Ints shape = stack.shape;
     shape[0] = length;
-    OPKIT_TRY_ASSIGN(Tensor longer, Tensor::allocate(stack.dtype, shape));
+    OPKIT_TRY_ASSIGN(Tensor longer, Tensor::allocate(stack.dtype, shape, memory));
     std::fill_n(longer.writable<std::byte>(), longer.bytes(), std::byte{0});
     TensorFiller(longer).append(stack, 0, stack.size());
-    return stack.dtype == string ? Tensor::copy_of(longer) : longer;  // `stack` has the characters
+    return stack.dtype == string ? Tensor::copy_of(longer, memory) : longer;  // `stack` has the characters
   }
 
   /// Over the first `length` slices.
@@ -193,8 +192,9 @@ struct ScanKernel {
             ops::wrap_axis(ops::Scan::entry(op.scan_input_axes, k), whole.tensor().rank());
         const std::int64_t index =
             ops::Scan::entry(op.scan_input_directions, k) != 0 ? length - 1 - step : step;
-        OPKIT_TRY_ASSIGN(loop.inputs[to_size(states + k)],
-                         length > 0 ? cut_slice(whole.tensor(), axis, index) : shape_of_slice(whole, axis));
+        OPKIT_TRY_ASSIGN(
+            loop.inputs[to_size(states + k)],
+            length > 0 ? cut_slice(whole.tensor(), axis, index, ctx.memory()) : shape_of_slice(whole, axis));
       }
       if (length > 0) OPKIT_TRY(loop.run_one());
     }

@@ -134,7 +134,7 @@ struct CastMapKernel {
                        : std::from_chars(text.data(), end, ctx.out<std::int64_t>(0)[to]);
       if (parsed.ec != std::errc()) return invalid("the map has the value \"{}\", expected a number", text);
     } else if (dtype == string) {
-      ctx.out<std::string_view>(0)[to] = ctx.keep(std::to_string(read_real(values, from)));
+      OPKIT_TRY_ASSIGN(ctx.out<std::string_view>(0)[to], ctx.keep(std::to_string(read_real(values, from))));
     } else {
       write_real(dtype, ctx.out<void>(0), to, read_real(values, from));
     }
@@ -173,12 +173,13 @@ struct ZipMapKernel {
 
   static Status run(const ops::ZipMap&, RunContext& ctx) {
     const Tensor& labels = *ctx.packed<Tensor>(0);
-    OPKIT_TRY_ASSIGN(const Tensor scores, Tensor::copy_of(ctx.input(0)));
-    std::vector<Data> maps;
-    for (std::int64_t start = 0; start < scores.size(); start += labels.size())
-      maps.push_back(
-          Data::map(labels, Tensor(TensorView(scores.as<float>() + start, labels.shape), scores.owner())));
-    return ctx.set_output(0, Data::sequence(std::move(maps)));
+    OPKIT_TRY_ASSIGN(const Tensor scores, Tensor::copy_of(ctx.input(0), ctx.memory()));
+    Data maps = Data::sequence({});
+    for (std::int64_t start = 0; start < scores.size(); start += labels.size()) {
+      const Tensor row(TensorView(scores.as<float>() + start, labels.shape), scores.owner());
+      OPKIT_TRY_ASSIGN(maps, maps.appended(Data::map(labels, row), ctx.memory()));
+    }
+    return ctx.set_output(0, maps);
   }
 };
 

@@ -30,6 +30,29 @@ inline Status set_outputs(const RunContext& ctx, Span<Data> results) {
   return {};
 }
 
+/// The results of many runs of a subgraph: a sequence for each of some of its outputs.
+class Collections {
+ public:
+  Collections(std::int64_t count, const MemoryBudget& memory) : memory_(memory) {
+    for (std::int64_t k = 0; k < count; ++k) sequences_.push_back(Data::sequence({}));
+  }
+
+  Span<Data> sequences() const { return sequences_; }
+
+  /// There are at least as many results as sequences.
+  Status append(Span<Data> results) {
+    const Data* result = results.begin();
+    for (Data& sequence : sequences_) {
+      OPKIT_TRY_ASSIGN(sequence, sequence.appended(*result++, memory_));
+    }
+    return {};
+  }
+
+ private:
+  const MemoryBudget& memory_;
+  std::vector<Data> sequences_;
+};
+
 /// Fills a new tensor from its first element to its last.
 class TensorFiller {
  public:
@@ -58,11 +81,11 @@ inline Ints without_axis(Ints shape, std::int64_t axis) {
 }
 
 /// The axis and the range are valid.
-inline Result<Tensor> cut_piece(const Tensor& whole, std::int64_t axis, std::int64_t start,
-                                std::int64_t length) {
+inline Result<Tensor> cut_piece(const Tensor& whole, std::int64_t axis, std::int64_t start, std::int64_t length,
+                                const MemoryBudget& memory) {
   Ints shape = whole.shape;
   shape[axis] = length;
-  OPKIT_TRY_ASSIGN(Tensor piece, Tensor::allocate(whole.dtype, shape));
+  OPKIT_TRY_ASSIGN(Tensor piece, Tensor::allocate(whole.dtype, shape, memory));
   const std::int64_t rows = piece.size() > 0 ? element_count(shape.first(axis)) : 0;
   const std::int64_t inner = element_count(shape.from(axis + 1));
   TensorFiller filler(piece);
@@ -72,13 +95,15 @@ inline Result<Tensor> cut_piece(const Tensor& whole, std::int64_t axis, std::int
 }
 
 /// One index of an axis, without that axis.
-inline Result<Tensor> cut_slice(const Tensor& whole, std::int64_t axis, std::int64_t index) {
-  OPKIT_TRY_ASSIGN(const Tensor piece, cut_piece(whole, axis, index, 1));
+inline Result<Tensor> cut_slice(const Tensor& whole, std::int64_t axis, std::int64_t index,
+                                const MemoryBudget& memory) {
+  OPKIT_TRY_ASSIGN(const Tensor piece, cut_piece(whole, axis, index, 1, memory));
   return piece.reshaped(without_axis(whole.shape, axis));
 }
 
 /// Along an axis that the pieces have, or with `stacks` along a new one. There is at least one piece.
-inline Result<Tensor> join_pieces(Span<Data> pieces, std::int64_t written_axis, bool stacks) {
+inline Result<Tensor> join_pieces(Span<Data> pieces, std::int64_t written_axis, bool stacks,
+                                  const MemoryBudget& memory) {
   const Tensor& first = pieces.front().tensor();
   OPKIT_TRY_ASSIGN(const std::int64_t axis, ops::resolve_axis(written_axis, first.rank() + (stacks ? 1 : 0)));
   Ints shape = first.shape;
@@ -93,7 +118,7 @@ inline Result<Tensor> join_pieces(Span<Data> pieces, std::int64_t written_axis, 
   if (stacks) shape.insert(axis, 0);
   shape[axis] = length;
 
-  OPKIT_TRY_ASSIGN(Tensor whole, Tensor::allocate(first.dtype, shape));
+  OPKIT_TRY_ASSIGN(Tensor whole, Tensor::allocate(first.dtype, shape, memory));
   const std::int64_t rows = whole.size() > 0 ? element_count(shape.first(axis)) : 0;
   TensorFiller filler(whole);
   for (std::int64_t row = 0; row < rows; ++row) {

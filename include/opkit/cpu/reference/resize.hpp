@@ -30,7 +30,7 @@ class ResizePlan {
     std::int64_t largest = plan.work_type_ != dtype ? std::max(plan.input_plane_, plan.output_plane_) : 0;
     for (const std::int64_t axis : order_of_passes(axes)) {
       if (!plan.passes_.empty()) largest = std::max(largest, element_count(shape.from(first)));
-      OPKIT_TRY_ASSIGN(ResizeTaps table, ResizeTaps::of(op, axes[axis], plan.work_type_));
+      OPKIT_TRY_ASSIGN(ResizeTaps table, ResizeTaps::of(op, axes[axis], plan.work_type_, ctx.memory()));
       plan.passes_.push_back({axis, kernels::AxisSplit::of(shape.from(first), axis - first, axis - first + 1),
                               axes[axis].to, &ctx.arena().make<ResizeTaps>(std::move(table))});
       shape[axis] = axes[axis].to;

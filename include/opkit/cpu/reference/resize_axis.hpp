@@ -88,15 +88,16 @@ class ResizeTaps {
   std::int64_t inside_begin = 0;
   std::int64_t inside_end = 0;
 
-  static Result<ResizeTaps> of(const ops::Resize& op, const ResizeAxis& axis, DType weight_type) {
+  static Result<ResizeTaps> of(const ops::Resize& op, const ResizeAxis& axis, DType weight_type,
+                               const MemoryBudget& memory) {
     const bool is_nearest = op.mode == ops::Resize::Mode::nearest;
     ResizeTaps table;
     if (!is_nearest) {
       const double radius = op.mode == ops::Resize::Mode::linear ? 1 : 2;
       table.taps = 2 * truncate_to_integer(std::ceil(radius / filter_scale(op, axis)));
-      OPKIT_TRY_ASSIGN(table.weights, Tensor::allocate(weight_type, {axis.to, table.taps}));
+      OPKIT_TRY_ASSIGN(table.weights, Tensor::allocate(weight_type, {axis.to, table.taps}, memory));
     }
-    OPKIT_TRY_ASSIGN(table.places, Tensor::allocate(i64, {axis.to, table.taps}));
+    OPKIT_TRY_ASSIGN(table.places, Tensor::allocate(i64, {axis.to, table.taps}, memory));
 
     const bool crops = op.coordinate_transformation_mode == ResizeAxis::Transform::tf_crop_and_resize;
     for (std::int64_t k = 0; k < axis.to; ++k) {

@@ -26,7 +26,7 @@ struct SequenceKernel {
     OPKIT_TRY_ASSIGN(const Span<Data> items, items_of(ctx));
     OPKIT_TRY_ASSIGN(const std::int64_t place, position(ctx, Op::position, items.size()));
     if (place == items.size()) {
-      OPKIT_TRY_ASSIGN(const Data longer, ctx.data(Op::sequence).appended(ctx.data(Op::tensor)));
+      OPKIT_TRY_ASSIGN(const Data longer, ctx.data(Op::sequence).appended(ctx.data(Op::tensor), ctx.memory()));
       return ctx.set_output(0, longer);
     }
     std::vector<Data> longer(items.begin(), items.end());
@@ -62,8 +62,8 @@ struct SequenceKernel {
     std::vector<Data> pieces;
     std::int64_t start = 0;
     for (const std::int64_t size : sizes) {
-      OPKIT_TRY_ASSIGN(pieces.emplace_back(),
-                       drops_axis ? cut_slice(whole, axis, start) : cut_piece(whole, axis, start, size));
+      OPKIT_TRY_ASSIGN(pieces.emplace_back(), drops_axis ? cut_slice(whole, axis, start, ctx.memory())
+                                                         : cut_piece(whole, axis, start, size, ctx.memory()));
       start += size;
     }
     return ctx.set_output(0, Data::sequence(std::move(pieces)));
@@ -72,7 +72,7 @@ struct SequenceKernel {
   static Status run(const ops::ConcatFromSequence& op, RunContext& ctx) {
     OPKIT_TRY_ASSIGN(const Span<Data> items, items_of(ctx));
     if (items.empty()) return invalid("the sequence is empty");
-    OPKIT_TRY_ASSIGN(const Tensor whole, join_pieces(items, op.axis, op.new_axis));
+    OPKIT_TRY_ASSIGN(const Tensor whole, join_pieces(items, op.axis, op.new_axis, ctx.memory()));
     return ctx.set_output(0, whole);
   }
 
@@ -83,23 +83,19 @@ struct SequenceKernel {
       if (!input.is_tensor() && input.items().size() != items.size())
         return invalid("the length of a sequence is {}, expected {}", input.items().size(), items.size());
     }
-    std::vector<std::vector<Data>> mapped(to_size(ctx.output_count()));
+    Collections mapped(ctx.output_count(), ctx.memory());
     for (std::int64_t index = 0; index < items.size(); ++index) {
       for (std::int64_t k = 0; k < ctx.input_count(); ++k) {
         if (!ctx.data(k).is_tensor()) inputs[to_size(k)] = ctx.data(k).items()[index];
       }
+      OPKIT_TRY(ctx.begin_trip());
       OPKIT_TRY_ASSIGN(const std::vector<Data> results, ctx.run_body(op.body, inputs));
-      for (std::size_t k = 0; k < mapped.size(); ++k) mapped[k].push_back(results[k]);
+      OPKIT_TRY(mapped.append(results));
     }
-    for (std::int64_t k = 0; k < ctx.output_count(); ++k)
-      OPKIT_TRY(ctx.set_output(k, Data::sequence(std::move(mapped[to_size(k)]))));
-    return {};
+    return set_outputs(ctx, mapped.sequences());
   }
 
  private:
-  /// An empty tensor may have a huge axis, and every piece costs memory.
-  static constexpr std::int64_t max_pieces = std::int64_t{1} << 24;
-
   static Result<Span<Data>> items_of(const RunContext& ctx) {
     if (ctx.data(0).kind() != Data::Kind::sequence)
       return invalid("input 0 is an empty optional, expected a sequence");
@@ -121,7 +117,9 @@ struct SequenceKernel {
     const std::int64_t size = ctx.has_input(split) ? read_integer(ctx.input(split), 0) : 1;
     if (size < 1) return invalid("split is {}, expected 1 or more", size);
     const std::int64_t count = ceil_divide(total, size);
-    if (count > max_pieces) return error(ErrorCode::limit, "a sequence cannot have {} items", count);
+    // An empty tensor may have a huge axis, and every piece costs memory.
+    OPKIT_TRY(
+        ctx.memory().charge(count * (MemoryBudget::block_overhead + std::int64_t{sizeof(Data)})).status());
     Ints sizes(count, size);
     if (total % size != 0) sizes.back() = total % size;
     return sizes;

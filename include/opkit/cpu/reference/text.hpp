@@ -33,7 +33,9 @@ struct StringNormalizerKernel {
     for (const std::string_view word : strings_of(ctx.input(0))) {
       if (ctx.packed<KeyIndex>(0)->find({.text = comparable(op, word)})) continue;
       const auto change = op.case_change_action == lower ? to_lower_case : to_upper_case;
-      kept.push_back(op.case_change_action == none ? word : ctx.keep(with_case(word, change)));
+      OPKIT_TRY_ASSIGN(const std::string_view changed,
+                       op.case_change_action == none ? word : ctx.keep(with_case(word, change)));
+      kept.push_back(changed);
     }
     if (kept.empty()) kept.push_back("");
     Ints shape = ctx.input(0).shape;
@@ -51,14 +53,13 @@ struct StringConcatKernel {
   using Ops = registry<ops::StringConcat>;
   static constexpr std::string_view name = "string_concat";
 
-  static void run(const ops::StringConcat&, RunContext& ctx) {
+  static Status run(const ops::StringConcat&, RunContext& ctx) {
     const Tensor& result = ctx.output(0);
-    std::string joined;
     for (std::int64_t k = 0, size = result.size(); k < size; ++k) {
-      joined = stretched(ctx.input(0), result.shape, k);
-      joined += stretched(ctx.input(1), result.shape, k);
-      ctx.out<std::string_view>(0)[k] = ctx.keep(joined);
+      OPKIT_TRY_ASSIGN(ctx.out<std::string_view>(0)[k], ctx.keep(stretched(ctx.input(0), result.shape, k),
+                                                                 stretched(ctx.input(1), result.shape, k)));
     }
+    return {};
   }
 
  private:

@@ -78,7 +78,7 @@ class FuseNorms {
   }
 
   static const Value* add_ones(Builder& b, std::int64_t count) {
-    Result<Tensor> ones = Tensor::allocate(f32, {count});
+    Result<Tensor> ones = Tensor::allocate(f32, {count}, b.memory());
     if (ones) std::fill_n(ones->writable<float>(), count, 1.0F);
     return b.add_constant(std::move(ones));
   }

@@ -49,7 +49,7 @@ class OpenProduct {
     if (node_->as<Linear>() != nullptr && factors.is_uniform()) {
       alpha_ *= static_cast<float>(factors[0]);
     } else {
-      operands_[W] = b.add_constant(scaled_weights(factors));
+      operands_[W] = b.add_constant(scaled_weights(factors, b.memory()));
     }
     return true;
   }
@@ -96,7 +96,7 @@ class OpenProduct {
   }
 
   /// The weights are [groups, repeats, channels of a group, run].
-  Result<Tensor> scaled_weights(const PerChannel& factors) const {
+  Result<Tensor> scaled_weights(const PerChannel& factors, const MemoryBudget& memory) const {
     const Tensor& weights = *node_->constant(W);
     const auto* linear = node_->as<Linear>();
     const auto* conv = node_->as<FusedConv>();
@@ -104,7 +104,7 @@ class OpenProduct {
     const std::int64_t group_channels = weights.shape[axis];
     const std::int64_t run = element_count(weights.shape.from(axis + 1));
     const std::int64_t slices = element_count(weights.shape.first(axis));
-    OPKIT_TRY_ASSIGN(Tensor scaled, Tensor::copy_of(weights));
+    OPKIT_TRY_ASSIGN(Tensor scaled, Tensor::copy_of(weights, memory));
     float* next = scaled.writable<float>();
     for (std::int64_t slice = 0; group_channels > 0 && slice < slices; ++slice) {
       const std::int64_t first = slice * (channels() / group_channels) / slices * group_channels;

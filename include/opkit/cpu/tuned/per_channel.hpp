@@ -44,7 +44,7 @@ class PerChannel {
 /// A float32 constant, from a function of the position.
 inline const Value* add_floats(Builder& b, Span<std::int64_t> shape,
                                FunctionRef<double(std::int64_t)> element) {
-  Result<Tensor> tensor = Tensor::allocate(f32, shape);
+  Result<Tensor> tensor = Tensor::allocate(f32, shape, b.memory());
   const std::int64_t count = tensor ? tensor->size() : 0;
   for (std::int64_t k = 0; k < count; ++k) tensor->writable<float>()[k] = static_cast<float>(element(k));
   return b.add_constant(std::move(tensor));

@@ -35,7 +35,7 @@ class StaticPlan {
 
   explicit StaticPlan(const Compiled& compiled)
       : program(compiled),
-        workspace(compiled.options, nullptr, compiled.slots),
+        workspace(compiled.options, compiled.slots, compiled.limits),
         schedule(workspace, params_),
         inputs(workspace.slots_of(compiled.main.inputs)),
         outputs(workspace.slots_of(compiled.main.outputs)),
