@@ -7,7 +7,7 @@ namespace opkit::test::late_sizes {
 
 TEST_CASE("a buffer is recycled once it is free, for a size that suits it") {
   constexpr std::int64_t size = 1 << 20;
-  detail::BufferPool pool;
+  detail::BufferPool pool{MemoryBudget()};
   auto first = *pool.take(size);
   const std::byte* address = first.get();
   const auto second = *pool.take(size);

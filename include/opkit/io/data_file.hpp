@@ -34,12 +34,14 @@ inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Contai
 /// `container` is what the model declares for the value. Tensors come out aligned.
 inline Result<Data> read_data(const std::filesystem::path& path, Container container = Container::tensor,
                               const Limits& limits = {}) {
-  OPKIT_TRY_ASSIGN(const SharedBytes file, map_file(path));
-  const bool is_npy =
-      path.extension() == ".npy" || path.extension() == ".npz" || file.bytes.starts_with(detail::io::npy_magic);
-  Result<Data> data = detail::io::parse_data_file(file, is_npy, container, limits);
-  if (!data) return data.status().within(path.string());
-  return data;
+  return catching_bad_alloc([&]() -> Result<Data> {
+    OPKIT_TRY_ASSIGN(const SharedBytes file, map_file(path));
+    const bool is_npy = path.extension() == ".npy" || path.extension() == ".npz" ||
+                        file.bytes.starts_with(detail::io::npy_magic);
+    Result<Data> data = detail::io::parse_data_file(file, is_npy, container, limits);
+    if (!data) return data.status().within(path.string());
+    return data;
+  });
 }
 
 /// For several files that are to appear together. A .pb file records `name`.
@@ -58,9 +60,11 @@ inline Status add_data_file(PendingFiles& files, const std::filesystem::path& pa
 /// Writes whole or not at all.
 inline Status write_data(const std::filesystem::path& path, const Data& data,
                          Container container = Container::tensor, std::string_view name = {}) {
-  PendingFiles files;
-  OPKIT_TRY(add_data_file(files, path, data, container, name));
-  return files.commit();
+  return catching_bad_alloc([&]() -> Status {
+    PendingFiles files;
+    OPKIT_TRY(add_data_file(files, path, data, container, name));
+    return files.commit();
+  });
 }
 
 }  // namespace opkit

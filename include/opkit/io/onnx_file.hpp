@@ -17,12 +17,14 @@ namespace opkit {
 
 /// No weight is copied: the graph's tensors view the mapped files and keep them alive.
 inline Result<Graph> read_onnx(const std::filesystem::path& path, const Limits& limits = {}) {
-  OPKIT_TRY_ASSIGN(const SharedBytes model, map_file(path));
-  detail::io::ModelFolder folder(path);
-  const auto open = [&](std::string_view location) { return folder.open(location); };
-  Result<Graph> graph = parse_onnx(model, open, limits);
-  if (!graph) return graph.status().within(path.string());
-  return graph;
+  return catching_bad_alloc([&]() -> Result<Graph> {
+    OPKIT_TRY_ASSIGN(const SharedBytes model, map_file(path));
+    detail::io::ModelFolder folder(path);
+    const auto open = [&](std::string_view location) { return folder.open(location); };
+    Result<Graph> graph = parse_onnx(model, open, limits);
+    if (!graph) return graph.status().within(path.string());
+    return graph;
+  });
 }
 
 struct WriteOptions {
@@ -33,20 +35,22 @@ struct WriteOptions {
 /// Writes whole or not at all, straight from the graph's tensors. `path` may be the file that they view.
 inline Status write_onnx(const Graph& graph, const std::filesystem::path& path,
                          const WriteOptions& options = {}) {
-  PendingFiles files;
-  detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
-  if (model.size() > options.max_single_file_bytes) {
-    const std::filesystem::path data_path = std::filesystem::path(path) += ".data";
-    detail::io::ExternalData weights(data_path.filename().string());
-    model = detail::io::ModelWriter(&weights).encode_model(graph);
-    if (!weights.pieces().empty()) OPKIT_TRY(files.add(data_path, weights.pieces()));
-  }
-  if (model.size() > max_protobuf_bytes) {
-    return error(ErrorCode::limit, "the model's own file would take {} bytes, and protobuf allows {}",
-                 model.size(), max_protobuf_bytes);
-  }
-  OPKIT_TRY(files.add(path, model.pieces()));
-  return files.commit();
+  return catching_bad_alloc([&]() -> Status {
+    PendingFiles files;
+    detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
+    if (model.size() > options.max_single_file_bytes) {
+      const std::filesystem::path data_path = std::filesystem::path(path) += ".data";
+      detail::io::ExternalData weights(data_path.filename().string());
+      model = detail::io::ModelWriter(&weights).encode_model(graph);
+      if (!weights.pieces().empty()) OPKIT_TRY(files.add(data_path, weights.pieces()));
+    }
+    if (model.size() > max_protobuf_bytes) {
+      return error(ErrorCode::limit, "the model's own file would take {} bytes, and protobuf allows {}",
+                   model.size(), max_protobuf_bytes);
+    }
+    OPKIT_TRY(files.add(path, model.pieces()));
+    return files.commit();
+  });
 }
 
 }  // namespace opkit

@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "opkit/io/mapped_file.hpp"
@@ -67,11 +68,11 @@ class PendingFiles {
   std::error_code write_draft(File& file, Span<std::string_view> pieces) {
     detail::io::OpenFile stream;
     while (!stream) {
-      const std::filesystem::path draft =
+      std::filesystem::path draft =
           file.destination.parent_path() / opkit::format(".opkit-{}.part", next_draft_++);
       stream.reset(std::fopen(draft.string().c_str(), "wbx"));  // "x" fails if the name is taken
       if (!stream && errno != EEXIST) return detail::io::last_system_error();
-      if (stream) file.draft = draft;
+      if (stream) file.draft = std::move(draft);
     }
     for (const std::string_view piece : pieces) {
       if (!piece.empty() && std::fwrite(piece.data(), piece.size(), 1, stream.get()) != 1)

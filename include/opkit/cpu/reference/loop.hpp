@@ -115,16 +115,15 @@ struct ScanKernel {
     OPKIT_TRY_ASSIGN(const std::int64_t batch, common_length(inputs, {}));
     OPKIT_TRY_ASSIGN(const std::int64_t longest,
                      common_length(Span<Data>(inputs).from(states), Ints(op.num_scan_inputs, 1)));
+    if (batch == 0) return scan_no_rows(op, ctx, inputs, longest);
 
-    // An empty batch scans a row of shapes, to learn those of the results.
     Collections rows(ctx.output_count(), ctx.memory());
-    for (std::int64_t row = 0; row < std::max<std::int64_t>(batch, 1); ++row) {
+    for (std::int64_t row = 0; row < batch; ++row) {
       OPKIT_TRY_ASSIGN(const std::int64_t length, row_length(ctx, row, batch, longest));
       if (length == 0) OPKIT_TRY(ctx.begin_trip());  // an empty tensor may have any number of rows
       std::vector<Data> row_inputs;
       for (const Data& input : inputs) {
-        OPKIT_TRY_ASSIGN(row_inputs.emplace_back(), batch > 0 ? cut_slice(input.tensor(), 0, row, ctx.memory())
-                                                              : shape_of_slice(input, 0));
+        OPKIT_TRY_ASSIGN(row_inputs.emplace_back(), cut_slice(input.tensor(), 0, row, ctx.memory()));
       }
       OPKIT_TRY_ASSIGN(std::vector<Data> results, scan(op.of_one_row(), ctx, row_inputs, length));
       for (std::size_t k = to_size(states); k < to_size(ctx.output_count()); ++k) {
@@ -133,15 +132,28 @@ struct ScanKernel {
       OPKIT_TRY(rows.append(results));
     }
     for (std::int64_t k = 0; k < ctx.output_count(); ++k) {
-      const Span<Data> pieces = rows.sequences()[k].items();
-      OPKIT_TRY_ASSIGN(const Tensor result, batch > 0 ? join_pieces(pieces, 0, true, ctx.memory())
-                                                      : empty_stack(pieces[0].tensor(), 0));
+      OPKIT_TRY_ASSIGN(const Tensor result, join_pieces(rows.sequences()[k].items(), 0, true, ctx.memory()));
       OPKIT_TRY(ctx.set_output(k, result));
     }
     return {};
   }
 
  private:
+  /// Scans a row of shapes, to learn those of the results.
+  static Status scan_no_rows(const ops::BatchedScan& op, const RunContext& ctx, Span<Data> inputs,
+                             std::int64_t longest) {
+    std::vector<Data> row;
+    for (const Data& input : inputs) row.emplace_back(shape_of_slice(input, 0));
+    OPKIT_TRY_ASSIGN(const std::vector<Data> results, scan(op.of_one_row(), ctx, row, 0));
+    for (std::int64_t k = 0; k < ctx.output_count(); ++k) {
+      Tensor result = results[to_size(k)].tensor().without_elements();
+      if (k >= inputs.size() - op.num_scan_inputs) result.shape[0] = longest;
+      OPKIT_TRY_ASSIGN(const Tensor none, empty_stack(result, 0));
+      OPKIT_TRY(ctx.set_output(k, none));
+    }
+    return {};
+  }
+
   static Result<std::int64_t> common_length(Span<Data> inputs, const Ints& axes) {
     std::int64_t length = 0;
     for (std::int64_t k = 0; k < inputs.size(); ++k) {
@@ -156,7 +168,6 @@ struct ScanKernel {
 
   static Result<std::int64_t> row_length(const RunContext& ctx, std::int64_t row, std::int64_t batch,
                                          std::int64_t longest) {
-    if (batch == 0) return 0;
     if (!ctx.has_input(ops::BatchedScan::sequence_lens)) return longest;
     const Tensor& lengths = ctx.input(ops::BatchedScan::sequence_lens);
     if (lengths.size() != batch) return invalid("sequence_lens is {}, expected {} elements", lengths, batch);

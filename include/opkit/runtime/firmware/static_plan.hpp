@@ -131,7 +131,7 @@ class StaticPlan {
       *inputs[k++] = {Tensor(TensorView(input->type.dtype, *shape, nullptr)), Known::shape};
     }
     for (CarriedTensor& carried : state) {
-      OPKIT_TRY(carried.fit(inputs));
+      OPKIT_TRY(carried.fit(inputs, workspace.memory()));
       *inputs[k++] = {carried.current().without_elements(), Known::shape};
     }
     return {};
