@@ -23,6 +23,23 @@ Status blocked(const Conversion& conversion, int opset) {
   return {ErrorCode::unsupported, text};
 }
 
+std::string summary(const Conversion& conversion, int old_opset, const Request& request) {
+  if (request.json) {
+    std::vector<Json> dropped(conversion.dropped_functions.begin(), conversion.dropped_functions.end());
+    return Json::object({{"from", old_opset},
+                         {"to", request.opset},
+                         {"rewritten_nodes", conversion.rewritten_nodes},
+                         {"dropped_functions", Json::array(dropped)}})
+        .line();
+  }
+  std::string text = opkit::format("opset {} to {}; nodes rewritten: {}\n", old_opset, request.opset,
+                                   conversion.rewritten_nodes);
+  for (const std::string& name : conversion.dropped_functions)
+    text += opkit::format("dropped function {}: nothing calls it, and it converts only for a call\n",
+                          printable(name));
+  return text;
+}
+
 Result<std::string> convert_model(const Request& request) {
   OPKIT_TRY_ASSIGN(Graph graph, read_onnx(request.model, request.limits()));
   OPKIT_TRY(fix_input_sizes(graph, request.sizes));
@@ -37,12 +54,7 @@ Result<std::string> convert_model(const Request& request) {
   };
   if (graph.functions.empty()) std::erase_if(graph.opsets, is_expanded);
   OPKIT_TRY(write_onnx(graph, request.output_model));
-  if (request.json)
-    return Json::object(
-               {{"from", old_opset}, {"to", request.opset}, {"rewritten_nodes", conversion.rewritten_nodes}})
-        .line();
-  return opkit::format("opset {} to {}; nodes rewritten: {}\n", old_opset, request.opset,
-                       conversion.rewritten_nodes);
+  return summary(conversion, old_opset, request);
 }
 
 constexpr std::array convert_options{&options::opset, &options::output_model, &options::expand};

@@ -9,7 +9,7 @@
 opkit::Result<opkit::Conversion> compiled::convert(opkit::Graph& graph, int opset,
                                                    opkit::ConvertOptions options) {
   const opkit::Backend kernels = reference_kernels();
-  opkit::detail::ConstantFolder folder(kernels, {.memory = opkit::MemoryBudget(options.limits.max_memory)});
+  opkit::ConstantFolder folder(kernels, {.memory = opkit::MemoryBudget(options.limits.max_memory)});
   options.evaluator = &folder;
   return opkit::convert(all_ops(), graph, opset, options);
 }
@@ -18,7 +18,7 @@ opkit::Result<opkit::Legalization> compiled::legalize(opkit::Graph& graph, const
                                                       opkit::Platform platform,
                                                       opkit::LegalizeOptions options) {
   const opkit::Backend kernels = reference_kernels();
-  opkit::detail::ConstantFolder folder(kernels, {.memory = opkit::MemoryBudget(options.limits.max_memory)});
+  opkit::ConstantFolder folder(kernels, {.memory = opkit::MemoryBudget(options.limits.max_memory)});
   options.evaluator = &folder;
   return opkit::legalize(all_ops(), graph, profile, platform, options);
 }

@@ -9,7 +9,7 @@ TEST_CASE_FIXTURE(Tool, "convert writes the model at another opset, with the siz
   save("m.onnx", graph);
   CHECK(output_of("convert m.onnx --opset 11 -o old.onnx") == "opset 17 to 11; nodes rewritten: 1\n");
   check_contains(output_of("convert m.onnx --opset=21 -o m.onnx --dim p=3 --json"),
-                 R"("to": 21, "rewritten_nodes": 0)");
+                 R"("to": 21, "rewritten_nodes": 0, "dropped_functions": [])");
 
   CHECK(read_onnx(path() / "old.onnx")->nodes.size() == 4);
   CHECK(read_onnx(path() / "m.onnx")->find("past")->type.shape == std::vector<DeclaredDim>{3, 2});

@@ -43,6 +43,21 @@ TEST_CASE("a model may be written over the files that it views") {
   }
 }
 
+TEST_CASE("a model with external data is written with external data") {
+  const ScratchFolder folder;
+  const std::vector<float> weights(20001, 1);
+  REQUIRE(write_onnx(graph_with_weights(weights), folder / "m.onnx", {0}).ok());
+  REQUIRE(write_onnx(must(read_onnx(folder / "m.onnx")), folder / "copy.onnx").ok());
+  fs::remove(folder / "m.onnx.data");
+  CHECK(fs::file_size(folder / "copy.onnx") < 1000);
+
+  Graph copy = must(read_onnx(folder / "copy.onnx"));
+  CHECK(detail::io::bytes_of(*copy.find("w")->initializer) == raw<float>(weights));
+  copy.has_external_data = false;
+  REQUIRE(write_onnx(copy, folder / "whole.onnx").ok());
+  CHECK(!fs::exists(folder / "whole.onnx.data"));
+}
+
 TEST_CASE("a model over 2 GB is read in place, and is too large for one buffer") {
   const ScratchFolder folder;
   constexpr std::int64_t size = std::int64_t{3} << 30;

@@ -76,7 +76,6 @@ TEST_CASE("Types that the target lacks") {
   check_converts("ReduceMax@13(i8[n])", 11, {}, {0, 3});
   check_converts("TopK@11<largest=0>(i32[n], i64[1]{2})*2", 10);
   check_converts_fed("Cast@24<to=f32>(Cast<to=f8e4m3fnuz>(f32[3]{inf, -inf, 2}))", 21);
-  check_refused("Pow@15(i64[n], i64[n])", 11, "a base of i64 needs opset 12");
   check_refused("Cast@13<to=bf16>(f32[n])", 12, "is bf16");
 }
 
@@ -127,6 +126,176 @@ TEST_CASE("Basic ops that the oldest opsets lack") {
   check_converts_fed("GatherND@13(f32[3, 2, n], i64[2, 2]{-1, 0, 1, -1})", 9, {0, 2});
 }
 
+TEST_CASE("Integer powers are exact") {
+  check_converts_fed("Pow@15(i64[7]{3, -3, 1, -1, 2, 0, 7}, i64[7]{39, 5, -4, -3, -1, 0, 200})", 11);
+  check_converts_fed("Pow@15(i64[2, 1]{3, -2}, u8[2]{0, 33})", 9);
+  check_converts_fed("Pow@15(i64[2]{9, 2}, f32[2]{0.5, 10})", 11);
+  check_converts("Pow@15(i64[n], !i64[]{5})", 11, "Mul Mul Mul");
+}
+
+TEST_CASE("Integers become the floats that they spell, but no op reads the bits of a NaN") {
+  check_converts_fed(
+      "BitCast@26<to=f32>(i32[7]{0, 1, 1065353216, -1082130431, 2139095039, -8388608, 2143289344})", 11);
+  check_converts_fed("Div(f32[]{1}, BitCast@26<to=f32>(u32[2]{0, 2147483648}))", 11);
+  check_converts_fed(
+      "BitCast@26<to=f64>(i64[4]{4607182418800017408, -4611686018427387903, 9218868437227405312, -1})", 13);
+  check_converts_fed("BitCast@26<to=f16>(u16[4]{15360, 1023, 64512, 49153})", 7);
+  check_converts_fed(
+      "Equal(BitCast@26<to=f32>(i32[3]{1, 8388607, 1065353217}), f32[3]{1e-45, 1.1754942e-38, 1.0000001})", 11);
+  check_refused("BitCast@26<to=i32>(f32[n])", 21, "any NaN");
+}
+
+TEST_CASE("Strings are compared by their numbers") {
+  check_converts_fed(R"(Equal@19(string[2, 1]{"a", ""}, string[3]{"", "b", "a"}))", 11);
+}
+
+TEST_CASE("Einsum with a diagonal, or a sum over its ellipsis") {
+  check_converts(R"(Einsum@12<equation="...ii->...i">(f32[2, n, n]))", 11, {}, {0, 1, 4});
+  check_converts(R"(Einsum@12<equation="iji,jkk->k">(f32[n, 2, n], f32[2, 3, 3]))", 9);
+  check_converts(R"(Einsum@12<equation="...i,...i->">(f32[n, 3], f32[4, 3]))", 11, {}, {1, 4});
+}
+
+TEST_CASE("Running sums and products, of any length") {
+  for (const char* options : {"exclusive=0", "exclusive=1", "reverse=1", "exclusive=1, reverse=1"}) {
+    check_converts(opkit::format("CumProd@26<{}>(f32[2, n], i64[]{1})", options), 13, {}, {0, 1, 2, 9});
+    check_converts(opkit::format("CumSum@14<{}>(i64[n, 2], i64[]{0})", options), 7, {}, {0, 1, 8});
+    check_converts_fed(opkit::format("CumSum@14<{}>(f32[5, 3], i32[]{-2})", options), 10);
+  }
+  check_converts("CumSum@14(f32[2], i64[]{0})", 10, "Slice Slice Add Slice Concat");
+}
+
+TEST_CASE("Scatters with each reduction, and before there were any") {
+  for (const char* reduction : {"add", "mul", "max", "min"}) {
+    for (const int opset : {7, 9, 13}) {
+      check_converts(
+          opkit::format("ScatterElements@18<axis=1, reduction=\"{}\">(f32[2, 4], i64[2, n], f32[2, n])",
+                        reduction),
+          opset, {}, {0, 1, 11});
+      check_converts_fed(opkit::format("ScatterND@18<reduction=\"{}\">(i32[3, 2, n], i64[5, 2]{2, 1, 0, 0, -1, "
+                                       "-1, 2, 1, 1, 0}, i32[5, n])",
+                                       reduction),
+                         opset, {0, 2});
+    }
+  }
+  for (const int opset : {7, 9})
+    check_converts_fed("ScatterND@13(f32[4, n], i64[2, 1]{-1, 1}, f32[2, n])", opset);
+  check_converts_fed("ScatterElements@13(f32[3]{inf, nan, 1}, i32[2]{-3, 1}, f32[2]{2, -inf})", 8);
+  check_converts_fed("ScatterND@16<reduction=\"add\">(f32[3], i64[3, 1]{0, 2, 2}, f32[3]{inf, 1, 2})", 11);
+}
+
+TEST_CASE("Pads, slices and counts that attributes cannot hold") {
+  for (const char* mode : {"constant", "edge", "reflect", "wrap"})
+    check_converts_fed(opkit::format("Pad@19<mode=\"{}\">(f32[n, 4], i64[4]{2, -1, 1, 2}, f32[]{7})", mode), 7);
+  check_converts_fed("Pad@13(i64[1]{9007199254740993}, i64[2]{1, 0})", 10);
+  check_converts_fed("Slice@13(f32[n, 4], i64[2]{-1, 1}, i64[2]{-99, 99}, i64[2]{-1, 0}, i64[2]{-2, 3})", 9,
+                     {0, 6});
+  check_converts_fed("TopK@11(f32[n, 4], i64[1]{3})*2", 9);
+  for (const int opset : {7, 9}) {
+    check_converts_fed("Range@11(f32[]{1}, f32[]{-2}, f32[]{-0.7})", opset);
+    check_converts_fed("Range@11(i64[]{90}, i64[]{-3}, i64[]{-4})", opset);
+    check_converts_fed("Range@11(i64[]{3}, i64[]{1}, i64[]{1})", opset);
+  }
+}
+
+TEST_CASE("Ops of opsets 10 and 11, before them") {
+  for (const char* text :
+       {"DynamicQuantizeLinear@11(f32[n, 3])*3", "DynamicQuantizeLinear@11(f32[2]{0, 0})*3",
+        "DepthToSpace@13<blocksize=2, mode=\"CRD\">(f32[1, 12, n, 2])",
+        "ReverseSequence@10(f32[4, 2, n], i64[2]{3, 0})",
+        "ReverseSequence@10<batch_axis=0, time_axis=1>(f32[2, 4], i64[2]{4, 2})",
+        "BitShift@11<direction=\"LEFT\">(u8[3]{255, 1, 1}, u8[3]{3, 7, 8})",
+        "BitShift@11<direction=\"RIGHT\">(u64[3]{18446744073709551615, 9, 9}, u64[3]{63, 1, 64})",
+        "MaxPool@12<kernel_shape=[2, 2], dilations=[2, 1], strides=[2, 1], pads=[1, 0, 0, 1], "
+        "ceil_mode=1>(f32[1, 2, n, 3])",
+        "ConvInteger@10<pads=[1, 1]>(u8[1, 2, n], i8[3, 2, 2], u8[]{200})",
+        "MatMulInteger@10(u8[n, 600]  , i8[600, 2]{-128}, u8[]{255})"}) {
+    for (const int opset : {7, 9}) check_converts_fed(text, opset);
+  }
+  check_refused("MatMul@9(i32[2, 2], i32[2, 2])", 8, "is i32");
+}
+
+TEST_CASE("Ops of opsets 8 and 9, before them") {
+  for (const char* text :
+       {"Where@16(bool[2, 1]{1, 0}, f32[4]{inf, nan, -2, 0}, f32[4]{nan, -3, -inf, 1})",
+        "Div(f32[]{1}, Where@16(bool[2]{1, 0}, f32[2]{-0.0, 1}, f32[2]{1, -0.0}))",
+        "Where@16(bool[2]{1, 0}, i64[]{9223372036854775807}, i64[]{-9223372036854775807})",
+        "Where@16(bool[2, 1]{1, 0}, bool[2]{1, 0}, bool[2]{0, 1})",
+        "Expand@13(f32[2, 1]{nan, -inf}, i64[3]{2, 1, 3})",
+        "Expand@13(bool[2]{1, 0}, i64[2]{2, 1})",
+        "Max@13(f32[n, 1], f32[3], f32[]{0})",
+        "IsNaN@13(f32[5]{nan, inf, -inf, 0, 1})",
+        "Sign@13(f32[5]{nan, -inf, 0, 1e-30, -2})",
+        "Sign@13(i32[3]{-4, 0, 9})",
+        "Less@13(i64[3]{9007199254740992, 9007199254740993, -9223372036854775807}, i64[3]{9007199254740993, "
+        "9007199254740992, 9223372036854775807})",
+        "GreaterOrEqual@16(u64[2]{18446744073709551614, 5}, u64[2]{18446744073709551615, 5})",
+        "NonZero@13(i32[n, 2, 3])",
+        "NonZero@13(f32[2]{0, 0})",
+        "Compress@11<axis=1>(f32[n, 4], bool[3]{1, 0, 1})",
+        "OneHot@11<axis=1>(i64[2, 2]{-1, 1, 7, 0}, i64[]{3}, f32[2]{-2, 5})",
+        "EyeLike@9<k=-1, dtype=i32>(f32[n, 3])",
+        "Erf@13(f32[9]{0, -0.3, 0.9, 1.7, -2.6, 3.5, 40, -inf, nan})",
+        "Div(Erf@13(f32[]{1e-20}), f32[]{1e-20})",
+        "Sinh@9(f32[4]{-2, 0, 1e-9, 0.3})",
+        "Cosh@9(f32[3]{-2, 0, inf})",
+        "Asinh@9(f32[4]{-1e30, 0, 0.3, -inf})",
+        "Acosh@9(f32[3]{1, 3e38, 0})",
+        "Atanh@9(f32[4]{-0.9, 0, 1, 2})"})
+    check_converts_fed(text, 7);
+  check_refused("Erf@13(f64[n])", 8, "needs opset 9");
+}
+
+TEST_CASE("A mel filter bank, whose narrow bands have no slopes") {
+  check_converts_fed("MelWeightMatrix@17(i64[]{8}, i64[]{16}, i64[]{8192}, f32[]{0}, f32[]{4096})", 11);
+  check_converts_fed("MelWeightMatrix@17(i32[]{20}, i32[]{400}, i32[]{16000}, f32[]{20}, f32[]{7600})", 7);
+}
+
+TEST_CASE("RoiAlign of boxes that are small, empty or partly outside") {
+  for (const char* options : {"sampling_ratio=2", "sampling_ratio=0", "mode=\"max\", sampling_ratio=1",
+                              "mode=\"max\"", "coordinate_transformation_mode=\"output_half_pixel\""}) {
+    for (const int opset : {7, 13}) {
+      check_converts(
+          opkit::format("RoiAlign@16<output_height=2, output_width=3, spatial_scale=0.5, {}>(f32[2, 2, n, 6], "
+                        "f32[4, 4]{0, 1, 11, 9, 3, 3, 3.5, 4, 5, 5, 5, 2, -7, 4, 6, 19}, i64[4]{1, 0, 0, 1})",
+                        options),
+          opset);
+    }
+  }
+  check_converts("RoiAlign@16(f32[1, 2, 4, 4], f32[n, 4], Mul(i64[n], i64[]{0}))", 11, {}, {0, 2});
+}
+
+TEST_CASE("DeformConv with groups, a mask and offsets beyond the image") {
+  check_converts(
+      "DeformConv@19<group=2, offset_group=3, strides=[2, 1], dilations=[1, 2], pads=[1, 0, 0, 1]>("
+      "f32[n, 6, 4, 5], f32[4, 3, 2, 3], Mul(f32[n, 36, 2, 2], f32[]{3}), f32[4], f32[n, 18, 2, 2])",
+      11, {}, {0, 2});
+  check_converts("DeformConv@19<pads=[1, 1]>(f32[1, 2, n], f32[2, 2, 3], f32[1, 3, n])", 7);
+}
+
+TEST_CASE("Resize by gathering, in each mode and each kind of coordinates") {
+  for (const char* coordinates : {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                                  "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}) {
+    for (const char* mode : {"nearest_mode=\"ceil\"", "nearest_mode=\"round_prefer_floor\"", "mode=\"linear\"",
+                             "mode=\"cubic\", exclude_outside=1", "mode=\"cubic\", antialias=1"}) {
+      check_converts_fed(
+          opkit::format("Resize@19<{}, coordinate_transformation_mode=\"{}\", extrapolation_value=9>("
+                        "f32[2, n, 3], f32[6]{0, 0.2, -0.3, 1, 0.9, 1.1}, f32[3]{1, 0.45, 1.7})",
+                        mode, coordinates),
+          9, {3, 8});
+    }
+  }
+  for (const char* policy : {"not_larger", "not_smaller"})
+    check_converts_fed(
+        opkit::format(
+            "Resize@18<axes=[-1, 1], keep_aspect_ratio_policy=\"{}\">(f32[2, n, 3], _, _, i64[2]{7, 4})",
+            policy),
+        13);
+  check_converts(
+      "Resize@18<mode=\"linear\", antialias=1>(u8[8]{0, 255, 7, 90, 91, 200, 3, 1}, _, _, i64[1]{3})", 13);
+  check_converts_fed("Resize@13<mode=\"linear\">(f32[2, 1]{inf, 1}, _, f32[2]{1, 1})", 7);
+  check_converts("Resize@10(f32[n, 3], f32[2]{0.6, 1.7})", 7);
+}
+
 TEST_CASE("GridSample in each mode") {
   for (const char* mode : {"linear", "nearest", "cubic"}) {
     for (const char* padding : {"zeros", "border", "reflection"}) {
@@ -166,21 +335,15 @@ TEST_CASE("Resize in each of its forms") {
       "Resize@11<nearest_mode=\"floor\", coordinate_transformation_mode=\"tf_half_pixel_for_nn\">(f32[n], "
       "f32[0]{}, f32[0]{}, i64[1]{3})",
       13, "Resize", {2, 5, 6});
-  check_refused("Resize@13<mode=\"linear\">(f32[n], _, f32[1]{2})", 10, "coordinates needs opset 11");
-  check_refused("Resize@18<mode=\"linear\", antialias=1>(f32[n], _, f32[1]{0.5})", 17,
-                "antialias needs opset 18");
 }
 
-TEST_CASE("Defaults that changed are stated, or refused") {
+TEST_CASE("Defaults that changed are stated") {
   check_converts("RoiAlign@10(f32[1, 1, 4, 4], f32[1, 4]{0, 0, 2, 3}, i64[1]{0})", 16, "RoiAlign");
-  check_refused("RoiAlign@16(f32[1, 1, 4, 4], f32[1, 4], i64[1])", 15,
-                "coordinate_transformation_mode needs opset 16");
   check_converts("Attention@23(f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[3, n])", 24,
                  "Expand Attention", {3});
   check_converts("Attention@24(f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[1, 1, 3, 2], f32[3, 2])", 23);
   check_converts("DFT@17(f32[2, 3, 4, 1])", 20, "DFT");
   check_converts("DFT@20(f32[2, 3, 4, 1])", 17, "DFT");
-  check_refused("ScatterND@18<reduction=\"max\">(f32[4], i64[1, 1], f32[1])", 16, "needs opset 18");
 }
 
 TEST_CASE("Quantizers stay, where the target can say the same") {

@@ -82,7 +82,6 @@ TEST_CASE("Each call of a function gets the body that is right for it") {
   body.nodes[0].attributes.push_back({"axis", Graph::Reference{"along"}});
   Graph model = parse_graph("(x: f32[n, 2, 3]) { return Neg@13(local.F<along=1>(x)), local.F<along=2>(x) }");
   model.functions.push_back({"local", "F", "", {"along"}, {}, std::make_shared<const Graph>(body)});
-  model.functions.push_back({"local", "Uncalled", "", {"along"}, {}, std::make_shared<const Graph>(body)});
 
   const Graph result = converted(model, 12);
   REQUIRE(result.functions.size() == 2);
@@ -90,6 +89,27 @@ TEST_CASE("Each call of a function gets the body that is right for it") {
   CHECK(ops_of(*result.functions[1].body) == "Transpose Softmax Transpose");
   for (const Graph::Function& function : result.functions) CHECK(function.body->opsets.at(0).version == 12);
   check_same_results(model, result);
+}
+
+TEST_CASE("A function that nothing calls is converted too, or else dropped by name") {
+  Graph model = parse_graph("Neg@13(f32[n])");
+  const auto define = [&](const char* name, const Graph& body) {
+    model.functions.push_back({"local", name, "", {}, {}, std::make_shared<const Graph>(body)});
+  };
+  Graph open = parse_graph("(x) { return Softmax@13(x) }");
+  open.nodes[0].attributes.push_back({"axis", Graph::Reference{"along"}});
+  define("Open", open);
+  define("Spare", parse_graph("(x) { return Unsqueeze@13(x, Constant<value_ints=[0]>()) }"));
+  define("CallsOpen", parse_graph("(x) { return Neg@13(local.Open@1(x)) }"));
+  define("CallsSpare", parse_graph("(x) { return Neg@13(local.Spare@1(x)) }"));
+
+  const Result<Conversion> outcome = compiled::convert(model, 12);
+  REQUIRE(outcome.ok());
+  CHECK(outcome->dropped_functions == std::vector<std::string>{"local.Open", "local.CallsOpen"});
+  REQUIRE(model.functions.size() == 2);
+  CHECK(ops_of(*model.functions[0].body) == "Unsqueeze");
+  CHECK(model.functions[0].body->opsets.at(0).version == 12);
+  CHECK(model.functions[1].name == "CallsSpare");
 }
 
 TEST_CASE("Other domains stay, unless they are to be expanded") {
@@ -101,15 +121,15 @@ TEST_CASE("Other domains stay, unless they are to be expanded") {
 }
 
 TEST_CASE("A refusal lists every blocking node, and the opsets that would work") {
-  Graph graph = parse_graph("(x: f32[n], s: string[n]) { return Erf@20(Gelu(x)), Equal(s, s), Neg(x) }");
+  Graph graph = parse_graph("(x: f64[n], s: string[n]) { return Erf@20(Gelu(x)), Equal(s, s), Neg(x) }");
   const Result<Conversion> outcome = compiled::convert(graph, 8);
   REQUIRE(outcome.ok());
   REQUIRE(outcome->blockers.size() == 3);
   CHECK(outcome->blockers[0].reason == "in its decomposition: Erf: the op needs opset 9");
   CHECK(outcome->blockers[1].node == "node 1 (Erf, opset 20)");
   CHECK(outcome->blockers[1].lowest_opset == 9);
-  CHECK(outcome->blockers[2].lowest_opset == 19);
-  CHECK(outcome->lowest_opset == 19);
+  CHECK(outcome->blockers[2].lowest_opset == 11);
+  CHECK(outcome->lowest_opset == 11);
 
   check_refused("Mystery@13(f32[n])", 11, "the op is unknown");
   check_refused("Neg@13(f32[n])", 6, "expected 7 to 27");

@@ -41,8 +41,9 @@ class Analyzer final : public Assembler {
     return WrittenGraph{&source_, std::move(values_), std::move(read_ops_), std::move(faults_)};
   }
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
-    return place({op, inputs, SmallVector<bool>(output_count, true)});
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
+    return place({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body});
   }
 
  private:
@@ -190,28 +191,17 @@ class Analyzer final : public Assembler {
     const int opset = opset_of(written, op);
     OPKIT_TRY(check_opset(op, opset));
 
-    OpReader reader(op.schema(), written, opset);
     void* fields = op.create(op_arena());
     if (written.id >= std::ssize(read_ops_)) read_ops_.resize(to_size(written.id) + 1);
     read_ops_[to_size(written.id)] = {&op, fields};
-    OPKIT_TRY(reader.read_attributes(fields));
-    Builder constants(*this, node);
-    OPKIT_TRY_ASSIGN(const Operands operands, reader.read_operands(node.inputs, constants));
+    OPKIT_TRY_ASSIGN(const LatestForm form, read_latest_form(*this, op, fields, written, opset, node));
+    if (form.replacements) return *form.replacements;
 
     const auto read_body = [&](Subgraph body, Span<const Value*> inputs) {
-      return read_graph(*reader.subgraphs()[body.index], inputs);
+      return read_graph(*form.subgraphs[body.index], inputs);
     };
-    NodeRequest request{{&op, fields}, operands, {}, opset, read_body};
+    NodeRequest request{form.op, form.operands, {}, opset, read_body};
     for (const Value* output : node.outputs) request.wanted_outputs.push_back(output != nullptr);
-    if (op.upgrade == nullptr) return place(request);
-
-    Builder builder(*this, {operands, node.outputs});
-    OPKIT_TRY(Signature(op.schema(), opset).bind_inputs(builder));
-    SourceNode versioned = written;
-    versioned.opset = opset;
-    OPKIT_TRY(builder.finish(op.upgrade(fields, versioned, builder)));
-    if (builder.is_replaced()) return builder.replacements();
-    request.inputs = builder.inputs;
     return place(request);
   }
 

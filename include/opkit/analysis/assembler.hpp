@@ -71,15 +71,12 @@ class Assembler : public InferHost, public BuildHost {
   }
 
  protected:
-  /// Adds the nodes of a subgraph, given its inputs, and returns its outputs.
-  using BodyReader = FunctionRef<Result<Operands>(Subgraph, Span<const Value*>)>;
-
   struct NodeRequest {
     AnyOp op;
     Span<const Value*> inputs;
     SmallVector<bool> wanted_outputs;
     std::optional<int> opset{};
-    std::optional<BodyReader> read_body{};
+    std::optional<BodyBuilder> read_body{};
   };
 
   /// Without `learns`, every shape holds for all input sizes: nothing is assumed, and no condition is relied
@@ -192,7 +189,7 @@ class Assembler : public InferHost, public BuildHost {
 
  private:
   struct Inferring {
-    std::optional<BodyReader> read_body;
+    std::optional<BodyBuilder> read_body;
     SmallVector<const Block*, 2> bodies{};
   };
 

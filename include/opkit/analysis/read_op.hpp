@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "opkit/registry/builder.hpp"
-#include "opkit/registry/schema.hpp"
+#include "opkit/registry/signature.hpp"
 
 namespace opkit::detail {
 
@@ -177,5 +178,35 @@ class OpReader {
   int opset_;
   SmallVector<const SourceGraph*, 2> subgraphs_;
 };
+
+/// A written node in its latest form: one op with its operands, or what its `upgrade` replaced it by.
+struct LatestForm {
+  AnyOp op;
+  Operands operands;
+  SmallVector<const SourceGraph*, 2> subgraphs;  ///< By `Subgraph::index`.
+  std::optional<Operands> replacements{};
+};
+
+/// Reads into `fields`, a new struct of the op. Constants, and the nodes that an `upgrade` adds, go to `host`.
+inline Result<LatestForm> read_latest_form(BuildHost& host, const OpDef& op, void* fields,
+                                           const SourceNode& written, int opset, const NodeView& node) {
+  OpReader reader(op.schema(), written, opset);
+  OPKIT_TRY(reader.read_attributes(fields));
+  Builder constants(host, node);
+  OPKIT_TRY_ASSIGN(Operands operands, reader.read_operands(node.inputs, constants));
+  LatestForm form{{&op, fields}, std::move(operands), reader.subgraphs()};
+
+  if (op.upgrade != nullptr) {
+    Builder builder(host, NodeView{form.operands, node.outputs});
+    OPKIT_TRY(Signature(op.schema(), opset).bind_inputs(builder));
+    SourceNode versioned = written;
+    versioned.opset = opset;
+    OPKIT_TRY(builder.finish(op.upgrade(fields, versioned, builder)));
+    if (builder.is_replaced()) form.replacements = builder.replacements();
+    form.operands = Operands(builder.inputs);
+  }
+  while (!form.operands.empty() && form.operands.back() == nullptr) form.operands.pop_back();
+  return form;
+}
 
 }  // namespace opkit::detail

@@ -94,6 +94,7 @@ class Graph {
   std::int64_t ir_version = 10;
   std::string producer;
   std::string other_model_fields;
+  bool has_external_data = false;  ///< Its weights came from other files, and are written to one again.
 
   /// The values that have a declared type or an initializer, in the order that they were added.
   const std::vector<Value>& values() const { return values_; }

@@ -40,6 +40,17 @@ struct rewrite_traits<Graph> {
     graph.nodes = std::move(list);
   }
 
+  static std::shared_ptr<Graph> new_subgraph(Graph&) { return std::make_shared<Graph>(); }
+
+  static void add_input(Graph& graph, std::string_view name, const DeclaredType& type) {
+    graph.add_input(std::string(name), type);
+  }
+
+  static void add_output(Graph& graph, std::string_view name, const DeclaredType& type) {
+    graph.value(name).type = type;
+    graph.add_output(std::string(name));
+  }
+
   static void edit_subgraph(Graph& graph, const Graph::Node* node, std::string_view name, Edit edit) {
     for (Graph::Attribute& attribute : writable(graph, node).attributes) {
       auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content);
@@ -63,7 +74,44 @@ struct rewrite_traits<Graph> {
     model.functions.push_back(std::move(function));
   }
 
-  /// A function that nothing calls has no types to be converted by, so it goes unless it has that opset.
+  /// Each is converted as a model of its own. One is dropped if its right form depends on how it is called, or
+  /// if it calls a function that may be fitted to other calls: a function of another opset makes a model
+  /// invalid.
+  static std::vector<std::string> convert_uncalled_functions(Graph& model, int opset,
+                                                             FunctionRef<bool(Graph&)> convert) {
+    if (graph_traits<Graph>::opset(model, {}) == opset) return {};
+    std::vector<const Graph*> called;
+    find_calls(model, model, called);
+    std::vector<const Graph*> unfit = called;
+    for (Graph::Function& function : model.functions) {
+      if (!function.body || Span<const Graph*>(called).contains(function.body.get())) continue;
+      Graph body = *function.body;
+      if (graph_traits<Graph>::opset(body, {}) == 0) import_opset(body, graph_traits<Graph>::opset(model, {}));
+      if (!refers_to_call(body) && convert(body)) {
+        function.body = std::make_shared<const Graph>(std::move(body));
+      } else {
+        unfit.push_back(function.body.get());
+      }
+    }
+
+    std::vector<std::string> dropped;
+    std::vector<const Graph*> leaving;
+    for (const Graph::Function& function : model.functions) {
+      std::vector<const Graph*> reached{function.body.get()};
+      if (function.body) find_calls(model, *function.body, reached);
+      if (Span<const Graph*>(called).contains(function.body.get()) ||
+          std::find_first_of(reached.begin(), reached.end(), unfit.begin(), unfit.end()) == reached.end())
+        continue;
+      leaving.push_back(function.body.get());
+      dropped.push_back(opkit::format("{}.{}", function.domain, function.name));
+    }
+    std::erase_if(model.functions, [&](const Graph::Function& function) {
+      return Span<const Graph*>(leaving).contains(function.body.get());
+    });
+    return dropped;
+  }
+
+  /// A function goes if each of its calls has got a copy instead.
   static void set_opset(Graph& model, int opset) {
     std::vector<const Graph*> called;
     find_calls(model, model, called);
@@ -125,12 +173,29 @@ struct rewrite_traits<Graph> {
     }
   }
 
+  /// Whether a standard op takes an attribute from the call of its function.
+  static bool refers_to_call(const Graph& graph) {
+    for (const Graph::Node& node : graph.nodes) {
+      for (const Graph::Attribute& attribute : node.attributes) {
+        const auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content);
+        if (body != nullptr && refers_to_call(**body)) return true;
+        if (std::holds_alternative<Graph::Reference>(attribute.content) &&
+            canonical_domain(node.domain).empty())
+          return true;
+      }
+    }
+    return false;
+  }
+
   static Graph::Node made(const NewNode<Graph>& node) {
     Graph::Node result{std::string(node.op), {}, {}, {}, std::string(node.domain)};
     for (const auto& input : node.inputs) result.inputs.emplace_back(input.value_or(""));
     for (const auto& output : node.outputs) result.outputs.emplace_back(output.value_or(""));
     for (const Attribute& attribute : node.attributes)
       result.attributes.push_back({std::string(attribute.name), content_of(attribute)});
+    for (const NewSubgraph<Graph>& subgraph : node.subgraphs)
+      result.attributes.push_back(
+          {std::string(subgraph.attribute), Graph::Attribute::Subgraph(subgraph.graph)});
     if (node.role == NodeRole::heir) {
       result.name = node.origin->name;
       result.other_fields = node.origin->other_fields;

@@ -15,13 +15,21 @@
 //     // If `is_shared`, other calls must not see the change.
 //     static void edit_function(MyGraph& model, MyGraph&, Node call, bool is_shared, auto edit);
 //
-// Optional: `has_name(graph, name)`, if a graph may hold names that none of its nodes uses.
+// Some replacements are loops. A new subgraph gets its inputs, constants, nodes and outputs, in that order.
+//
+//     static std::shared_ptr<MyGraph> new_subgraph(MyGraph& outer);
+//     static void add_input(MyGraph&, Value, const DeclaredType&);
+//     static void add_output(MyGraph&, Value, const DeclaredType&);
+//
+// Optional: `has_name(graph, name)`, if a graph may hold names that none of its nodes uses; and
+// `convert_uncalled_functions(model, opset, convert)`, which returns the names of those that it had to drop.
 //
 // These are called only once a whole rewrite has succeeded. Node handles are asked for afresh after each
 // `set_nodes`; value handles must stay valid, though string views need not.
 #pragma once
 
 #include <concepts>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -42,14 +50,21 @@ enum class NodeRole : std::uint8_t {
 };
 
 template <class G>
+struct NewSubgraph {
+  std::string_view attribute;
+  std::shared_ptr<G> graph;
+};
+
+template <class G>
 struct NewNode {
-  NodeHandle<G> origin;
+  NodeHandle<G> origin;  ///< In a new subgraph, a node of an enclosing graph.
   NodeRole role = NodeRole::kept;
   std::string_view op{};  ///< In ONNX's default domain, unless `domain` names another.
   std::string_view domain{};
   std::vector<std::optional<ValueHandle<G>>> inputs{};
   std::vector<std::optional<ValueHandle<G>>> outputs{};
   Span<Attribute> attributes{};  ///< Never a subgraph. They last until `set_nodes` returns.
+  std::vector<NewSubgraph<G>> subgraphs{};
 };
 
 template <class G>

@@ -28,7 +28,8 @@ inline Result<Graph> read_onnx(const std::filesystem::path& path, const Limits& 
 }
 
 struct WriteOptions {
-  /// A larger model gets its weights in a second file, `<path>.data`. With 0, every model does.
+  /// A larger model gets its weights in a second file, `<path>.data`. With 0, every model does, as does one
+  /// that `has_external_data`.
   std::int64_t max_single_file_bytes = max_protobuf_bytes;
 };
 
@@ -38,7 +39,7 @@ inline Status write_onnx(const Graph& graph, const std::filesystem::path& path,
   return catching_bad_alloc([&]() -> Status {
     PendingFiles files;
     detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
-    if (model.size() > options.max_single_file_bytes) {
+    if (graph.has_external_data || model.size() > options.max_single_file_bytes) {
       const std::filesystem::path data_path = std::filesystem::path(path) += ".data";
       detail::io::ExternalData weights(data_path.filename().string());
       model = detail::io::ModelWriter(&weights).encode_model(graph);

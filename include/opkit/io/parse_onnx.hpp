@@ -359,7 +359,11 @@ class ModelReader {
 inline Result<Graph> parse_onnx(const SharedBytes& model, ExternalFiles files, const Limits& limits = {}) {
   return catching_bad_alloc([&]() -> Result<Graph> {
     Graph graph;
-    OPKIT_TRY(detail::io::ModelReader(model.owner, files, limits).read_model(model.bytes, graph));
+    const auto open = [&](std::string_view location) {
+      graph.has_external_data = true;
+      return files(location);
+    };
+    OPKIT_TRY(detail::io::ModelReader(model.owner, open, limits).read_model(model.bytes, graph));
     return graph;
   });
 }

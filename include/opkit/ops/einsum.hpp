@@ -8,6 +8,7 @@
 #include "opkit/ops/reduce.hpp"
 #include "opkit/ops/reshape.hpp"
 #include "opkit/ops/rules/equation.hpp"
+#include "opkit/ops/slice.hpp"
 #include "opkit/ops/transpose.hpp"
 
 namespace opkit::ops {
@@ -19,11 +20,12 @@ class EinsumBuilder {
   EinsumBuilder(Builder& builder, const Equation& equation) : b_(builder), equation_(equation) {}
 
   const Value* build() {
-    Term result{b_.operand(0), equation_.operand(0)};
+    Term result = operand(0);
     for (std::int64_t k = 1; k < b_.inputs.size(); ++k) {
       Ints needed = equation_.operands_from(k + 1);
       needed.append(equation_.output);
-      result = multiply(result, {b_.operand(k), equation_.operand(k)}, needed);
+      needed.append(equation_.ellipsis_labels());  // which broadcast, as the inner axis of a product does not
+      result = multiply(result, operand(k), needed);
     }
     return arranged(summed(result, equation_.output), equation_.output);
   }
@@ -98,6 +100,35 @@ class EinsumBuilder {
     return b_.add(Reshape{.allowzero = !target || !provably_different(product(*target), 0)}, {value, shape});
   }
 
+  /// With each label once.
+  Term operand(std::int64_t k) {
+    Term term{b_.operand(k), equation_.operand(k)};
+    for (std::int64_t axis = 0; axis < term.labels.size(); ++axis) {
+      const std::int64_t first = position_of(term.labels, term.labels[axis]);
+      if (first == axis) continue;
+      term = diagonal(term, first, axis);
+      axis = 0;
+    }
+    return term;
+  }
+
+  /// The two axes go last and are merged. Their diagonal is then evenly spaced.
+  Term diagonal(const Term& term, std::int64_t first, std::int64_t second) {
+    const std::int64_t label = term.labels[first];
+    const Ints others = without(leading_axes(term.labels.size()), {first, second});
+    Ints labels;
+    for (const std::int64_t axis : others) labels.push_back(term.labels[axis]);
+    Operands sizes;
+    append_sizes(sizes, term, labels);
+    sizes.push_back(extent(term, {label, label}));
+    const Value* merged =
+        reshaped(b_.add(Transpose{.perm = joined(others, {first, second})}, {term.value}), sizes);
+    const Value* step = b_.add(Add{}, {extent(term, {label}), b_.add_ints({1})});
+    return {b_.add(Slice{},
+                   {merged, b_.add_ints({0}), b_.add_ints({INT64_MAX}), b_.add_ints({others.size()}), step}),
+            joined(labels, {label})};
+  }
+
   /// A stack of matrices.
   const Value* matrices(const Term& term, const Ints& stack, const Ints& rows, const Ints& columns) {
     const Value* ordered = arranged(term, joined(stack, rows, columns));
@@ -146,7 +177,7 @@ class EinsumBuilder {
 
 struct Einsum final {
   static constexpr std::string_view name = "Einsum";
-  using Parts = registry<Transpose, Reshape, Shape, Concat, Mul, MatMul, ReduceSum>;
+  using Parts = registry<Transpose, Reshape, Shape, Concat, Slice, Add, Mul, MatMul, ReduceSum>;
 
   std::string equation{};
 
@@ -188,11 +219,10 @@ struct Einsum final {
     return product(sizes) * (node.inputs.size() - 1);
   }
 
-  /// Nothing for diagonals, for a sum over an ellipsis and for unknown ranks, which have no decomposition.
+  /// Nothing for unknown ranks, which have no decomposition.
   std::optional<Equation> as_products(const NodeView& node) const {
     const Result<Equation> parsed = parse(node);
-    if (!parsed || parsed->has_diagonal() || parsed->sums_ellipsis()) return std::nullopt;
-    return *parsed;
+    return parsed ? std::optional(*parsed) : std::nullopt;
   }
 
   Status decompose(Builder& b) const {

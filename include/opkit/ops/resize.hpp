@@ -112,9 +112,7 @@ struct Resize final {
     return chosen.value_or(1);
   }
 
- private:
-  static bool is_given(const NodeView& node, Input k) { return node.has_input(k) && node.input(k).size() != 0; }
-
+  /// How opset 10 rounds with these scales.
   static NearestMode first_nearest_mode(const std::optional<Contents>& factors) {
     if (!factors) return NearestMode::by_direction;
     bool may_grow = false;
@@ -126,6 +124,9 @@ struct Resize final {
     if (!may_shrink) return NearestMode::floor;
     return may_grow ? NearestMode::by_direction : NearestMode::ceil;
   }
+
+ private:
+  static bool is_given(const NodeView& node, Input k) { return node.has_input(k) && node.input(k).size() != 0; }
 
   Result<Dims> new_sizes(InferContext& ctx, const Dims& from) const {
     if (!is_given(ctx, scales) && !is_given(ctx, sizes)) return invalid("it has neither scales nor sizes");

@@ -10,14 +10,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "opkit/core/elements.hpp"
+#include "opkit/core/function_ref.hpp"
 #include "opkit/registry/op.hpp"
 
 namespace opkit {
 
 using Operands = SmallVector<const Value*>;
+
+/// Adds the nodes of a subgraph, given its inputs, and returns its outputs. They may read any value from
+/// outside. It runs more than once if the types that a loop carries take several passes to settle.
+using BodyBuilder = FunctionRef<Result<Operands>(Subgraph, Span<const Value*>)>;
 
 /// The driver's side of building.
 class BuildHost {
@@ -26,7 +32,8 @@ class BuildHost {
   virtual const MemoryBudget& memory() const = 0;
   virtual const Value* add_constant(Tensor tensor) = 0;
   virtual const Value* add_unknown() = 0;
-  virtual Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) = 0;
+  virtual Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                                    std::optional<BodyBuilder> build_body) = 0;
 
  protected:
   ~BuildHost() = default;
@@ -37,6 +44,7 @@ class BuildHost {
 class Builder : public NodeView {
  public:
   Builder(BuildHost& host, const NodeView& node) : NodeView(node), host_(host) {}
+  Builder(BuildHost& host, const Node& node) : NodeView(node), host_(host), bodies_(node.bodies) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
   ~Builder() = default;
@@ -47,17 +55,21 @@ class Builder : public NodeView {
     return add(std::move(op), operands, 1).front();
   }
 
+  /// For an op with subgraphs, number its `Subgraph` members from 0, and pass what builds them.
   template <Op T>
-  Operands add(T op, Span<const Value*> operands, std::int64_t output_count) {
-    return add(AnyOp{&op_def<T>, &host_.op_arena().make<T>(std::move(op))}, operands, output_count);
+  Operands add(T op, Span<const Value*> operands, std::int64_t output_count,
+               std::optional<BodyBuilder> build_body = {}) {
+    return add(AnyOp{&op_def<T>, &host_.op_arena().make<T>(std::move(op))}, operands, output_count, build_body);
   }
 
   /// Adds another node of an op that some node has already.
-  OPKIT_NOINLINE Operands add(AnyOp op, Span<const Value*> operands, std::int64_t output_count) {
+  OPKIT_NOINLINE Operands add(AnyOp op, Span<const Value*> operands, std::int64_t output_count,
+                              std::optional<BodyBuilder> build_body = {}) {
     if (fault_.ok()) {
-      Result<Operands> results = host_.add_node(op, operands, output_count);
-      if (results) return *std::move(results);
-      fault_ = results.status().within(op.def->name);
+      Result<Operands> results = host_.add_node(op, operands, output_count, build_body);
+      if (fault_.ok() && results) return *std::move(results);
+      // A fault in a subgraph came first, and is the cause.
+      if (fault_.ok()) fault_ = results.status().within(op.def->name);
     }
     return {output_count, host_.add_unknown()};
   }
@@ -99,6 +111,11 @@ class Builder : public NodeView {
     return add_constant(std::move(scalar));
   }
 
+  /// A subgraph of the node that is being replaced. Null if it has not been inferred.
+  const Block* body(Subgraph which) const {
+    return which.index >= 0 && which.index < bodies_.size() ? bodies_[which.index] : nullptr;
+  }
+
   /// For `upgrade`: the node stays, and reads `value` as its input `k`.
   void set_input(std::int64_t k, const Value* value) {
     Operands changed(inputs);
@@ -134,6 +151,7 @@ class Builder : public NodeView {
 
  private:
   BuildHost& host_;
+  Span<const Block*> bodies_;
   Operands changed_inputs_;
   Operands replacements_;
   bool is_replaced_ = false;

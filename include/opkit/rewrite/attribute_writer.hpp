@@ -70,6 +70,10 @@ class AttributeWriter {
     }
   }
 
+  static Subgraph subgraph_of(const AttributeRow& row, const void* op) {
+    return as<Subgraph>(static_cast<const std::byte*>(op) + row.offset);
+  }
+
   /// For an input that was an attribute in older opsets.
   Result<Attribute> of_operand(const OperandRow& row, const Value& operand) const {
     const Tensor* tensor = operand.constant;

@@ -9,7 +9,7 @@
 
 #include "opkit/registry/op_table.hpp"
 #include "opkit/rewrite/edits.hpp"
-#include "opkit/rewrite/node_converter.hpp"
+#include "opkit/rewrite/replacement_namer.hpp"
 
 namespace opkit::detail {
 
@@ -33,17 +33,7 @@ class ConversionPlanner {
   }
 
  private:
-  /// A graph that is being planned, with an index of its new constants.
-  struct Scope {
-    GraphEdit edit;
-    HashIndex constants{};
-  };
-
-  struct Name {
-    const Value* value;
-    SourceValue name;
-  };
-  using Names = SmallVector<Name>;
+  using Scope = ReplacementNamer::Scope;
 
   GraphEdit plan_graph(const SourceGraph& graph, std::string_view attribute) {
     for (std::int64_t k = 0; k < graph.input_types.size(); ++k) {
@@ -158,107 +148,15 @@ class ConversionPlanner {
     return outputs;
   }
 
-  static const Name* find_name(const Names& names, const Value* value) {
-    const Name* found =
-        std::find_if(names.begin(), names.end(), [&](const Name& name) { return name.value == value; });
-    return found != names.end() ? found : nullptr;
-  }
-
-  /// The results keep the names of the outputs that they stand for.
   Status add_replacement(const SourceNode& origin, Span<const Value*> inputs, Replacement replacement,
                          Scope& scope) {
-    Names names;
-    for (std::int64_t k = 0; k < inputs.size(); ++k) names.push_back({inputs[k], origin.inputs[k]});
-    for (std::int64_t k = 0; k < origin.outputs.size(); ++k) {
-      if (origin.outputs[k] != no_source_value)
-        OPKIT_TRY(name_result(origin.outputs[k], k, replacement, names, scope));
+    ReplacementNamer namer(origin, source_, converter_, added_values_);
+    namer.know(origin.inputs, inputs);
+    for (const Attribute& attribute : origin.attributes) {
+      if (attribute.graph != nullptr && !attribute.is_inherited)
+        namer.know(attribute.graph->captures, look_up(attribute.graph->captures));
     }
-
-    std::vector<NodeEdit> edits;
-    for (const WrittenNode& written : replacement.nodes) {
-      OPKIT_TRY_ASSIGN(const SourceNode* node, with_names(origin, written, names, scope));
-      edits.push_back({&origin, NodeRole::helper, node});
-    }
-    const auto heir = std::find_if(edits.rbegin(), edits.rend(),
-                                   [&](const NodeEdit& edit) { return edit.node->op == origin.op; });
-    if (!edits.empty()) (heir != edits.rend() ? *heir : edits.back()).role = NodeRole::heir;
-    scope.edit.nodes.insert(scope.edit.nodes.end(), edits.begin(), edits.end());
-    return {};
-  }
-
-  Status name_result(SourceValue name, std::int64_t k, Replacement& replacement, Names& names, Scope& scope) {
-    const Value* result = replacement.results[k];
-    const auto makes_it = [&](const WrittenNode& node) { return node.outputs.contains(result); };
-    if (find_name(names, result) == nullptr &&
-        std::any_of(replacement.nodes.begin(), replacement.nodes.end(), makes_it)) {
-      names.push_back({result, name});
-    } else if (result->constant != nullptr && !scope.edit.graph->outputs.contains(name)) {
-      OPKIT_TRY_ASSIGN(Tensor tensor, owned(*result->constant));
-      scope.edit.constants.push_back({name, std::move(tensor)});
-    } else {
-      OPKIT_TRY_ASSIGN(WrittenNode identity, converter_.write_identity(result));
-      names.push_back({identity.outputs[0], name});
-      replacement.nodes.push_back(std::move(identity));
-    }
-    return {};
-  }
-
-  Result<const SourceNode*> with_names(const SourceNode& origin, const WrittenNode& written, Names& names,
-                                       Scope& scope) {
-    SmallVector<SourceValue> inputs;
-    for (const Value* input : written.inputs) {
-      OPKIT_TRY_ASSIGN(const SourceValue name, name_input(origin, input, names, scope));
-      inputs.push_back(name);
-    }
-    SmallVector<SourceValue> outputs;
-    for (const Value* output : written.outputs) {
-      if (output != nullptr && find_name(names, output) == nullptr)
-        names.push_back({output, add_value(origin, written.op->name)});
-      outputs.push_back(output != nullptr ? find_name(names, output)->name : no_source_value);
-    }
-    SourceNode& node = arena_.make<SourceNode>();
-    node.op = written.op->name;
-    node.inputs = arena_.copy<SourceValue>(inputs);
-    node.outputs = arena_.copy<SourceValue>(outputs);
-    SmallVector<Attribute> attributes(written.attributes);
-    for (Attribute& attribute : attributes) {
-      if (attribute.tensor == nullptr) continue;
-      OPKIT_TRY_ASSIGN(Tensor tensor, owned(*attribute.tensor));
-      attribute.tensor = &arena_.make<Tensor>(std::move(tensor));
-    }
-    node.attributes = arena_.copy<Attribute>(attributes);
-    return &node;
-  }
-
-  Result<SourceValue> name_input(const SourceNode& origin, const Value* value, const Names& names,
-                                 Scope& scope) {
-    if (value == nullptr) return no_source_value;
-    if (const Name* known = find_name(names, value)) return known->name;
-    // An adapter may reach back through the producers of its operands.
-    if (value->source != no_source_value && origin.caller == nullptr) return value->source;
-    if (value->constant == nullptr)
-      return unsupported("its replacement reads a value that the graph does not have");
-
-    std::vector<ConstantEdit>& constants = scope.edit.constants;
-    const std::size_t hash = hash_of(bytes_of(*value->constant));
-    const auto is_it = [&](std::size_t k) { return same_tensor(constants[k].tensor, *value->constant); };
-    if (const auto twin = scope.constants.find(hash, is_it)) return constants[*twin].value;
-    OPKIT_TRY_ASSIGN(Tensor tensor, owned(*value->constant));
-    scope.constants.insert(hash, constants.size());
-    constants.push_back({add_value(origin, "const"), std::move(tensor)});
-    return constants.back().value;
-  }
-
-  /// The graph will outlive the analysis, which a view may point into.
-  static Result<Tensor> owned(const Tensor& tensor) {
-    return tensor.owner() ? tensor : Tensor::copy_of(tensor);
-  }
-
-  SourceValue add_value(const SourceNode& origin, std::string_view suffix) {
-    const SourceValue output = origin.outputs.empty() ? no_source_value : origin.outputs.back();
-    added_values_.push_back(
-        opkit::format("{}_{}", output != no_source_value ? source_.name(output) : origin.op, suffix));
-    return static_cast<SourceValue>(source_.value_count() + std::ssize(added_values_) - 1);
+    return namer.add(std::move(replacement), scope);
   }
 
   Arena& arena_;

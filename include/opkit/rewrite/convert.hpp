@@ -108,6 +108,12 @@ Result<Conversion> convert(OpTable ops, G& graph, int opset, const ConvertOption
 
   detail::GraphEditor<G> editor(graph, source, edits);
   OPKIT_TRY(editor.check_reach());
+  const auto converts = [&](G& function) {
+    const Result<Conversion> outcome = convert(ops, function, opset, options);
+    return outcome && outcome->is_done();
+  };
+  if constexpr (requires { rewrite_traits<G>::convert_uncalled_functions(graph, opset, converts); })
+    conversion.dropped_functions = rewrite_traits<G>::convert_uncalled_functions(graph, opset, converts);
   editor.apply();
   rewrite_traits<G>::set_opset(graph, opset);
   return conversion;

@@ -26,6 +26,7 @@ struct GraphEdit {
   std::vector<NodeEdit> nodes;
   std::vector<ConstantEdit> constants;
   std::vector<SourceValue> removed;
+  std::vector<DeclaredType> end_types{};  ///< Of a new subgraph: those of its inputs, then of its outputs.
 };
 
 struct NodeEdit {
@@ -33,7 +34,7 @@ struct NodeEdit {
   NodeRole role = NodeRole::kept;
   const SourceNode* node = origin;  ///< As it will be.
   Status fault{};                   ///< Why it can neither stay nor be replaced.
-  std::vector<GraphEdit> bodies{};
+  std::vector<GraphEdit> bodies{};  ///< New ones, unless the node is kept.
 };
 
 inline bool changes_nothing(const GraphEdit& graph) {
@@ -85,7 +86,12 @@ class EditSweeper {
   }
 
   void note_reads(const GraphEdit& graph) {
-    for (const SourceNode* node : graph.graph->nodes) mark(was_read_, node->inputs);
+    for (const SourceNode* node : graph.graph->nodes) {
+      mark(was_read_, node->inputs);
+      for (const Attribute& attribute : node->attributes) {
+        if (attribute.graph != nullptr) mark(was_read_, attribute.graph->captures);
+      }
+    }
     for (const NodeEdit& edit : graph.nodes) {
       for (const GraphEdit& body : edit.bodies) note_reads(body);
     }

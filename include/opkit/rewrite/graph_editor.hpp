@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,26 +23,34 @@ class NameSupply {
 
   /// The name lasts as long as the supply.
   std::string_view fresh(std::string_view stem, FunctionRef<bool(std::string_view)> is_used_elsewhere) {
-    std::string name(stem);
-    for (int number = 2; is_taken(name) || is_used_elsewhere(name); ++number)
-      name = opkit::format("{}_{}", stem, number);
-    return take(name);
+    if (!find(stem) && !is_used_elsewhere(stem)) return names_[take(stem)].text;
+    const std::size_t first = take(stem);
+    std::string name;
+    while (name.empty() || find(name) || is_used_elsewhere(name))
+      name = opkit::format("{}_{}", stem, ++names_[first].last_number);
+    return names_[take(name)].text;
   }
 
  private:
-  bool is_taken(std::string_view name) const {
-    return index_.find(hash_of(name), [&](std::size_t k) { return names_[k] == name; }).has_value();
+  struct Name {
+    std::string_view text;
+    std::int64_t last_number = 1;  // that was tried with this as the stem
+  };
+
+  std::optional<std::size_t> find(std::string_view name) const {
+    return index_.find(hash_of(name), [&](std::size_t k) { return names_[k].text == name; });
   }
 
-  std::string_view take(std::string_view name) {
+  std::size_t take(std::string_view name) {
     // Every call of a function has the same names, which would pile up in one chain of the index.
-    if (is_taken(name)) return name;
+    if (const std::optional<std::size_t> known = find(name)) return *known;
     index_.insert(hash_of(name), names_.size());
-    return names_.emplace_back(arena_.copy(name));
+    names_.push_back({arena_.copy(name)});
+    return names_.size() - 1;
   }
 
   Arena arena_;
-  std::vector<std::string_view> names_;
+  std::vector<Name> names_;
   HashIndex index_;
 };
 
@@ -69,9 +78,8 @@ class GraphEditor {
     Status outcome;
     for_each_edit(edits_.main, [&](const NodeEdit& edit) {
       for (const GraphEdit& body : edit.bodies) {
-        const bool is_call = body.attribute.empty();
-        if (changes_nothing(body) || (is_call ? edits_functions : edits_subgraphs)) continue;
-        outcome = unsupported("rewrite_traits needs {}", is_call ? "edit_function" : "edit_subgraph");
+        const std::string_view missing = missing_trait(edit, body);
+        if (!missing.empty()) outcome = unsupported("rewrite_traits needs {}", missing);
       }
     });
     return outcome;
@@ -87,13 +95,23 @@ class GraphEditor {
     Traits::edit_function(graph, graph, node, true, edit);
   };
 
+  static constexpr bool makes_subgraphs = requires(G& graph) { Traits::new_subgraph(graph); };
+
+  static std::string_view missing_trait(const NodeEdit& edit, const GraphEdit& body) {
+    if (edit.role != NodeRole::kept) return makes_subgraphs ? "" : "new_subgraph";
+    if (changes_nothing(body)) return "";
+    if (body.attribute.empty()) return edits_functions ? "" : "edit_function";
+    return edits_subgraphs ? "" : "edit_subgraph";
+  }
+
   /// A view would dangle once its node is gone.
   Handle lasting(const Handle& handle) {
     if constexpr (std::is_same_v<Handle, std::string_view>) return arena_.copy(handle);
     return handle;
   }
 
-  void apply(G& graph, const GraphEdit& edit) {
+  /// The nodes of a new subgraph all come from its `owner`, a node of an enclosing graph.
+  void apply(G& graph, const GraphEdit& edit, const NodeHandle<G>* owner = nullptr) {
     open_graphs_.push_back(&graph);
     std::vector<NodeHandle<G>> origins;
     for (const auto& node : graph_traits<G>::nodes(graph)) origins.emplace_back(node);
@@ -102,9 +120,14 @@ class GraphEditor {
 
     std::vector<NewNode<G>> nodes;
     for (const NodeEdit& node : edit.nodes) {
-      NewNode<G>& made = nodes.emplace_back(NewNode<G>{origins[to_size(node.origin->position)], node.role});
+      const NodeHandle<G>& origin = owner != nullptr ? *owner : origins[to_size(node.origin->position)];
+      NewNode<G>& made = nodes.emplace_back(NewNode<G>{origin, node.role});
       for (const GraphEdit& body : node.bodies) {
-        if (!changes_nothing(body)) apply_inside(graph, made.origin, *node.origin, body);
+        if (node.role != NodeRole::kept) {
+          add_subgraph(graph, made, body);
+        } else if (!changes_nothing(body)) {
+          apply_inside(graph, origin, *node.origin, body);
+        }
       }
       if (node.role == NodeRole::kept) continue;
       made.op = node.node->op;
@@ -115,6 +138,20 @@ class GraphEditor {
     Traits::set_nodes(graph, nodes);
     for (const SourceValue value : edit.removed) Traits::remove_value(graph, *handle(graph, value));
     open_graphs_.pop_back();
+  }
+
+  void add_subgraph([[maybe_unused]] G& outer, [[maybe_unused]] NewNode<G>& node,
+                    [[maybe_unused]] const GraphEdit& body) {
+    if constexpr (makes_subgraphs) {
+      const std::shared_ptr<G> graph = Traits::new_subgraph(outer);
+      const DeclaredType* type = body.end_types.data();
+      for (const SourceValue input : body.graph->inputs)
+        Traits::add_input(*graph, *handle(*graph, input), *type++);
+      apply(*graph, body, &node.origin);
+      for (const SourceValue output : body.graph->outputs)
+        Traits::add_output(*graph, *handle(*graph, output), *type++);
+      node.subgraphs.push_back({body.attribute, graph});
+    }
   }
 
   void apply_inside([[maybe_unused]] G& graph, [[maybe_unused]] const NodeHandle<G>& node,

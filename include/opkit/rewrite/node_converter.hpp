@@ -1,5 +1,6 @@
 // Brings one node to the target opset. Each node, and each that is added on its behalf, takes the first of
 // these that works: an adapter, its own spelling, wider element types, its decomposition, constant folding.
+// A new subgraph is first drafted in the latest form of each op, and its nodes are converted once it is whole.
 #pragma once
 
 #include <algorithm>
@@ -41,7 +42,7 @@ class NodeConverter final : public Assembler {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
     if (reading.replacements) return finish(*reading.replacements, view.outputs);
 
-    const Node& node = make_twin(reading, view.outputs);
+    const Node& node = make_twin(reading, written, view.outputs);
     const int from = op.domain.name.empty() ? written.opset : OpsetRange::latest;
     OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt(node, {from, opset_}));
     if (adapted) return finish(*adapted, view.outputs);
@@ -59,7 +60,7 @@ class NodeConverter final : public Assembler {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
     if (reading.replacements) return finish(*reading.replacements, view.outputs);
 
-    const Node& node = make_twin(reading, view.outputs);
+    const Node& node = make_twin(reading, written, view.outputs);
     is_rewriting_ = true;
     const auto results =
         attempt(node, nullptr, [&](Builder& b) { return options_.rewriter->rewrite_written(node, b); });
@@ -71,8 +72,9 @@ class NodeConverter final : public Assembler {
   /// The outputs of a node that analysis has not reached.
   Result<Operands> infer(const OpDef& op, const SourceNode& written, const NodeView& view) {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(writer_, op, written, view));
-    return reading.replacements ? *reading.replacements
-                                : writer_.add_node(reading.op, reading.operands, view.outputs.size());
+    return reading.replacements
+               ? *reading.replacements
+               : writer_.add_node(reading.op, reading.operands, view.outputs.size(), std::nullopt);
   }
 
   /// Makes a small value a constant, if inference or the evaluator can tell its elements.
@@ -84,24 +86,31 @@ class NodeConverter final : public Assembler {
       evaluate(*value.producer);
   }
 
-  /// A node that only passes `value` on.
-  Result<WrittenNode> write_identity(const Value* value) {
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node({{&op_def<ops::Identity>, &identity_}, {value}, {true}}));
-    return writer_.write(*node, opset_);
+  /// Nodes that only pass `value` on, as their one result.
+  Result<Replacement> copy_of(const Value* value) {
+    nodes_.clear();
+    OPKIT_TRY_ASSIGN(const Value* copy, add_copy(value));
+    return Replacement{std::move(nodes_), {copy}};
   }
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node({op, inputs, SmallVector<bool>(output_count, true)}));
-    if (node->outputs.size() == 1) {
-      try_folding(*node->outputs[0]);
-      if (node->outputs[0]->constant != nullptr) return Operands(node->outputs);
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
+    const bool is_in_draft = std::exchange(is_drafting_, true);
+    const Result<const Node*> inferred =
+        infer_node({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body});
+    is_drafting_ = is_in_draft;
+    OPKIT_TRY(inferred.status());
+    const Node& node = **inferred;
+    if (node.outputs.size() == 1) {
+      try_folding(*node.outputs[0]);
+      if (node.outputs[0]->constant != nullptr) return Operands(node.outputs);
     }
-    OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt_added(*node));
-    OPKIT_TRY_ASSIGN(const Operands results, adapted ? *adapted : settle(*node));
-    // Later nodes go on reading the outputs, whose types may say more than those of what stands for them.
-    for (std::int64_t k = 0; k < std::min(output_count, results.size()); ++k)
-      stand_in(*node->outputs[k], results[k]);
-    return Operands(node->outputs);
+    if (is_in_draft) {
+      append(node);
+    } else {
+      OPKIT_TRY(convert_added(node));
+    }
+    return Operands(node.outputs);
   }
 
  private:
@@ -116,7 +125,7 @@ class NodeConverter final : public Assembler {
   }
 
   /// With outputs of its own, since those of the analysis keep their producer.
-  const Node& make_twin(const LatestForm& reading, Span<const Value*> outputs) {
+  const Node& make_twin(const LatestForm& reading, const SourceNode& written, Span<const Value*> outputs) {
     SmallVector<Value*> twins;
     for (const Value* output : outputs) twins.push_back(output != nullptr ? &add_value(output->type) : nullptr);
     // Outputs that the op requires are written even if nobody reads them.
@@ -125,7 +134,59 @@ class NodeConverter final : public Assembler {
     for (std::int64_t k = 0; k < signature.required_outputs(); ++k) {
       if (twins[k] == nullptr) twins[k] = &add_value({});
     }
-    return make_node(reading.op, reading.operands, twins);
+    Node& twin = make_node(reading.op, reading.operands, twins);
+    for (const Value* output : outputs) {
+      const Node* analysed = output != nullptr ? output->producer : nullptr;
+      if (analysed != nullptr && analysed->source->id == written.id) twin.bodies = analysed->bodies;
+    }
+    return twin;
+  }
+
+  Status convert_added(const Node& node) {
+    OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt_added(node));
+    OPKIT_TRY_ASSIGN(const Operands results, adapted ? *adapted : settle(node));
+    // Later nodes go on reading the outputs, whose types may say more than those of what stands for them.
+    for (std::int64_t k = 0; k < std::min(node.outputs.size(), results.size()); ++k)
+      stand_in(*node.outputs[k], results[k]);
+    return {};
+  }
+
+  /// Whether a node of the graph that is being written makes it.
+  bool is_written(const Value* value) const {
+    return std::any_of(nodes_.begin(), nodes_.end(),
+                       [&](const WrittenNode& node) { return node.outputs.contains(value); });
+  }
+
+  Result<const Value*> add_copy(const Value* value) {
+    OPKIT_TRY_ASSIGN(const Node* node, infer_node({{&op_def<ops::Identity>, &identity_}, {value}, {true}}));
+    OPKIT_TRY(convert_added(*node));
+    const Value* copy = resolved(node->outputs[0]);
+    if (!is_written(copy)) return unsupported("no op of opset {} passes on {}", opset_, value->type);
+    return copy;
+  }
+
+  /// Every adapter has a turn here, even the one that made the subgraph: it may hold another node of that op.
+  Status convert_body(WrittenBody& body) {
+    const Adapter* const adapter = std::exchange(running_, nullptr);
+    std::swap(nodes_, body.nodes);
+    Status outcome = convert_block(*body.block, body.outputs);
+    std::swap(nodes_, body.nodes);
+    running_ = adapter;
+    return outcome;
+  }
+
+  /// Runtimes want each output of a subgraph to be made by a node of its own.
+  Status convert_block(const Block& block, Operands& outputs) {
+    OPKIT_TRY(block.fault);
+    for (const Node* node : block.nodes) OPKIT_TRY(convert_added(*node).within(node->op_name()));
+    for (const Value* output : block.outputs) {
+      const Value* result = resolved(output);
+      if (!is_written(result) || outputs.contains(result)) {
+        OPKIT_TRY_ASSIGN(result, add_copy(output));
+      }
+      outputs.push_back(result);
+    }
+    return {};
   }
 
   /// What `build` replaces the node by, if anything.
@@ -166,6 +227,8 @@ class NodeConverter final : public Assembler {
   Result<Operands> settle(const Node& node) {
     Result<WrittenNode> written = node.op.def->domain.name.empty() ? writer_.write(node, opset_) : foreign();
     if (written) {
+      for (const Value*& input : written->inputs) input = resolved(input);
+      for (WrittenBody& body : written->bodies) OPKIT_TRY(convert_body(body));
       nodes_.push_back(*std::move(written));
       return Operands(node.outputs);
     }
@@ -229,9 +292,6 @@ class NodeConverter final : public Assembler {
         set_constant(*outputs[k], *results[k]->constant);
     }
     Replacement replacement{std::move(nodes_), results};
-    for (WrittenNode& node : replacement.nodes) {
-      for (const Value*& input : node.inputs) input = resolved(input);
-    }
     for (const Value*& result : replacement.results) result = resolved(result);
     return replacement;
   }
@@ -245,6 +305,7 @@ class NodeConverter final : public Assembler {
   const Adapter* running_ = nullptr;       // the one that is adding nodes
   int depth_ = 0;
   bool is_rewriting_ = false;
+  bool is_drafting_ = false;  // nodes that are added belong to a new subgraph
 };
 
 }  // namespace opkit::detail

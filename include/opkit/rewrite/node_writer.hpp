@@ -15,45 +15,38 @@
 
 namespace opkit::detail {
 
-/// A written node in its latest form: one op with its operands, or what its `upgrade` replaced it by.
-struct LatestForm {
-  AnyOp op;
-  Operands operands;
-  std::optional<Operands> replacements{};
-};
-
-/// The nodes that an `upgrade` adds go to `host`.
 inline Result<LatestForm> read_written(BuildHost& host, const OpDef& op, const SourceNode& written,
                                        const NodeView& node) {
-  OpReader reader(op.schema(), written, written.opset);
-  void* fields = op.create(host.op_arena());
-  OPKIT_TRY(reader.read_attributes(fields));
-  Builder constants(host, node);
-  OPKIT_TRY_ASSIGN(const Operands operands, reader.read_operands(node.inputs, constants));
-
-  Builder builder(host, {operands, node.outputs});
-  OPKIT_TRY(Signature(op.schema(), written.opset).bind_inputs(builder));
-  if (op.upgrade != nullptr) OPKIT_TRY(builder.finish(op.upgrade(fields, written, builder)));
-  LatestForm reading{{&op, fields}, builder.inputs};
-  while (!reading.operands.empty() && reading.operands.back() == nullptr) reading.operands.pop_back();
-  if (builder.is_replaced()) reading.replacements = builder.replacements();
-  return reading;
+  return read_latest_form(host, op, op.create(host.op_arena()), written, written.opset, node);
 }
+
+struct WrittenNode;
+
+/// The writer states the first two members, and whoever converts the nodes of the block the others.
+struct WrittenBody {
+  std::string_view attribute;
+  const Block* block = nullptr;
+  std::vector<WrittenNode> nodes;
+  Operands outputs;
+};
 
 struct WrittenNode {
   const OpDef* op = nullptr;
   Operands inputs{};
   Operands outputs{};
   SmallVector<Attribute, 2> attributes{};
+  std::vector<WrittenBody> bodies{};
 };
 
 class NodeWriter final : public Assembler {
  public:
   explicit NodeWriter(Module& module) : Assembler(module, false), attributes_(module.arena) {}
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
     added_.push_back(op);
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node({op, inputs, SmallVector<bool>(output_count, true)}));
+    OPKIT_TRY_ASSIGN(const Node* node,
+                     infer_node({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body}));
     return Operands(node->outputs);
   }
 
@@ -121,12 +114,13 @@ class NodeWriter final : public Assembler {
     return opset < range.until ? Status() : unsupported("the op was removed in opset {}", range.until);
   }
 
-  /// Checks the outputs too, which reading leaves to inference.
+  /// Checks the operands too, which reading leaves to inference.
   Result<LatestForm> read_strictly(const OpDef& op, const SourceNode& written, const NodeView& node) {
     OPKIT_TRY(check_exists(op, written.opset));
     OPKIT_TRY_ASSIGN(LatestForm reading, read_written(*this, op, written, node));
     if (reading.replacements) return reading;
-    const Signature signature(op.schema(), written.opset);
+    Signature signature(op.schema(), written.opset);
+    if (op.upgrade == nullptr) OPKIT_TRY(signature.bind_inputs({reading.operands, {}}));
     for (std::int64_t k = 0; k < node.outputs.size(); ++k) {
       if (node.has_output(k)) OPKIT_TRY(signature.output_type(k).status());
     }
@@ -193,6 +187,9 @@ class NodeWriter final : public Assembler {
     const void* defaults = node.op.def->create(op_arena());
     SmallVector<std::ptrdiff_t> members;  // one may go by several names
     for (const AttributeRow& row : node.op.def->schema().attributes) {
+      if (row.kind == FieldKind::subgraph)
+        written.bodies.push_back(
+            {row.name, node.bodies[AttributeWriter::subgraph_of(row, node.op.fields).index], {}, {}});
       const std::optional<Attribute> attribute = attributes_.of_member(row, node.op.fields);
       if (!attribute || !row.opsets.contains(opset) || members.contains(row.offset)) continue;
       members.push_back(row.offset);
@@ -206,8 +203,11 @@ class NodeWriter final : public Assembler {
   Status read_back(const Node& node, int opset, const WrittenNode& written) {
     SmallVector<SourceValue> outputs;
     for (const Value* output : node.outputs) outputs.push_back(output != nullptr ? 0 : no_source_value);
-    const SourceNode source{node.op_name(), node.op.def->domain.name, {}, opset, 0, 0, {},
-                            outputs,        written.attributes};
+    const SourceGraph placeholder{};
+    SmallVector<Attribute, 2> attributes = written.attributes;
+    for (const WrittenBody& body : written.bodies)
+      attributes.push_back({.name = body.attribute, .kind = Attribute::Kind::graph, .graph = &placeholder});
+    const SourceNode source{node.op_name(), node.op.def->domain.name, {}, opset, 0, 0, {}, outputs, attributes};
     added_.clear();
     OPKIT_TRY_ASSIGN(const LatestForm reading,
                      read_strictly(*node.op.def, source, {written.inputs, node.outputs}));

@@ -49,8 +49,9 @@ class Rewriter final : public Assembler {
     return build_main(inputs, [&] { return copy_block(*old_.main, inputs); });
   }
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
-    return place({op, inputs, SmallVector<bool>(output_count, true)});
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
+    return place({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body});
   }
 
  private:

@@ -9,12 +9,13 @@
 #include "opkit/registry/evaluator.hpp"
 #include "opkit/runtime/task.hpp"
 
-namespace opkit::detail {
+namespace opkit {
 
 class ConstantFolder final : public Evaluator {
  public:
-  ConstantFolder(const Backend& backend, const KernelOptions& options, const Limits& limits = {},
-                 const std::atomic<bool>* cancel = nullptr)
+  /// `backend` must outlive the folder.
+  explicit ConstantFolder(const Backend& backend, const KernelOptions& options = {}, const Limits& limits = {},
+                          const std::atomic<bool>* cancel = nullptr)
       : backend_(backend), workspace_(options, {}, limits, nullptr, cancel) {}
 
   bool is_cancelled() const { return workspace_.guard.is_cancelled(); }
@@ -32,10 +33,10 @@ class ConstantFolder final : public Evaluator {
 
  private:
   Result<std::vector<Tensor>> compute(const Node& node) {
-    OPKIT_TRY_ASSIGN(const Step step, make_step(node, backend_, workspace_.machine.options));
+    OPKIT_TRY_ASSIGN(const detail::Step step, detail::make_step(node, backend_, workspace_.machine.options));
     std::vector<Slot> inputs(to_size(node.inputs.size()));
     std::vector<Slot> outputs(to_size(node.outputs.size()));
-    Task task{&step};
+    detail::Task task{&step};
     for (Slot& slot : inputs) {
       const std::int64_t k = task.inputs.size();
       task.inputs.push_back(node.has_input(k) ? &slot : nullptr);
@@ -46,7 +47,7 @@ class ConstantFolder final : public Evaluator {
     }
     for (Slot& slot : outputs) task.outputs.push_back(node.has_output(task.outputs.size()) ? &slot : nullptr);
 
-    OPKIT_TRY(EagerRun::fold(task, workspace_));
+    OPKIT_TRY(detail::EagerRun::fold(task, workspace_));
     std::vector<Tensor> results;
     results.reserve(outputs.size());
     for (const Slot& slot : outputs) results.push_back(slot.tensor());
@@ -54,7 +55,7 @@ class ConstantFolder final : public Evaluator {
   }
 
   const Backend& backend_;
-  Workspace workspace_;
+  detail::Workspace workspace_;
 };
 
-}  // namespace opkit::detail
+}  // namespace opkit

@@ -1,4 +1,4 @@
-// The kernel for the equations that Einsum cannot decompose: one loop for each label.
+// The kernel for an Einsum whose ranks are known only at run time: one loop for each label.
 #pragma once
 
 #include <algorithm>

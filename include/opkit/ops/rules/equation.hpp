@@ -34,8 +34,8 @@ class Equation {
   std::int64_t label_count() const { return last_ellipsis_axis + ellipsis_rank_; }
   Ints operand(std::int64_t k) const { return labels_.between(starts_[k], starts_[k + 1]); }
   Ints operands_from(std::int64_t k) const { return labels_.from(starts_[k]); }
-  bool has_diagonal() const { return has_diagonal_; }
-  bool sums_ellipsis() const { return ellipsis_rank_ > 0 && !output.contains(last_ellipsis_axis); }
+
+  Ints ellipsis_labels() const { return *read_term(ellipsis, ellipsis_rank_); }
 
  private:
   static constexpr std::int64_t last_ellipsis_axis = 'z' + 1;
@@ -79,7 +79,7 @@ class Equation {
     if (split != std::string_view::npos) return read_output(text.substr(split + arrow.size()));
 
     // The implicit output is the ellipsis, then the letters that occur once, in the order of their codes.
-    output = *read_term(ellipsis, ellipsis_rank_);
+    output = ellipsis_labels();
     for (std::int64_t letter = 'A'; is_letter(letter); ++letter) {
       if (std::count(labels_.begin(), labels_.end(), letter) == 1) output.push_back(letter);
     }
@@ -91,7 +91,6 @@ class Equation {
     OPKIT_TRY_ASSIGN(const Ints labels, read_term(term, unnamed));
     if (labels.size() != rank) return invalid("\"{}\" does not fit an input of rank {}", term, rank);
     if (term.find(ellipsis) != std::string_view::npos) ellipsis_rank_ = std::max(ellipsis_rank_, unnamed);
-    has_diagonal_ = has_diagonal_ || has_repeats(labels);
     labels_.append(labels);
     starts_.push_back(labels_.size());
     return {};
@@ -109,7 +108,6 @@ class Equation {
   Ints labels_;  // of all operands
   Ints starts_{0};
   std::int64_t ellipsis_rank_ = 0;
-  bool has_diagonal_ = false;
 };
 
 }  // namespace opkit::ops

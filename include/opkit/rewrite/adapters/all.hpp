@@ -4,24 +4,33 @@
 #include <initializer_list>
 #include <vector>
 
+#include "opkit/rewrite/adapters/before_11.hpp"
+#include "opkit/rewrite/adapters/before_9.hpp"
+#include "opkit/rewrite/adapters/bits.hpp"
 #include "opkit/rewrite/adapters/control.hpp"
+#include "opkit/rewrite/adapters/cumulative.hpp"
 #include "opkit/rewrite/adapters/elementwise.hpp"
 #include "opkit/rewrite/adapters/indexing.hpp"
 #include "opkit/rewrite/adapters/network.hpp"
-#include "opkit/rewrite/adapters/oldest.hpp"
+#include "opkit/rewrite/adapters/padding.hpp"
 #include "opkit/rewrite/adapters/quantization.hpp"
 #include "opkit/rewrite/adapters/reductions.hpp"
+#include "opkit/rewrite/adapters/regions.hpp"
 #include "opkit/rewrite/adapters/resizing.hpp"
 #include "opkit/rewrite/adapters/sampling.hpp"
+#include "opkit/rewrite/adapters/scans.hpp"
+#include "opkit/rewrite/adapters/scattering.hpp"
+#include "opkit/rewrite/adapters/sequences.hpp"
 #include "opkit/rewrite/adapters/shapes.hpp"
 #include "opkit/rewrite/adapters/signal.hpp"
 
 namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
-  const std::initializer_list<Span<Adapter>> families{elementwise,  shapes,   along_axes, indexing,
-                                                      network,      resizing, sampling,   signals,
-                                                      quantization, control,  oldest};
+  const std::initializer_list<Span<Adapter>> families{
+      elementwise,   bitwise, shapes,   along_axes, cumulative, indexing, padding,
+      scattering,    network, resizing, sampling,   regions,    signals,  quantization,
+      sequence_flow, scans,   control,  before_11,  before_9};
   for (const Span<Adapter> family : families) list.insert(list.end(), family.begin(), family.end());
 }
 

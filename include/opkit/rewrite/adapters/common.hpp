@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "opkit/ops/activation.hpp"
 #include "opkit/ops/reduce.hpp"
 #include "opkit/ops/rules/lists.hpp"
 #include "opkit/ops/rules/reduction.hpp"
@@ -15,6 +16,9 @@ namespace opkit::adapters {
 
 using namespace ops;
 using namespace ops::terms;
+using opkit::modulo;
+
+using Terms = SmallVector<Term>;
 
 inline Status replace(Builder& b, Term result) { return b.replace(result.value()); }
 
@@ -41,7 +45,40 @@ inline Term reshaped(Term x, Term shape) { return x.then(Reshape{.allowzero = tr
 inline Term squeeze(Term x, std::int64_t axis) { return x.then(Squeeze{}, {ints(x.builder(), {axis})}); }
 inline Term as_scalar(Term x) { return x.value()->type.has_rank && x.rank() == 0 ? x : reshape(x, {}); }
 
+inline Term flattened(Term x) { return reshape(x, {-1}); }
+inline Term integer(Builder& b, std::int64_t number) { return Term::of(b, b.add_integer(number)); }
+
+inline Term negated(Term flags) { return flags.then(Not{}); }
+inline Term either(Term a, Term b) { return a.then(Or{}, {b}); }
+inline Term larger(Term a, TermOrNumber b) { return a.then(Max{}, {b.like(a)}); }
+inline Term smaller(Term a, TermOrNumber b) { return a.then(Min{}, {b.like(a)}); }
+inline Term clamped(Term x, TermOrNumber low, TermOrNumber high) {
+  return x.then(Clip{}, {low.like(x), high.like(x)});
+}
+inline Term modulo(Term x, TermOrNumber divisor) { return x.then(Mod{}, {divisor.like(x)}); }
+
+/// The type to compute in: half floats cannot count the pixels of a large image, and would round at each step.
+constexpr DType working_float(DType dtype) { return dtype == f64 ? f64 : f32; }
+
+/// A tensor of `number`, in the shape of `x` but for `length` along `axis`. The rank of `x` is known.
+inline Term slab(Term x, std::int64_t axis, TermOrNumber length, TermOrNumber number) {
+  SmallVector<TermOrNumber> shape;
+  for (std::int64_t k = 0; k < x.rank(); ++k) shape.push_back(k == axis ? length : size_along(x, k));
+  return number.like(x).then(Expand{}, {list_of(x.builder(), shape)});
+}
+
+/// 0, 1, 2... along `axis` of a tensor like `model`, and of size 1 on the axes after it.
+inline Term places_along(Term model, std::int64_t axis) {
+  const Term places = iota(size_along(model, axis));
+  const Ints later = axis_range(1, model.rank() - axis);
+  return later.empty() ? places : unsqueeze(places, later);
+}
+
 inline bool may_be_negative(const Value& integers) {
+  const Node* maker = integers.producer;
+  if (made_by<Cast>(&integers) != nullptr && maker->input(0).dtype == boolean) return false;
+  if (made_by<Range>(&integers) != nullptr && is_integral(integers.type.dtype))
+    return may_be_negative(*maker->operand(Range::start)) || may_be_negative(*maker->operand(Range::delta));
   const std::optional<Dims> elements = dims_of(integers);
   return !elements ||
          !std::all_of(elements->begin(), elements->end(), [](Dim k) { return provably_at_most(0, k); });
@@ -51,6 +88,28 @@ inline bool may_be_negative(const Value& integers) {
 inline Term wrapped(Term index, TermOrNumber size) {
   if (!may_be_negative(*index.value())) return index;
   return index + cast(index < 0, index.dtype()) * cast(size.like(index), index.dtype());
+}
+
+/// The places that `index` picks along `axis`, as GatherElements does, in the flattened `x`. Ranks are known.
+inline Term flat_places(Term x, Term index, std::int64_t axis) {
+  Term place;
+  for (std::int64_t k = 0; k < x.rank(); ++k) {
+    const Term size = size_along(x, k);
+    place = sum_of(place ? place * size : Term(),
+                   k == wrap_axis(axis, x.rank()) ? wrapped(cast(index, i64), size) : places_along(index, k));
+  }
+  return place;
+}
+
+/// The places that tuples of `depth` indices pick, as GatherND does, once those axes of `x` are merged into
+/// one.
+inline Term merged_places(Term x, Term tuples, std::int64_t depth) {
+  Term place;
+  for (std::int64_t axis = 0; axis < depth; ++axis) {
+    const Term size = size_along(x, axis);
+    place = sum_of(place ? place * size : Term(), wrapped(gather(tuples, tuples.rank() - 1, axis), size));
+  }
+  return place;
 }
 
 /// A list with an entry for every axis: those of `list` for `axes`, and `defaults` for the others.

@@ -6,9 +6,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "opkit/ops/activation.hpp"
-#include "opkit/ops/reduce.hpp"
-#include "opkit/rewrite/adapters/common.hpp"
+#include "opkit/ops/filter.hpp"
+#include "opkit/rewrite/adapters/subgraphs.hpp"
 
 namespace opkit::adapters {
 
@@ -28,13 +27,15 @@ Status sum_in_pairs(const T& op, Builder& b, OpsetChange opsets) {
 
 /// Min and Max took no integers before opset 12.
 template <class Extreme>
-Status choose_extreme(const Extreme&, Builder& b, OpsetChange opsets) {
-  if (needs_broadcasting(b, opsets)) return needs_opset("broadcasting", 8);
-  if (!opsets.lacks(12) || !is_integral(b.input(0).dtype)) return {};
+Status choose_extreme(const Extreme& op, Builder& b, OpsetChange opsets) {
+  const bool compares = opsets.lacks(12) && is_integral(b.input(0).dtype);
+  if (!compares && !needs_broadcasting(b, opsets)) return {};
+  const auto stretched = [](Term x, Term model) { return x.then(Expand{}, {model.then(Shape{})}); };
   Term best(b, 0);
   for (std::int64_t k = 1; k < b.inputs.size(); ++k) {
     const Term next(b, k);
-    best = where(std::is_same_v<Extreme, Max> ? next > best : next < best, next, best);
+    best = compares ? where(std::is_same_v<Extreme, Max> ? next > best : next < best, next, best)
+                    : stretched(best, next).then(op, {stretched(next, best)});
   }
   return replace(b, best);
 }
@@ -47,6 +48,29 @@ inline Status state_open_bounds(const Clip& op, Builder& b, OpsetChange opsets) 
   return op.decompose(b);
 }
 
+/// By squaring, for an exponent of 1 or more.
+inline Term constant_power(Term base, std::int64_t exponent) {
+  if (exponent == 1) return base;
+  const Term root = constant_power(base, exponent / 2);
+  return exponent % 2 == 0 ? root * root : root * root * base;
+}
+
+/// The same, with a trip for each bit of the exponent. A negative one gives 0, unless the base is 1 or -1.
+inline Term integer_power(Term base, Term exponent) {
+  const Term ones = base * 0 + cast(exponent, i64) * 0 + 1;
+  const auto next_bit = [](Term, Span<Term> carried) -> Terms {
+    const Term power = carried[0];
+    const Term square = carried[1];
+    const Term higher = carried[2] / 2;
+    return {where(cast(carried[2] - higher * 2, boolean), power * square, power), square * square, higher};
+  };
+  const Term trips = integer(base.builder(), bits_of(exponent.dtype()));
+  const Term power =
+      repeat(trips, {ones, base, cast(exponent, exponent.dtype() == u64 ? u64 : i64)}, 0, next_bit)[0];
+  if (!is_signed_integer(exponent.dtype())) return power;
+  return power * cast(either(exponent > -1, either(is_equal(base, 1), is_equal(base, -1))), i64);
+}
+
 /// Before opset 12, the base and the exponent are floats of one type.
 inline Status unify_power(const Pow& op, Builder& b, OpsetChange opsets) {
   const Term base(b, 0);
@@ -54,29 +78,48 @@ inline Status unify_power(const Pow& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(12) || (base.dtype() == exponent.dtype() && is_float(base.dtype()))) return {};
   if (base.dtype() == undefined || exponent.dtype() == undefined)
     return opsets.loses(12) ? needs_opset("an input of unknown type", 12) : Status();
-  constexpr std::int64_t most_factors = 8;
   const std::int64_t factors = b.integer(1).value_or(0);
-  if (base.dtype() == i64) {
-    if (factors < 1 || factors > most_factors || exponent.rank() > base.rank())
-      return needs_opset("a base of i64", 12);
-    Term power = base;
-    for (std::int64_t k = 1; k < factors; ++k) power = power * base;
-    return replace(b, power);
-  }
-  const bool is_small = factors >= 1 && factors <= most_factors;
+  if (is_integral(base.dtype()) && factors >= 1 && exponent.rank() <= base.rank())
+    return replace(b, constant_power(base, factors));
+  if (base.dtype() == i64 && is_integral(exponent.dtype())) return replace(b, integer_power(base, exponent));
+  constexpr std::int64_t exact_in_any_float = 8;
+  const bool is_small = factors >= 1 && factors <= exact_in_any_float;
   const DType common = is_float(base.dtype()) && is_small ? base.dtype() : f64;
   return replace(b, cast(cast(base, common).then(op, {cast(exponent, common)}), base.dtype()));
 }
 
-/// Less and Greater took no integers before opset 9. Rounding keeps the order against a small number.
+/// Whether f64 holds each element, and keeps its order against any other integer when it rounds that.
+inline bool is_exact_in_f64(const Value& integers) {
+  if (float_holding(integers.type.dtype) != undefined) return true;
+  const std::optional<Dims> elements = dims_of(integers);
+  const auto is_small = [](Dim k) { return k.is_known() && k.value() == static_cast<std::int32_t>(k.value()); };
+  return elements && std::all_of(elements->begin(), elements->end(), is_small);
+}
+
+/// Less and Greater took no integers before opset 9. Two that round to the same f64 have a small difference.
 template <class Comparison>
 Status compare_as_floats(const Comparison& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(9) || !is_integral(b.input(0).dtype)) return {};
-  const auto is_small = [&](std::int64_t k) {
-    return b.integer(k) && b.integer(k) == static_cast<std::int32_t>(*b.integer(k));
-  };
-  const DType real = is_small(0) || is_small(1) ? f64 : float_holding(b.input(0).dtype);
-  return real == undefined ? Status() : replace(b, cast(Term(b, 0), real).then(op, {cast(Term(b, 1), real)}));
+  const DType real = float_holding(b.input(0).dtype) == f32 ? f32 : f64;
+  const Term x = cast(Term(b, 0), real);
+  const Term y = cast(Term(b, 1), real);
+  if (is_exact_in_f64(*b.operand(0)) || is_exact_in_f64(*b.operand(1))) return replace(b, x.then(op, {y}));
+  const Term difference = cast(cast(Term(b, 0), i64) - cast(Term(b, 1), i64), f64);
+  return replace(
+      b, either(x.then(op, {y}), both(negated(y.then(op, {x})), difference.then(op, {scalar(b, f64, 0)}))));
+}
+
+/// Equal took no strings before opset 19, but Unique can number them. Nor did it take u64 before opset 11.
+inline Status equal_by_numbers(const Equal&, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  const Term y(b, 1);
+  if (opsets.lacks(11) && x.dtype() == u64) return replace(b, is_equal(cast(x, i64), cast(y, i64)));
+  if (!opsets.lacks(19) || x.dtype() != string) return {};
+  const Term first = flattened(x);
+  const Term count = size_along(first, 0);
+  const Term numbered = concat(0, {first, flattened(y)}).then(Unique{}, {}, 3)[Unique::inverse_indices];
+  return replace(b, is_equal(reshaped(slice(numbered, 0, 0, count), x.then(Shape{})),
+                             reshaped(slice(numbered, 0, count, to_the_end), y.then(Shape{}))));
 }
 
 /// Equal took no floats before opset 11.
@@ -95,54 +138,6 @@ inline Status drop_idle_options(const Cast& op, Builder& b, OpsetChange opsets) 
   if (opsets.lacks(24) && op.to != f8e8m0) plain.round_mode = Cast{}.round_mode;
   return plain.saturate == op.saturate && plain.round_mode == op.round_mode ? Status()
                                                                             : rebuild(b, plain, b.inputs);
-}
-
-inline Status cast_integer_bits(const BitCast& op, Builder& b, OpsetChange opsets) {
-  const DType from = b.input(0).dtype;
-  const bool keeps_bits = from == op.to || ((integers | boolean).contains(from) && integers.contains(op.to));
-  return opsets.lacks(26) && keeps_bits ? replace(b, cast(Term(b, 0), op.to)) : Status();
-}
-
-inline constexpr int bitwise_since = 18;
-
-/// In two's complement, `~x` is `-1 - x`.
-inline Status complement(const BitwiseNot&, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(bitwise_since)) return {};
-  const Term x(b, 0);
-  return replace(b, cast(scalar(b, i64, -1) - cast(x, i64), x.dtype()));
-}
-
-/// `x & y` on the lowest `count` bits, at most 32, of two i64s: each bit goes to a place on a further axis.
-inline Term common_low_bits(Term x, Term y, int count) {
-  Builder& b = x.builder();
-  Ints powers;
-  for (int bit = 0; bit < count; ++bit) powers.push_back(std::int64_t{1} << bit);
-  const auto bits_of_each = [&](Term number) {
-    const Term low = number.then(Mod{}, {scalar(b, i64, 2 * static_cast<double>(powers.back()))});
-    return (unsqueeze(low, {-1}) / ints(b, powers)).then(Mod{}, {scalar(b, i64, 2)});
-  };
-  return (bits_of_each(x) * bits_of_each(y) * ints(b, powers))
-      .then(ReduceSum{.keepdims = false}, {ints(b, {-1})});
-}
-
-inline Term common_bits(Term x, Term y, int count) {
-  constexpr int half = 32;
-  if (count <= half) return common_low_bits(x, y, count);
-  const Term unit = scalar(x.builder(), i64, 0x1p32);
-  const auto high = [&](Term number) { return (number - number.then(Mod{}, {unit})) / unit; };
-  const Term signed_high = cast(cast(common_low_bits(high(x), high(y), half), i32), i64);
-  return signed_high * unit + common_low_bits(x, y, half);
-}
-
-template <class T>
-Status combine_bits(const T&, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(bitwise_since)) return {};
-  const DType dtype = b.input(0).dtype;
-  const Term x = cast(Term(b, 0), i64);
-  const Term y = cast(Term(b, 1), i64);
-  const Term common = common_bits(x, y, bits_of(dtype));
-  if constexpr (std::is_same_v<T, BitwiseAnd>) return replace(b, cast(common, dtype));
-  return replace(b, cast((x - common) + (std::is_same_v<T, BitwiseOr> ? y : y - common), dtype));
 }
 
 inline bool saturates_without_infinity(DType to, bool saturate) {
@@ -167,11 +162,10 @@ inline Status cast_to_stated_type(const CastLike& op, Builder& b, OpsetChange op
 }
 
 inline constexpr std::array elementwise{
-    adapter<sum_in_pairs<Sum>>,        adapter<sum_in_pairs<Mean>>,         adapter<choose_extreme<Min>>,
-    adapter<choose_extreme<Max>>,      adapter<state_open_bounds>,          adapter<unify_power>,
-    adapter<compare_as_floats<Less>>,  adapter<compare_as_floats<Greater>>, adapter<equal_by_order>,
-    adapter<drop_idle_options>,        adapter<cast_integer_bits>,          adapter<complement>,
-    adapter<combine_bits<BitwiseAnd>>, adapter<combine_bits<BitwiseOr>>,    adapter<combine_bits<BitwiseXor>>,
-    adapter<saturate_first>,           adapter<cast_to_stated_type>};
+    adapter<sum_in_pairs<Sum>>,       adapter<sum_in_pairs<Mean>>,         adapter<choose_extreme<Min>>,
+    adapter<choose_extreme<Max>>,     adapter<state_open_bounds>,          adapter<unify_power>,
+    adapter<compare_as_floats<Less>>, adapter<compare_as_floats<Greater>>, adapter<equal_by_order>,
+    adapter<drop_idle_options>,       adapter<equal_by_numbers>,           adapter<saturate_first>,
+    adapter<cast_to_stated_type>};
 
 }  // namespace opkit::adapters

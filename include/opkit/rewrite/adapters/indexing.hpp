@@ -1,4 +1,4 @@
-// Adapters for the ops that gather, scatter, mask and pad.
+// Adapters for the ops that gather and mask.
 #pragma once
 
 #include <array>
@@ -6,8 +6,6 @@
 #include <optional>
 
 #include "opkit/ops/masks.hpp"
-#include "opkit/ops/pad.hpp"
-#include "opkit/ops/scatter.hpp"
 #include "opkit/rewrite/adapters/common.hpp"
 
 namespace opkit::adapters {
@@ -25,13 +23,6 @@ inline Status one_hot_from_start(const OneHot& op, Builder& b, OpsetChange opset
   const Term index = wrapped(cast(Term(b, 0), i64), depth);
   // What is still negative is out of range, and runtimes would wrap it once more.
   return rebuild(b, op, with_input(b, 0, where(index < 0, depth, index)));
-}
-
-/// 0, 1, 2... along `axis` of a tensor like `model`, and of size 1 on the axes after it.
-inline Term places_along(Term model, std::int64_t axis) {
-  const Term places = iota(size_along(model, axis));
-  const Ints later = axis_range(1, model.rank() - axis);
-  return later.empty() ? places : unsqueeze(places, later);
 }
 
 /// Before opset 12, each tuple of indices has to begin with its place in the batch.
@@ -52,121 +43,51 @@ inline Status gather_flat(const GatherElements& op, Builder& b, OpsetChange opse
   if (!opsets.lacks(11)) return {};
   OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
-  const Term index = cast(Term(b, 1), i64);
-  Term place;
-  for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Term size = size_along(x, axis);
-    place = sum_of(place ? place * size : Term(),
-                   axis == wrap_axis(op.axis, x.rank()) ? wrapped(index, size) : places_along(index, axis));
-  }
-  return replace(b, gather(reshape(x, {-1}), 0, place));
+  return replace(b, gather(flattened(x), 0, flat_places(x, Term(b, 1), op.axis)));
 }
 
-template <class T>
-Status check_reduction(const T& op, Builder&, OpsetChange opsets) {
-  const bool is_extreme = op.reduction == ScatterReduction::max || op.reduction == ScatterReduction::min;
-  return opsets.lacks(18) && is_extreme ? needs_opset("a reduction by max or min", 18) : Status();
-}
-
-inline Status scatter_by_old_name(const ScatterElements& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(11) || op.reduction != ScatterReduction::none) return {};
-  if (opsets.lacks(9)) return needs_opset("the op", 9);
-  return rebuild(b, Scatter{op.axis}, with_input(b, 1, wrapped(Term(b, 1), size_along(Term(b, 0), op.axis))));
-}
-
-inline Status write_cache_by_elements(const TensorScatter& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(24)) return {};
-  OPKIT_TRY(expect_known_ranks(b));
-  const Term cache(b, TensorScatter::past_cache);
-  const Term update(b, TensorScatter::update);
-  const Term first(b, TensorScatter::write_indices);
-  const std::int64_t axis = wrap_axis(op.axis, cache.rank());
-  Term places =
-      sum_of(places_along(update, axis), first ? unsqueeze(first, axis_range(1, cache.rank())) : Term());
-  if (op.mode == TensorScatter::Mode::circular) places = places.then(Mod{}, {size_along(cache, axis)});
-  return replace(b, cache.then(ScatterElements{axis}, {places.then(Expand{}, {update.then(Shape{})}), update}));
-}
+/// For each place of the last two axes, the number of its diagonal.
+inline Term diagonals_of(Term x) { return iota(size_along(x, -1)) - unsqueeze(iota(size_along(x, -2)), {1}); }
 
 inline Status mask_triangle(const Trilu& op, Builder& b, OpsetChange opsets) {
   const Term x(b, 0);
   if (!opsets.lacks(14) || !(numbers | bf16 | boolean).contains(x.dtype())) return {};
-  const Term diagonals = iota(size_along(x, -1)) - unsqueeze(iota(size_along(x, -2)), {1});
+  const Term diagonals = diagonals_of(x);
   const Term k = b.has_input(Trilu::k) ? as_scalar(Term(b, Trilu::k)) : scalar(b, i64, 0);
   const Term is_dropped = op.upper ? diagonals < k : diagonals > k;
   return replace(
       b, x.dtype() == boolean ? both(x, is_dropped.then(Not{})) : where(is_dropped, scalar_like(x, 0), x));
 }
 
-/// The amounts for every axis, of a Pad whose input has a known rank.
-inline Term all_pads(Builder& b) {
-  const Term pads(b, Pad::pads);
-  if (!b.has_input(Pad::axes)) return pads;
-  const std::int64_t rank = b.input(0).rank();
-  const Term zeros = ints(b, Ints(2 * rank, 0));
-  if (const std::optional<Ints> listed = b.ints(Pad::axes)) {
-    Ints places;
-    for (const std::int64_t side : {std::int64_t{0}, rank}) {
-      for (const std::int64_t axis : *listed) places.push_back(side + wrap_axis(axis, rank));
-    }
-    return spread(pads, places, zeros, 2 * rank);
-  }
-  const Term axes = wrapped(cast(Term(b, Pad::axes), i64), rank);
-  return zeros.then(ScatterElements{}, {concat(0, {axes, axes + rank}), pads});
-}
-
-inline Status pad_all_axes(const Pad& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(18) || !b.has_input(Pad::axes)) return {};
+inline Status one_hot_by_comparing(const OneHot& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
   OPKIT_TRY(expect_known_rank_of(b, 0));
-  return rebuild(b, op, {b.operand(0), all_pads(b).value(), b.operand(Pad::constant_value)});
+  const Term depth = cast(as_scalar(Term(b, OneHot::depth)), i64);
+  const std::int64_t axis = wrap_axis(op.axis, b.input(0).rank() + 1);
+  const Term index = unsqueeze(wrapped(cast(Term(b, 0), i64), depth), {axis});
+  const Term classes = Term::of(b, with_trailing_axes(b, iota(depth).value(), b.input(0).rank() - axis));
+  return replace(b, gather(flattened(Term(b, OneHot::values)), 0, cast(is_equal(index, classes), i64)));
 }
 
-/// Negative amounts crop first; then each axis is read round and round.
-inline Status wrap_by_gathering(const Pad& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(19) || op.mode != Pad::Mode::wrap) return {};
+inline Status eye_by_comparing(const EyeLike& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
+  return replace(b, cast(is_equal(diagonals_of(Term(b, 0)), integer(b, op.k)), b.output(0).dtype));
+}
+
+inline Status reverse_by_gathering(const ReverseSequence& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(10)) return {};
   OPKIT_TRY(expect_known_rank_of(b, 0));
-  const std::int64_t rank = b.input(0).rank();
-  const Term pads = all_pads(b);
-  const Term added = pads.then(Max{}, {scalar(b, i64, 0)});
-  const std::optional<Dims> amounts = dims_of(*pads.value());
-  Term x(b, 0);
-  if (may_be_negative(*pads.value())) x = x.then(Pad{}, {pads - added});
-  for (std::int64_t axis = 0; axis < rank; ++axis) {
-    if (amounts && (*amounts)[axis] == 0 && (*amounts)[rank + axis] == 0) continue;
-    const Term size = size_along(x, axis);
-    const Term before = gather(added, 0, axis);
-    x = gather(x, axis, (iota(before + size + gather(added, 0, rank + axis)) - before).then(Mod{}, {size}));
-  }
-  return replace(b, x);
-}
-
-inline Status pad_as_numbers(const Pad& op, Builder& b, OpsetChange opsets) {
-  const DType dtype = b.input(0).dtype;
-  const bool is_lacking = dtype == boolean ? opsets.lacks(13) : is_integral(dtype) && opsets.lacks(11);
-  return is_lacking ? select_in(b, op, float_holding(dtype)) : Status();
-}
-
-/// Division rounds toward zero, so the odd element is at the end whether it is added or cropped.
-inline Status crop_by_padding(const CenterCropPad& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(18)) return {};
   const Term x(b, 0);
-  const Term axes = op.axes.empty() ? Term() : ints(b, op.axes);
-  const Term growth = cast(Term(b, 1), i64) - (axes ? gather(x.then(Shape{}), 0, axes) : x.then(Shape{}));
-  const Term before = growth / 2;
-  return replace(b, x.then(Pad{}, {concat(0, {before, growth - before}), Term(), axes}));
+  const Term steps = places_along(x, op.time_axis);
+  const Term lengths =
+      unsqueeze(Term(b, ReverseSequence::sequence_lens), axis_range(1, x.rank() - op.batch_axis));
+  const Term places = where(steps < lengths, lengths - 1 - steps, steps);
+  return replace(b, x.then(GatherElements{.axis = op.time_axis}, {places.then(Expand{}, {x.then(Shape{})})}));
 }
 
-inline constexpr std::array indexing{adapter<gather_from_start>,
-                                     adapter<one_hot_from_start>,
-                                     adapter<gather_without_batch>,
-                                     adapter<gather_flat>,
-                                     adapter<check_reduction<ScatterElements>>,
-                                     adapter<check_reduction<ScatterND>>,
-                                     adapter<scatter_by_old_name>,
-                                     adapter<write_cache_by_elements>,
-                                     adapter<mask_triangle>,
-                                     adapter<pad_all_axes>,
-                                     adapter<wrap_by_gathering>,
-                                     adapter<pad_as_numbers>,
-                                     adapter<crop_by_padding>};
+inline constexpr std::array indexing{adapter<gather_from_start>,    adapter<one_hot_from_start>,
+                                     adapter<one_hot_by_comparing>, adapter<gather_without_batch>,
+                                     adapter<gather_flat>,          adapter<mask_triangle>,
+                                     adapter<eye_by_comparing>,     adapter<reverse_by_gathering>};
 
 }  // namespace opkit::adapters

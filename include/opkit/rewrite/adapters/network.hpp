@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <type_traits>
 
@@ -14,7 +15,7 @@
 #include "opkit/ops/pad.hpp"
 #include "opkit/ops/pool.hpp"
 #include "opkit/ops/recurrent.hpp"
-#include "opkit/rewrite/adapters/common.hpp"
+#include "opkit/rewrite/adapters/subgraphs.hpp"
 
 namespace opkit::adapters {
 
@@ -44,13 +45,13 @@ inline bool may_start_in_padding(const WindowAxis& axis) {
          !provably_equal(counted, axis.output);
 }
 
-inline Term padded_image(Term x, const WindowAxes& axes) {
+inline Term padded_image(Term x, const WindowAxes& axes, Term value = {}) {
   Ints amounts(2 * (axes.size() + 2), 0);
   for (std::int64_t k = 0; k < axes.size(); ++k) {
     amounts[2 + k] = axes[k].pad_before.value();
     amounts[axes.size() + 4 + k] = axes[k].pad_after.value();
   }
-  return amounts == Ints(amounts.size(), 0) ? x : x.then(Pad{}, {ints(x.builder(), amounts)});
+  return amounts == Ints(amounts.size(), 0) ? x : x.then(Pad{}, {ints(x.builder(), amounts), value});
 }
 
 /// States `ceil_mode` as further padding. That never counts towards a mean, so padding that does is added
@@ -147,6 +148,23 @@ inline Status average_by_convolving(const AveragePool& op, Builder& b, OpsetChan
   return replace(b, total / cells);
 }
 
+/// Axis by axis, the taps of each window are gathered on a further axis.
+inline Status maximum_by_gathering(const MaxPool& op, Builder& b, OpsetChange opsets) {
+  if (!is_dilated(op) || !opsets.lacks(dilations_since<MaxPool>) || b.has_output(1)) return {};
+  const WindowAxes axes = windows_of(op, b.input(0));
+  if (std::any_of(axes.begin(), axes.end(), [](const WindowAxis& axis) { return !axis.pad_after.is_known(); }))
+    return unsupported("its padding depends on the size of the image");
+  Term x =
+      padded_image(Term(b, 0), axes, scalar(b, b.input(0).dtype, -std::numeric_limits<double>::infinity()));
+  for (std::int64_t k = 0; k < axes.size(); ++k) {
+    const WindowAxis& axis = axes[k];
+    const Term starts = iota((size_along(x, 2 + k) - axis.extent().value()) / axis.stride + 1) * axis.stride;
+    const Term taps = unsqueeze(starts, {1}) + iota(integer(b, axis.kernel.value())) * axis.dilation;
+    x = gather(x, 2 + k, taps).then(ReduceMax{.keepdims = false}, {ints(b, {3 + k})});
+  }
+  return replace(b, x);
+}
+
 inline Status pool_as_floats(const MaxPool& op, Builder& b, OpsetChange opsets) {
   return opsets.lacks(12) ? select_in(b, op, float_holding(b.input(0).dtype)) : Status();
 }
@@ -189,13 +207,11 @@ inline Status fit_mask(const Attention& op, Builder& b, OpsetChange opsets) {
   return rebuild(b, op, with_input(b, Attention::attn_mask, mask.then(Expand{}, {list_of(b, {total})})));
 }
 
-/// Token by token, so the number of tokens must be fixed. Operands are [batch, heads, size] for each.
-inline Status unroll_linear_attention(const LinearAttention& op, Builder& b, OpsetChange opsets) {
+/// Token by token: in a Loop, unless there are only a few. Operands are [batch, heads, size] for each.
+inline Status attend_token_by_token(const LinearAttention& op, Builder& b, OpsetChange opsets) {
   using Layer = LinearAttention;
-  constexpr std::int64_t most_tokens = 256;
+  constexpr std::int64_t most_unrolled = 256;
   if (!opsets.lacks(27)) return {};
-  const std::int64_t count = Term(b, Layer::query).dim(1).known().value_or(0);
-  if (count < 1 || count > most_tokens) return needs_opset("a long or varying number of tokens", 27);
   const auto operand = [&](Layer::Input k) { return cast(Term(b, k), f32); };
   const auto columns = [&](Layer::Input k) {
     if (!b.has_input(k)) return Term();
@@ -213,16 +229,28 @@ inline Status unroll_linear_attention(const LinearAttention& op, Builder& b, Ops
   if (!state)
     state = filled(
         list_of(b, {size_along(keys, 0), op.kv_num_heads, size_along(keys, 3), size_along(values, 3)}), f32, 0);
-  SmallVector<Term> results;
-  for (std::int64_t token = 0; token < count; ++token) {
+  const auto step = [&](Term token, Span<Term> carried) -> Terms {
     const Term key = gather(keys, 1, token);
+    const Term kept = decays ? carried[0] * gather(decays, 1, token) : carried[0];
     Term value = as_rows(gather(values, 1, token));
-    if (decays) state = state * gather(decays, 1, token);
-    if (rates) value = (value - as_rows(key).then(MatMul{}, {state})) * gather(rates, 1, token);
-    state = state + key * value;
-    results.push_back(reshape(gather(queries, 1, token).then(MatMul{}, {state}), {0, 1, -1}));
+    if (rates) value = (value - as_rows(key).then(MatMul{}, {kept})) * gather(rates, 1, token);
+    const Term next = kept + key * value;
+    return {next, gather(queries, 1, token).then(MatMul{}, {next}).then(Flatten{})};
+  };
+  Term joined;
+  if (const std::int64_t count = queries.dim(1).known().value_or(0); count >= 1 && count <= most_unrolled) {
+    Terms rows;
+    for (std::int64_t token = 0; token < count; ++token) {
+      const Terms results = step(integer(b, token), {state});
+      state = results[0];
+      rows.push_back(unsqueeze(results[1], {1}));
+    }
+    joined = concat(1, rows);
+  } else {
+    const Terms results = repeat(size_along(keys, 1), {state}, 1, step);
+    state = results[0];
+    joined = transpose(results[1], {1, 0, 2});
   }
-  const Term joined = concat(1, results);
   const Term result = op.scale != 0 ? joined * op.scale : joined / cast(size_along(keys, 3), f32).then(Sqrt{});
   return terms::replace(
       b, {cast(result, b.input(Layer::query).dtype), b.has_output(1) ? cast(state, b.output(1).dtype) : state});
@@ -237,11 +265,12 @@ inline constexpr std::array network{adapter<round_down<MaxPool>>,
                                     adapter<norm_by_convolving>,
                                     adapter<average_by_convolving>,
                                     adapter<pool_as_floats>,
+                                    adapter<maximum_by_gathering>,
                                     adapter<add_zero_bias>,
                                     adapter<put_steps_first<RNN>>,
                                     adapter<put_steps_first<GRU>>,
                                     adapter<put_steps_first<LSTM>>,
                                     adapter<fit_mask>,
-                                    adapter<unroll_linear_attention>};
+                                    adapter<attend_token_by_token>};
 
 }  // namespace opkit::adapters

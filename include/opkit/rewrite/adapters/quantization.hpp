@@ -1,11 +1,16 @@
-// Adapters for QuantizeLinear and DequantizeLinear. They stay themselves wherever the target can say the same,
-// since back ends look for them, and become arithmetic only where it cannot.
+// Adapters for quantized ops. QuantizeLinear and DequantizeLinear stay themselves wherever the target can say
+// the same, since back ends look for them, and become arithmetic only where it cannot.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 
-#include "opkit/ops/activation.hpp"
+#include "opkit/ops/conv.hpp"
+#include "opkit/ops/matmul.hpp"
 #include "opkit/ops/quantize.hpp"
 #include "opkit/rewrite/adapters/common.hpp"
 
@@ -82,6 +87,51 @@ inline Status quantize(const QuantizeLinear& op, Builder& b, OpsetChange opsets)
   return is_plain ? Status() : replace(b, x.then(plain, {scale, zero_point}));
 }
 
-inline constexpr std::array quantization{adapter<dequantize>, adapter<quantize>};
+inline Status quantize_by_range(const DynamicQuantizeLinear&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11)) return {};
+  const Term x(b, 0);
+  const Term with_zero = concat(0, {flattened(x), unsqueeze(scalar(b, f32, 0), {0})});
+  const Term low = with_zero.then(ReduceMin{.keepdims = false});
+  const Term range = with_zero.then(ReduceMax{.keepdims = false}) - low;
+  const Term scale = where(range > 0, range / UINT8_MAX, 1);
+  const Term zero_point = (low * -1).then(QuantizeLinear{}, {scale});
+  return terms::replace(b, {x.then(QuantizeLinear{}, {scale, zero_point}), scale, zero_point});
+}
+
+/// No element is larger in size. It follows how the integer products take the zero point from their bytes.
+inline double largest_magnitude(const Value& integers) {
+  if (integers.constant != nullptr) {
+    double largest = 0;
+    for (std::int64_t k = 0; k < integers.constant->size(); ++k)
+      largest = std::max(largest, std::fabs(read_real(*integers.constant, k)));
+    return largest;
+  }
+  const auto of_operand = [&](std::int64_t k) { return largest_magnitude(*integers.producer->operand(k)); };
+  if (made_by<Cast>(&integers) != nullptr && (i8 | u8).contains(integers.producer->input(0).dtype))
+    return UINT8_MAX;
+  if (made_by<Unsqueeze>(&integers) != nullptr || made_by<Reshape>(&integers) != nullptr) return of_operand(0);
+  if (made_by<Sub>(&integers) != nullptr && std::isfinite(of_operand(1))) return of_operand(0) + of_operand(1);
+  return std::numeric_limits<double>::infinity();
+}
+
+/// What ConvInteger and MatMulInteger decompose into. Floats multiply and add small integers exactly.
+template <class Product>
+Status multiply_as_floats(const Product& op, Builder& b, OpsetChange opsets) {
+  constexpr bool is_conv = std::is_same_v<Product, Conv>;
+  if (!opsets.lacks(is_conv ? 10 : 9) || b.input(0).dtype != i32) return {};
+  const double largest_term = largest_magnitude(*b.operand(0)) * largest_magnitude(*b.operand(1));
+  if (!(largest_term <= 0x1p20)) return {};
+  const Dim depth = is_conv && b.input(1).has_rank ? product(b.input(1).dims.from(1))
+                    : is_conv                      ? Dim::invalid()
+                                                   : Term(b, 0).dim(-1);
+  const DType real =
+      depth.is_known() && static_cast<double>(depth.value()) * largest_term <= 0x1p24 ? f32 : f64;
+  const Term sums = cast(Term(b, 0), real).then(op, {cast(Term(b, 1), real), cast(Term(b, 2), real)});
+  return replace(b, cast(cast(sums, i64), i32));
+}
+
+inline constexpr std::array quantization{adapter<dequantize>, adapter<quantize>, adapter<quantize_by_range>,
+                                         adapter<multiply_as_floats<Conv>>,
+                                         adapter<multiply_as_floats<MatMul>>};
 
 }  // namespace opkit::adapters

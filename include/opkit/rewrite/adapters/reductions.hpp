@@ -79,6 +79,15 @@ inline Status largest_floats(const TopK& op, Builder& b, OpsetChange opsets) {
   return terms::replace(b, {cast(ordered(found[0]), x.dtype()), found[1]});
 }
 
+/// Before opset 10 the count is an attribute, so one that varies is cut from the whole order.
+inline Status sort_whole_axis(const TopK& op, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  if (!opsets.lacks(10) || b.integer(1) || !x.dim(op.axis).is_known()) return {};
+  const Terms sorted = x.then(op, {list_of(b, {size_along(x, op.axis)})}, 2);
+  const Term count = as_scalar(Term(b, 1));
+  return terms::replace(b, {slice(sorted[0], op.axis, 0, count), slice(sorted[1], op.axis, 0, count)});
+}
+
 /// Before opset 13, `axis` stands for all later axes too, so it has to be the last one.
 template <class T>
 Status along_last_axis(const T& op, Builder& b, OpsetChange opsets) {
@@ -102,30 +111,6 @@ inline Status normalize_groups_in_parts(const GroupNormalization& op, Builder& b
   return opsets.lacks(21) ? op.decompose(b) : Status();
 }
 
-/// Each round multiplies every element by the one twice as far back as before.
-inline Status multiply_by_doubling(const CumProd& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(26)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
-  const Term x(b, 0);
-  const std::optional<std::int64_t> known_axis = b.integer(1);
-  Dim longest = 1;
-  for (const Dim size : b.input(0).dims) longest = max(longest, size);
-  if (known_axis) longest = x.dim(*known_axis);
-  if (!longest.is_known()) return needs_opset("an axis of unknown length", 26);
-
-  const Term axis = wrapped(cast(as_scalar(Term(b, 1)), i64), x.rank());
-  const Term length = gather(x.then(Shape{}), 0, axis);
-  Term y = reshaped(x, sizes_around(x.then(Shape{}), axis));
-  const auto shifted = [&](Term row, std::int64_t by) {
-    const Term ones = filled(list_of(b, {size_along(row, 0), by, size_along(row, 2)}), x.dtype(), 1);
-    return op.reverse ? slice(concat(1, {row, ones}), 1, by, to_the_end)
-                      : slice(concat(1, {ones, row}), 1, 0, length);
-  };
-  if (op.exclusive) y = shifted(y, 1);
-  for (std::int64_t by = 1; by < longest.value(); by *= 2) y = y * shifted(y, by);
-  return replace(b, reshaped(y, x.then(Shape{})));
-}
-
 template <class... Reductions>
 constexpr auto reductions_with(registry<Reductions...>) {
   return std::array{adapter<extreme_in_i32<ReduceMin>>,
@@ -134,7 +119,7 @@ constexpr auto reductions_with(registry<Reductions...>) {
                     adapter<rank_backwards<ArgMax>>,
                     adapter<rank_backwards<ArgMin>>,
                     adapter<largest_floats>,
-                    adapter<multiply_by_doubling>,
+                    adapter<sort_whole_axis>,
                     adapter<along_last_axis<Softmax>>,
                     adapter<along_last_axis<LogSoftmax>>,
                     adapter<along_last_axis<Hardmax>>,

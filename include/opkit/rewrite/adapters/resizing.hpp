@@ -5,18 +5,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "opkit/ops/resize.hpp"
-#include "opkit/rewrite/adapters/common.hpp"
+#include "opkit/rewrite/adapters/resampler.hpp"
 
 namespace opkit::adapters {
-
-using Coordinates = Resize::CoordinateTransformationMode;
-using Rounding = Resize::NearestMode;
-
-/// Absent if the node has an empty tensor in its place.
-inline Term resize_input(Builder& b, Resize::Input k) {
-  return b.has_input(k) && !(b.input(k).has_rank && b.input(k).size() == 0) ? Term(b, k) : Term();
-}
 
 inline Status resize_all_axes(const Resize& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(18) || op.axes.empty()) return {};
@@ -48,13 +39,18 @@ inline Status drop_idle_policies(const Resize& op, Builder& b, OpsetChange opset
   return opsets.lacks(18) && !is_plain ? rebuild(b, plain, b.inputs) : Status();
 }
 
+inline Status resample_newer_kinds(const Resize& op, Builder& b, OpsetChange opsets) {
+  const bool has_policy = op.antialias || op.keep_aspect_ratio_policy != Resize::KeepAspectRatioPolicy::stretch;
+  const bool is_symmetric = op.coordinate_transformation_mode == Coordinates::half_pixel_symmetric;
+  return (opsets.lacks(18) && has_policy) || (opsets.lacks(19) && is_symmetric) ? resample(op, b) : Status();
+}
+
 /// Opset 13 dropped `tf_half_pixel_for_nn`, which lies half an element beyond `half_pixel`.
 inline Status shift_by_rounding(const Resize& op, Builder& b, OpsetChange opsets) {
   if (opsets.lacks(13) || op.coordinate_transformation_mode != Coordinates::tf_half_pixel_for_nn) return {};
   const bool rounds_down =
       op.nearest_mode == Rounding::floor || op.nearest_mode == Rounding::round_prefer_floor;
-  if (op.mode != Resize::Mode::nearest || !rounds_down)
-    return unsupported("opset 13 dropped tf_half_pixel_for_nn, and only rounding down has an equivalent");
+  if (op.mode != Resize::Mode::nearest || !rounds_down) return resample(op, b);
   Resize shifted = op;
   shifted.coordinate_transformation_mode = Coordinates::half_pixel;
   shifted.nearest_mode = op.nearest_mode == Rounding::floor ? Rounding::round_prefer_ceil : Rounding::ceil;
@@ -108,22 +104,19 @@ inline Status resize_by_scales(const Resize& op, Builder& b, OpsetChange opsets)
   if (!opsets.lacks(11) || (!opsets.lacks(10) && !opsets.loses(11))) return {};
   const std::optional<Floats> scales = known_scales(b);
   const bool repeats = scales && repeats_elements(op, *scales);
-  if (!repeats && op.coordinate_transformation_mode != Coordinates::asymmetric)
-    return needs_opset("its kind of coordinates", 11);
-  if (op.antialias || op.keep_aspect_ratio_policy != Resize::KeepAspectRatioPolicy::stretch ||
-      op.mode == Resize::Mode::cubic)
-    return {};
-  const Term factors =
-      scales ? Term::of(b, b.add_constant(Tensor::vector<float>(*scales))) : resize_input(b, Resize::scales);
-  if (!factors) return needs_opset("input sizes", 11);
-
   const bool is_nearest = op.mode == Resize::Mode::nearest;
   Resize plain{.mode = op.mode, .coordinate_transformation_mode = Coordinates::asymmetric};
   if (is_nearest) plain.nearest_mode = repeats ? Rounding::floor : op.nearest_mode;
+  const Term factors =
+      scales ? Term::of(b, b.add_constant(Tensor::vector<float>(*scales))) : resize_input(b, Resize::scales);
+  if (!factors || op.mode == Resize::Mode::cubic ||
+      (!repeats && op.coordinate_transformation_mode != Coordinates::asymmetric) ||
+      (is_nearest && plain.nearest_mode != Resize::first_nearest_mode(contents_of(*factors.value()))))
+    return resample(op, b);
+
   if (!opsets.lacks(10)) return replace(b, Term(b, 0).then(plain, {Term(), factors}));
   if (!scales || std::any_of(scales->begin(), scales->end(), [](float scale) { return scale < 1; }))
-    return needs_opset("a scale that may be below 1", 10);
-  if (is_nearest && plain.nearest_mode != Rounding::floor) return needs_opset("its rounding", 11);
+    return resample(op, b);
   return replace(
       b, Term(b, 0).then(Upsample{is_nearest ? Upsample::Mode::nearest : Upsample::Mode::linear}, {factors}));
 }
@@ -139,8 +132,9 @@ inline Status spell_absent_inputs(const Resize& op, Builder& b, OpsetChange opse
   return operands == Operands(b.inputs) ? Status() : rebuild(b, op, operands);
 }
 
-inline constexpr std::array resizing{adapter<resize_all_axes>,     adapter<drop_idle_policies>,
-                                     adapter<spell_absent_inputs>, adapter<shift_by_rounding>,
-                                     adapter<resize_each_way>,     adapter<resize_by_scales>};
+inline constexpr std::array resizing{adapter<drop_idle_policies>, adapter<resample_newer_kinds>,
+                                     adapter<resize_all_axes>,    adapter<spell_absent_inputs>,
+                                     adapter<shift_by_rounding>,  adapter<resize_each_way>,
+                                     adapter<resize_by_scales>};
 
 }  // namespace opkit::adapters

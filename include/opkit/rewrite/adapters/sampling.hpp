@@ -8,7 +8,7 @@
 #include "opkit/ops/image.hpp"
 #include "opkit/ops/reduce.hpp"
 #include "opkit/ops/sampling.hpp"
-#include "opkit/rewrite/adapters/common.hpp"
+#include "opkit/rewrite/adapters/taps.hpp"
 
 namespace opkit::adapters {
 
@@ -21,14 +21,16 @@ class GridSampler {
   Term build() const {
     Builder& b = x_.builder();
     SmallVector<Tap> taps{Tap{}};
-    for (std::int64_t axis = 0; axis < rank_; ++axis) taps = combined(taps, axis);
+    for (std::int64_t axis = 0; axis < rank_; ++axis) {
+      const Term size = size_along(x_, 2 + axis);
+      taps = combined(taps, taps_along(axis, cast(size, x_.dtype())), size);
+    }
     const Term pixels = reshape(x_, {0, 0, -1});
     const Term shape = concat(0, {x_.then(Shape{.end = 2}), ints(b, {1})});
     Term total;
     for (const Tap& tap : taps) {
-      Term sample = pixels.then(GatherElements{.axis = 2}, {tap.place.then(Expand{}, {shape})});
-      if (tap.is_inside) sample = where(tap.is_inside, sample, 0);
-      total = sum_of(total, tap.weight ? sample * tap.weight : sample);
+      total =
+          sum_of(total, tap.weigh(pixels.then(GatherElements{.axis = 2}, {tap.place.then(Expand{}, {shape})})));
     }
     return reshaped(total, concat(0, {x_.then(Shape{.end = 2}), grid_.then(Shape{.start = 1, .end = -1})}));
   }
@@ -36,26 +38,7 @@ class GridSampler {
  private:
   using Padding = GridSample::PaddingMode;
 
-  /// Each member is [batch, 1, points], or absent.
-  struct Tap {
-    Term place{};
-    Term weight{};
-    Term is_inside{};
-  };
-
-  SmallVector<Tap> combined(const SmallVector<Tap>& outer_taps, std::int64_t axis) const {
-    const Term size = size_along(x_, 2 + axis);
-    SmallVector<Tap> taps;
-    for (const Tap& inner : taps_along(axis, cast(size, x_.dtype()))) {
-      for (const Tap& outer : outer_taps) {
-        taps.push_back({outer.place ? outer.place * size + inner.place : inner.place,
-                        outer.weight ? outer.weight * inner.weight : inner.weight,
-                        both(outer.is_inside, inner.is_inside)});
-      }
-    }
-    return taps;
-  }
-
+  /// The members of a tap are [batch, 1, points].
   SmallVector<Tap> taps_along(std::int64_t axis, Term size) const {
     const Term unit = reshape(gather(grid_, rank_ + 1, rank_ - 1 - axis), {0, 1, -1}) + 1;
     const Term place = op_.align_corners ? unit / 2 * (size - 1) : (unit * size - 1) / 2;
@@ -65,24 +48,24 @@ class GridSampler {
     const Term behind = scalar_like(ahead, 1) - ahead;
     if (op_.mode == GridSample::Mode::linear) return {tap(low, behind, size), tap(low + 1, ahead, size)};
 
-    constexpr double a = -0.75;  // of Keys's cubic kernel
-    const auto inner = [](Term t) { return (t * (a + 2) - (a + 3)) * t * t + 1; };
-    const auto outer = [](Term t) { return (((t - 5) * t + 8) * t - 4) * a; };
-    return {tap(low - 1, outer(ahead + 1), size), tap(low, inner(ahead), size),
-            tap(low + 1, inner(behind), size), tap(low + 2, outer(behind + 1), size)};
+    constexpr double a = -0.75;
+    return {tap(low - 1, outer_cubic(ahead + 1, a), size), tap(low, inner_cubic(ahead, a), size),
+            tap(low + 1, inner_cubic(behind, a), size), tap(low + 2, outer_cubic(behind + 1, a), size)};
   }
 
   Tap tap(Term place, Term weight, Term size) const {
     if (op_.padding_mode == Padding::reflection) place = reflected(place, size);
-    const Term clamped = place.then(Clip{}, {scalar_like(place, 0), size - 1});
-    return {cast(clamped, i64), weight, op_.padding_mode == Padding::zeros ? is_equal(place, clamped) : Term()};
+    Tap nearest = Tap::at(place, weight, size);
+    if (op_.padding_mode != Padding::zeros) nearest.is_inside = {};
+    return nearest;
   }
 
   /// About the centres of the outer pixels, or about their edges.
   Term reflected(Term place, Term size) const {
     const double edge = op_.align_corners ? 0 : 0.5;
     const Term span = (op_.align_corners ? size - 1 : size).then(Max{}, {scalar_like(size, 1)});
-    const Term phase = (place + edge).then(Abs{}).then(Mod{.fmod = true}, {span * 2});
+    const Term distance = (place + edge).then(Abs{});
+    const Term phase = distance - (distance / (span * 2)).then(Floor{}) * span * 2;
     return span - (phase - span).then(Abs{}) - edge;
   }
 

@@ -101,9 +101,37 @@ inline Status transform_frames(const STFT& op, Builder& b, OpsetChange opsets) {
   return replace(b, (window ? frames * unsqueeze(window, {1}) : frames).then(DFT{.onesided = op.onesided}));
 }
 
-inline constexpr std::array signals{
-    adapter<window_by_formula<HannWindow>>,     adapter<window_by_formula<HammingWindow>>,
-    adapter<window_by_formula<BlackmanWindow>>, adapter<transform_middle_axis>,
-    adapter<transform_along_stated_axis>,       adapter<transform_frames>};
+/// ONNX spaces the corners by the number of corners and not of gaps, and rounds each down to a bin.
+inline Status mel_by_formula(const MelWeightMatrix& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(signals_since)) return {};
+  constexpr double knee_hertz = 700;
+  const auto operand = [&](MelWeightMatrix::Input k, DType dtype) {
+    return cast(as_scalar(Term(b, k)), dtype);
+  };
+  const auto pitch = [&](MelWeightMatrix::Input k) { return (operand(k, f64) / knee_hertz + 1).then(Log{}); };
+  const Term bands = operand(MelWeightMatrix::num_mel_bins, i64);
+  const Term length = operand(MelWeightMatrix::dft_length, i64);
+  const Term low = pitch(MelWeightMatrix::lower_edge_hertz);
+  const Term step = (pitch(MelWeightMatrix::upper_edge_hertz) - low) / cast(bands + 2, f64);
+  const Term hertz = ((cast(iota(bands + 2), f64) * step + low).then(Exp{}) - 1) * knee_hertz;
+  const Term corners =
+      cast(cast(hertz * cast(length + 1, f64) / operand(MelWeightMatrix::sample_rate, f64), i64), f64);
+
+  const Term bins = unsqueeze(cast(iota(length / 2 + 1), f64), {1});
+  const Term peaks = slice(corners, 0, 1, bands + 1);
+  const Term starts = slice(corners, 0, 0, bands);
+  const Term ends = slice(corners, 0, 2, bands + 2);
+  const Term rising = where(bins < peaks, (bins - starts) / (peaks - starts), 1);
+  const Term weights = where(bins > peaks, (ends - bins) / (ends - peaks), rising);
+  return replace(b, cast(larger(weights, 0), op.output_datatype));
+}
+
+inline constexpr std::array signals{adapter<mel_by_formula>,
+                                    adapter<window_by_formula<HannWindow>>,
+                                    adapter<window_by_formula<HammingWindow>>,
+                                    adapter<window_by_formula<BlackmanWindow>>,
+                                    adapter<transform_middle_axis>,
+                                    adapter<transform_along_stated_axis>,
+                                    adapter<transform_frames>};
 
 }  // namespace opkit::adapters

@@ -1,0 +1,71 @@
+#include "rewrite/conversions.hpp"
+
+namespace opkit::test::conversions {
+
+TEST_CASE("A Scan of opset 8 becomes a Scan of Scans") {
+  const char* whole = R"((w: f32[2], s: f32[n, 2], x: f32[n, 4, 2]) {
+    last, all = Scan@8<num_scan_inputs=1, directions=[1], body=(a, b) { c = Add(Mul(a, w), b)  return c, Mul(c, f32[]{3}) }>(_, s, x)
+    return last, all
+  })";
+  check_converts(whole, 13, "Scan", {1, 3});
+  check_converts(whole, 7, {}, {1, 3});
+  check_converts_fed(
+      R"(Scan@8<num_scan_inputs=1, directions=[1], body=(a, b) { c = Add(a, b)  return c, Neg(c) }>(
+                          i64[3]{2, 4, 1}, f32[3, 2], f32[3, 4, 2])*2)",
+      11);
+}
+
+TEST_CASE("A Scan becomes a Loop") {
+  const char* scan =
+      R"(Scan@11<num_scan_inputs=2, scan_input_axes=[-1, 0], scan_input_directions=[0, 1], scan_output_axes=[-1],
+                                scan_output_directions=[1], body=(a, b, c) { d = Add(Mul(a, b), c)  return d, Neg(d) }>(
+                          f32[2], f32[2, n], f32[n, 2])*2)";
+  for (const int opset : {7, 10}) check_converts(scan, opset, {}, {1, 4});
+  check_converts("Scan@9<num_scan_inputs=1, body=(a) { return Neg(a) }>(f32[3, n])", 8, "Loop");
+}
+
+TEST_CASE("SequenceMap becomes a Loop, which collects tensors where it cannot carry a sequence") {
+  const char* map = R"((x: f32[n, 2], w: f32[2]) {
+    rows = SplitToSequence@17(x, i64[]{2})
+    sums, shapes = SequenceMap<body=(row, bias) { return Unsqueeze(Add(Mul(row, w), bias), i64[1]{0}), Shape(row) }>(rows, w)
+    return sums, shapes
+  })";
+  for (const int opset : {11, 13, 16}) check_converts(map, opset, {}, {0, 1, 5});
+}
+
+TEST_CASE("A rebuilt subgraph keeps those inside it, and what they read from outside") {
+  check_converts(R"((x: f32[n, 2], c: bool[]) {
+    return SequenceMap@17<body=(row) {
+      return If<then_branch=() { return Softmax<axis=0>(row) }, else_branch=() { return Add(row, ReduceSum(x)) }>(c)
+    }>(SplitToSequence(x))
+  })",
+                 11);
+  check_refused("SequenceMap@17<body=(a) { return custom.Mystery@1(a) }>(sequence<f32[2]>)", 13,
+                "unknown op Mystery");
+}
+
+TEST_CASE("Sequences leave a subgraph as tensors before opset 13") {
+  check_converts(R"((x: f32[n, 3]) {
+    items, last = Loop@13<body=(i, go, list, v) { next = Add(v, x)  return Identity(go), SequenceInsert(list, next), next }>(
+        i64[]{3}, bool[]{1}, SequenceEmpty(), x)
+    return items, last
+  })",
+                 11);
+  check_converts_fed(R"((x: f32[n]) {
+    return If@13<then_branch=() { return SequenceConstruct(x, Neg(x)) }, else_branch=() { return SequenceConstruct(Abs(x), x) }>(
+        Less(ReduceSum(x), f32[1]{0}))
+  })",
+                     11, {1, 2, 3});
+  check_converts("OptionalGetElement@18(SplitToSequence(f32[n]))", 11);
+  check_refused(
+      R"(Loop@13<body=(i, go, list) { return Identity(go), SequenceInsert(list, f32[1]{0}) }>(i64[], bool[]{1}, sequence<f32[...]>))",
+      11, "passing on a sequence needs opset 13");
+}
+
+TEST_CASE("LinearAttention over any number of tokens") {
+  check_converts(R"(LinearAttention@27<q_num_heads=4, kv_num_heads=2>(
+                      f32[2, n, 8], f32[2, n, 4], f32[2, n, 6], _, f32[2, n, 2], f32[2, n, 1])*2)",
+                 13, {}, {1, 4});
+}
+
+}  // namespace opkit::test::conversions
