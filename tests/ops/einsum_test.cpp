@@ -36,11 +36,18 @@ TEST_CASE("Einsum as products of matrices") {
              "MatMul(f32[batch, seq, 4], f32[4, 5])");
 }
 
-TEST_CASE("Einsum by loops") {
+TEST_CASE("Einsum with a diagonal, or a sum over an ellipsis") {
   check_run(R"(Einsum<equation="...ii->...i">(f32[2, 2, 2]{0..}))", "f32[2, 2]{0, 3, 4, 7}");
   check_run(R"(Einsum<equation="iji,j">(i32[2, 3, 2]{0..}, i32[3]{1, -1, 2}))", "i32[]{26}");
   check_run(R"(Einsum<equation="...i->i">(f32[2, 2]{0..}))", "f32[2]{2, 4}");
   check_run(R"(Einsum<equation="ii">(f32[0, 0]{}))", "f32[]{0}");
+}
+
+TEST_CASE("Einsum by loops, where ranks are not known") {
+  check_runs(R"(Einsum<equation="...ii->...i">(f32[...]))",
+             {{"f32[2, 2, 2]{0..}", "f32[2, 2]{0, 3, 4, 7}"}, {"f32[2, 2]{1..}", "f32[2]{1, 4}"}});
+  check_runs(R"(Einsum<equation="iji,j">(i32[...], i32[...]))",
+             {{"i32[2, 3, 2]{0..}; i32[3]{1, -1, 2}", "i32[]{26}"}});
 }
 
 }  // namespace opkit::test

@@ -137,7 +137,8 @@ class NodeConverter final : public Assembler {
     Node& twin = make_node(reading.op, reading.operands, twins);
     for (const Value* output : outputs) {
       const Node* analysed = output != nullptr ? output->producer : nullptr;
-      if (analysed != nullptr && analysed->source->id == written.id) twin.bodies = analysed->bodies;
+      if (analysed != nullptr && !analysed->bodies.empty() && analysed->source->id == written.id)
+        twin.bodies = analysed->bodies;
     }
     return twin;
   }
