@@ -62,6 +62,14 @@ set_tests_properties(fuzz PROPERTIES ENVIRONMENT ASAN_OPTIONS=allocator_may_retu
 add_dependencies(cli_tests opkit_cli)
 target_compile_definitions(cli_tests PRIVATE OPKIT_TOOL="$<TARGET_FILE:opkit_cli>")
 
+# Only ThreadSanitizer makes this worth its compile time. One instruction set has all the code that threads share.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  add_executable(threads_tests threads/sharing.cpp support/notation.cpp)
+  target_compile_definitions(threads_tests PRIVATE OPKIT_ONLY_TARGET=portable)
+  target_link_libraries(threads_tests PRIVATE opkit_test_main)
+  add_test(NAME threads COMMAND threads_tests)
+endif()
+
 # The count is that of the training script's own NumPy code.
 add_test(NAME embedded_example COMMAND digits)
 set_tests_properties(embedded_example PROPERTIES PASS_REGULAR_EXPRESSION "\n196 of 200 right")
