@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -11,19 +12,13 @@
 namespace opkit::cli {
 namespace {
 
-using Counts = std::vector<std::pair<std::string, std::int64_t>>;
+using Counts = std::map<std::string, std::int64_t>;
 
 /// The summary stays short; --json has everything.
 constexpr std::size_t most_rows = 15;
 
 std::string counted(std::int64_t count, std::string_view noun) {
   return opkit::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-void tally(Counts& counts, std::string key) {
-  const auto known =
-      std::find_if(counts.begin(), counts.end(), [&](const auto& entry) { return entry.first == key; });
-  ++(known != counts.end() ? *known : counts.emplace_back(std::move(key), 0)).second;
 }
 
 std::string counts_section(std::string_view title, const Counts& counts, std::string_view noun) {
@@ -65,7 +60,7 @@ Counts unknown_ops(const AnyModel& model) {
   for (const Node* node : model.nodes()) {
     const SourceNode& written = *node->source;
     if (!node->op && !std::binary_search(faulty.begin(), faulty.end(), &written))
-      tally(counts, opkit::format("{}{}{}", written.domain, written.domain.empty() ? "" : ".", written.op));
+      ++counts[opkit::format("{}{}{}", written.domain, written.domain.empty() ? "" : ".", written.op)];
   }
   return counts;
 }
@@ -110,8 +105,8 @@ std::string blockers_text(const AnyReport& report) {
 std::string support_text(const Support& support) {
   Counts declined;
   for (const DeclinedPart& part : support.parts.declined)
-    tally(declined, part.reason.test != nullptr ? opkit::format("{} {}", part.reason.id, *part.reason.test)
-                                                : to_string(part.reason));
+    ++declined[part.reason.test != nullptr ? opkit::format("{} {}", part.reason.id, *part.reason.test)
+                                           : to_string(part.reason)];
   const std::string platform = to_string(support.report.platform());
   return opkit::format("{}{}{}: {}\n", printable(support.report.profile().name), platform.empty() ? "" : " ",
                        printable(platform), tallies_of(support)) +

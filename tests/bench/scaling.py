@@ -168,6 +168,58 @@ def unknown_ops(n):
     return chain_of(n, lambda k, x, y: [node(f"Op{k}", [x], [y], domain="local")])
 
 
+@family
+def faults(n):
+    nodes = [node("Flatten", ["x"], [y], axis=9) for y in names("y", n)]
+    return model(graph(nodes, [value("x")], names("y", n)))
+
+
+@family
+def late_sizes(n):
+    """All sizes depend on data."""
+
+    def link(k, x, y):
+        return [node("Less", [x, "one"], [f"m{k}"]), node("Compress", [x, f"m{k}"], [y])]
+
+    return chain_of(n // 2, link, constants={"one": np.float32(1)})
+
+
+@family
+def slices(n):
+    """Each size is an expression of the one before."""
+    constants = {"start": np.array([1]), "end": np.array([1 << 40])}
+    return chain_of(n, lambda k, x, y: [node("Slice", [x, "start", "end"], [y])], ("size",), constants=constants)
+
+
+@family
+def quantized(n):
+    def link(k, x, y):
+        return [
+            node("QuantizeLinear", [x, "scale", "zero"], [f"q{k}"]),
+            node("DequantizeLinear", [f"q{k}", "scale", "zero"], [f"d{k}"]),
+            node("MatMul", [f"d{k}", "w"], [y]),
+        ]
+
+    constants = {"scale": np.float32(0.1), "zero": np.int8(0), "levels": np.ones((4, 4), np.int8)}
+    made = chain_of(n // 3, link, (1, 4), constants=constants)
+    made.graph.node.insert(0, node("DequantizeLinear", ["levels", "scale", "zero"], ["w"]))
+    return made
+
+
+@family
+def loop_trips(n):
+    """A sequence that grows by an item in each trip."""
+    items = [helper.make_tensor_sequence_value_info(name, T.FLOAT, None) for name in ("items", "more")]
+    inputs = [value("i", (), T.INT64), value("go", (), T.BOOL), items[0]]
+    body = helper.make_graph([node("SequenceInsert", ["items", "x"], ["more"])], "body", inputs, [inputs[1], items[1]])
+    nodes = [
+        node("SequenceEmpty", [], ["none"]),
+        node("Loop", ["trips", "", "none"], ["all"], body=body),
+        node("ConcatFromSequence", ["all"], ["y"], axis=0),
+    ]
+    return model(graph(nodes, [value("x")], ["y"], {"trips": np.array(n)}))
+
+
 COMMANDS = {
     "shapes": "shapes m.onnx --cost -o out.onnx",
     "check": "check m.onnx",

@@ -17,8 +17,10 @@
 
 #include "opkit/analysis/model.hpp"
 #include "opkit/core/function_ref.hpp"
+#include "opkit/core/hash_index.hpp"
 #include "opkit/registry/schema.hpp"
 #include "opkit/symbolic/evaluate.hpp"
+#include "opkit/symbolic/store.hpp"
 
 namespace opkit {
 
@@ -50,7 +52,9 @@ class CostCounter {
   explicit CostCounter(const Module& module) : uses_(module.values.size()) {
     for (const Value* output : module.main->outputs) {
       for (const Dim dim : output->type.dims) {
-        if (is_symbol(dim) && bounds(dim).low == 0) output_sizes_.push_back(dim);
+        if (!is_symbol(dim) || bounds(dim).low != 0 || is_output_size(dim)) continue;
+        output_index_.insert(mix_dim(0, dim), output_sizes_.size());
+        output_sizes_.push_back(dim);
       }
     }
   }
@@ -190,9 +194,14 @@ class CostCounter {
     }
   }
 
+  bool is_output_size(Dim symbol) const {
+    return output_index_.find(mix_dim(0, symbol), [&](std::size_t k) { return output_sizes_[k] == symbol; })
+        .has_value();
+  }
+
   /// In any run whose outputs are not empty.
   bool is_at_most(Dim a, Dim b) const {
-    const auto from_one = [&](Dim symbol) { return output_sizes_.contains(symbol) ? symbol + 1 : symbol; };
+    const auto from_one = [&](Dim symbol) { return is_output_size(symbol) ? symbol + 1 : symbol; };
     return provably_at_most(a, b) || provably_at_most(0, substitute(b - a, from_one));
   }
 
@@ -216,8 +225,9 @@ class CostCounter {
                : result;
   }
 
-  SmallVector<Dim> output_sizes_;  // the symbols that are axes of the outputs
-  std::vector<Use> uses_;          // by value id
+  std::vector<Dim> output_sizes_;  // the symbols that are axes of the outputs
+  HashIndex output_index_;
+  std::vector<Use> uses_;  // by value id
 };
 
 }  // namespace detail

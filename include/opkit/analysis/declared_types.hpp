@@ -10,6 +10,7 @@
 
 #include "opkit/analysis/options.hpp"
 #include "opkit/core/arena.hpp"
+#include "opkit/core/hash_index.hpp"
 #include "opkit/core/result.hpp"
 #include "opkit/graph/type.hpp"
 #include "opkit/symbolic/dim_pool.hpp"
@@ -101,7 +102,12 @@ class DeclaredTypes {
   }
 
   bool is_dim_name(std::string_view name) const {
-    return std::find(dim_names_.begin(), dim_names_.end(), name) != dim_names_.end();
+    return dim_index_.find(hash_of(name), [&](std::size_t k) { return dim_names_[k] == name; }).has_value();
+  }
+
+  void add_dim_name(std::string_view name) {
+    dim_index_.insert(hash_of(name), dim_names_.size());
+    dim_names_.emplace_back(name);
   }
 
   Status expect_dim_name(std::string_view name) const {
@@ -124,7 +130,7 @@ class DeclaredTypes {
 
     const Dim named = expression ? *expression : dims_.symbol(dim.name);
     for_each_symbol(named, [&](Dim symbol) {
-      if (const std::string name = to_string(symbol); !is_dim_name(name)) dim_names_.push_back(name);
+      if (const std::string name = to_string(symbol); !is_dim_name(name)) add_dim_name(name);
     });
     return fix(named);
   }
@@ -134,8 +140,8 @@ class DeclaredTypes {
     std::string name =
         opkit::format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
     std::replace_if(name.begin(), name.end(), [](char c) { return !is_word_character(c); }, '_');
-    while (is_dim_name(name)) name += '_';
-    dim_names_.push_back(name);
+    while (is_dim_name(name)) name += format("_{}", dim_names_.size());
+    add_dim_name(name);
     return dims_.symbol(name);
   }
 
@@ -165,6 +171,7 @@ class DeclaredTypes {
   const AnalysisOptions& options_;
   RepeatedNames repeated_;
   std::vector<std::string> dim_names_;
+  HashIndex dim_index_;
   SmallVector<std::string_view> input_names_;
 };
 

@@ -130,7 +130,8 @@ class Rewriter final : public Assembler {
       if (old == nullptr) continue;
       successors_[to_size(old->id)] = values[k];
       Value& value = edit(values[k]);
-      value.uses += old->uses - (node_inputs.contains(&value) ? 1 : 0);
+      // A value that has no reader yet is new, which spares a node with many operands the search.
+      value.uses += old->uses - (value.uses > 0 && node_inputs.contains(&value) ? 1 : 0);
       if (value.source != no_source_value) continue;
       value.source = old->source;
       value.name = old->name;

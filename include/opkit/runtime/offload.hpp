@@ -12,6 +12,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -28,7 +30,6 @@ struct Offloaded final {
   static constexpr Domain domain{"opkit", 1};
 
   const Block* part = nullptr;
-  std::size_t value_count = 0;  ///< Of the part's module.
   const void* program = nullptr;
   Status (*run)(const void* program, RunContext&) = nullptr;
 
@@ -41,29 +42,31 @@ struct Offloaded final {
 
   Status infer(InferContext& ctx) const {
     if (part == nullptr) return invalid("only `offload` makes this op");
-    std::vector<const Value*> now(value_count);  // by id: what the part's values are for these inputs
-    for (std::int64_t k = 0; k < part->inputs.size(); ++k) now[to_size(part->inputs[k]->id)] = ctx.inputs[k];
+    Counterparts now;
+    for (std::int64_t k = 0; k < part->inputs.size(); ++k) now[part->inputs[k]] = ctx.inputs[k];
     for (const Node* node : part->nodes) {
       if (const Status outcome = infer_member(ctx, *node, now); !outcome)
         return outcome.within(to_string(*node));
     }
-    for (std::int64_t k = 0; k < part->outputs.size(); ++k)
-      ctx.set_type(k, now[to_size(part->outputs[k]->id)]->type);
+    for (std::int64_t k = 0; k < part->outputs.size(); ++k) ctx.set_type(k, now[part->outputs[k]]->type);
     return {};
   }
 
  private:
-  static Status infer_member(InferContext& ctx, const Node& node, std::vector<const Value*>& now) {
+  /// What the part's values are for the inputs at hand.
+  using Counterparts = std::unordered_map<const Value*, const Value*>;
+
+  static Status infer_member(InferContext& ctx, const Node& node, Counterparts& now) {
     SmallVector<const Value*> operands;
     for (const Value* input : node.inputs)
-      operands.push_back(input == nullptr || input->constant != nullptr ? input : now[to_size(input->id)]);
+      operands.push_back(input == nullptr || input->constant != nullptr ? input : now[input]);
     SmallVector<Value*> results;
     for (const Value* output : node.outputs) {
       results.push_back(output == nullptr ? nullptr : &ctx.arena().make<Value>());
       if (output == nullptr) continue;
       results.back()->type.dtype = output->type.dtype;
       results.back()->type.container = output->type.container;
-      now[to_size(output->id)] = results.back();
+      now[output] = results.back();
     }
     InferContext inner = ctx.inner(operands, results);
     OPKIT_TRY(detail::infer_shapes(node.op, inner));
@@ -116,13 +119,15 @@ class Offloader {
 
   Result<const Block*> make_part(Span<const Node*> nodes, Span<const Value*> inputs,
                                  Span<const Value*> outputs) {
+    std::unordered_set<const Value*> results;
     for (const Node* node : nodes) {
+      results.insert(node->outputs.begin(), node->outputs.end());
       if (!node->op || !node->bodies.empty())
         return unsupported("{}: an offloaded node needs a known op and no subgraph", *node);
     }
     SmallVector<const Value*> made;  // a node that only passes its input on makes nothing
     for (const Value* output : outputs) {
-      if (nodes.contains(output->producer) && !made.contains(output)) made.push_back(output);
+      if (results.erase(output) > 0) made.push_back(output);
     }
     return &arena().make<Block>(
         Block{arena().copy(inputs), arena().copy(nodes), arena().copy<const Value*>(made), {}});
@@ -130,8 +135,7 @@ class Offloader {
 
   void add(const Block& part, const void* program, decltype(Offloaded::run) run) {
     auto& node = arena().make<Node>();
-    node.op = {&op_def<Offloaded>,
-               &arena().make<Offloaded>(Offloaded{&part, module_->values.size(), program, run})};
+    node.op = {&op_def<Offloaded>, &arena().make<Offloaded>(Offloaded{&part, program, run})};
     node.source = part.nodes.front()->source;
     node.inputs = part.inputs;
     node.outputs = part.outputs;

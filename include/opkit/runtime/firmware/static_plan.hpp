@@ -59,15 +59,12 @@ class StaticPlan {
   Slot& state_output(std::size_t k) const {
     return *outputs[static_cast<std::int64_t>(program.ports.outputs.size() + k)];
   }
-  const Value& value_of(const Slot& slot) const {
-    return *program.module->values[to_size(&slot - workspace.slots.data())];
-  }
+  const Value& value_of(const Slot& slot) const { return *program.module->values[id_of(slot)]; }
 
   Place place_of(const Slot& slot) {
     const std::size_t root = schedule.lifetimes.root_of(const_cast<Slot*>(&slot));
     const Lifetimes::Life& life = schedule.lifetimes.lives()[root];
-    if (life.home != Lifetimes::Home::arena)
-      return {Place::Kind::input, std::find(inputs.begin(), inputs.end(), life.slot) - inputs.begin()};
+    if (life.home != Lifetimes::Home::arena) return {Place::Kind::input, input_positions_[id_of(*life.slot)]};
     const std::size_t buffer = layout_.buffer_of_life[root];
     if (const auto output = output_of_buffer_[buffer]) return {Place::Kind::output, *output};
     return {Place::Kind::arena, layout_.buffers[buffer].offset};
@@ -122,6 +119,8 @@ class StaticPlan {
   std::int64_t arena_bytes = 0;
 
  private:
+  std::size_t id_of(const Slot& slot) const { return to_size(&slot - workspace.slots.data()); }
+
   Status size_inputs() {
     std::int64_t k = 0;
     for (const Value* input : program.ports.inputs) {
@@ -140,6 +139,8 @@ class StaticPlan {
   Status lay_out() {
     Lifetimes& lifetimes = schedule.lifetimes;
     lifetimes.read(outputs, Lifetimes::forever);
+    input_positions_.assign(workspace.slots.size(), inputs.size());
+    for (std::int64_t k = 0; k < inputs.size(); ++k) input_positions_[id_of(*inputs[k])] = k;
     layout_ = Storage::lay_out(schedule);
     output_of_buffer_.resize(layout_.buffers.size());
 
@@ -166,6 +167,7 @@ class StaticPlan {
   }
 
   Storage::Layout layout_;
+  std::vector<std::int64_t> input_positions_;  // by value id
   std::vector<std::optional<std::int64_t>> output_of_buffer_;
   std::vector<std::optional<std::size_t>> staging_;
 };
