@@ -11,7 +11,6 @@
 #include "cli/inputs.hpp"
 #include "cli/model.hpp"
 #include "cli/printing.hpp"
-#include "opkit/runtime/thread_pool.hpp"
 
 namespace opkit::cli {
 namespace {
@@ -221,8 +220,8 @@ Result<std::string> bench_model(const Request& request) {
                    gather_inputs(request, program.inputs(), MissingInputs::make_up));
 
   const Stopwatch first_run;
-  ThreadPool pool(request.threads);
-  Runner runner = program.runner({.executor = &pool});
+  OPKIT_TRY_ASSIGN(const auto pool, start_threads(request));
+  Runner runner = program.runner({.executor = pool.get()});
   OPKIT_TRY_ASSIGN(const std::vector<Data> results, runner.run(inputs));
   timings.first_result_ms = timings.load_ms + first_run.ms();
   timings.arena_bytes = runner.arena_bytes();

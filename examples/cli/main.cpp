@@ -129,7 +129,7 @@ int main(int argc, char** argv) {
     return static_cast<int>(dispatch(words));
   } catch (const std::bad_alloc&) {
     return static_cast<int>(complain(Exit::refused, opkit::Status::out_of_memory().message()));
-  } catch (const std::exception& failure) {  // the standard library's, such as for too many threads
+  } catch (const std::exception& failure) {
     return static_cast<int>(complain(Exit::refused, failure.what()));
   }
 }

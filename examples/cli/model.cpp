@@ -1,6 +1,7 @@
 #include "cli/model.hpp"
 
 #include <cstdlib>
+#include <system_error>
 #include <utility>
 
 #include "opkit/io/onnx_file.hpp"
@@ -42,6 +43,14 @@ Result<Program> load_program(const Request& request) {
   OPKIT_TRY_ASSIGN(const simd::Target target, chosen_target());
   OPKIT_TRY_ASSIGN(const OpenModel opened, open_model(request));
   return compiled::compile(opened.model, {.target = target, .limits = request.limits()});
+}
+
+Result<std::unique_ptr<ThreadPool>> start_threads(const Request& request) {
+  try {
+    return std::make_unique<ThreadPool>(request.threads);
+  } catch (const std::system_error& failure) {
+    return error(ErrorCode::limit, "cannot start {} threads: {}", request.threads, failure.what());
+  }
 }
 
 }  // namespace opkit::cli

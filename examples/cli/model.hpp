@@ -5,6 +5,7 @@
 
 #include "cli/options.hpp"
 #include "compiled/compiled.hpp"
+#include "opkit/runtime/thread_pool.hpp"
 
 namespace opkit::cli {
 
@@ -20,5 +21,8 @@ Status fix_input_sizes(Graph& graph, const AnalysisOptions& sizes);
 
 /// For the target that OPKIT_TARGET names, or else the best one of this CPU.
 Result<Program> load_program(const Request& request);
+
+/// As many as --threads asks for.
+Result<std::unique_ptr<ThreadPool>> start_threads(const Request& request);
 
 }  // namespace opkit::cli

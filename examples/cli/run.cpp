@@ -13,7 +13,6 @@
 #include "cli/model.hpp"
 #include "cli/printing.hpp"
 #include "opkit/io/data_file.hpp"
-#include "opkit/runtime/thread_pool.hpp"
 
 namespace opkit::cli {
 namespace {
@@ -148,8 +147,8 @@ Result<std::string> run_model(const Request& request) {
   OPKIT_TRY_ASSIGN(const Program program, load_program(request));
   OPKIT_TRY_ASSIGN(const std::vector<Data> inputs,
                    gather_inputs(request, program.inputs(), MissingInputs::refuse));
-  ThreadPool pool(request.threads);
-  OPKIT_TRY_ASSIGN(const std::vector<Data> outputs, program.runner({.executor = &pool}).run(inputs));
+  OPKIT_TRY_ASSIGN(const auto pool, start_threads(request));
+  OPKIT_TRY_ASSIGN(const std::vector<Data> outputs, program.runner({.executor = pool.get()}).run(inputs));
 
   const bool saves = !request.output_folder.empty();
   if (saves) OPKIT_TRY(save_outputs(request.output_folder, program.outputs(), outputs));

@@ -1,5 +1,6 @@
-// Runs a model file, the easy way and the real-time way. See docs/running.md.
+// Runs a model file, the easy way and the real-time way. See docs/running.md and docs/limits.md.
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 
@@ -32,6 +33,19 @@ Status run_on_own_buffers(const Program& program) {
   std::array<float, 6> y{};
   OPKIT_TRY(runner.run({TensorView(x.data(), {2, 3})}, {MutableTensorView(y.data(), {2, 3})}));
   print(TensorView(y.data(), {2, 3}));
+  return {};
+}
+
+Status run_warily(const std::filesystem::path& path) {
+  const Limits limits{.max_memory = 64 << 20, .max_loop_trips = 10'000};
+  using Ops = registry<ops::Relu, ops::Add>;
+  OPKIT_TRY_ASSIGN(const Program program, load<Ops, cpu::all>(path, {.limits = limits}));
+
+  std::atomic<bool> cancel = false;
+  Runner runner = program.runner({.cancel = &cancel});
+  cancel = true;  // from any thread, at any time
+  const auto outputs = runner.run({Tensor::of<float>({1, 3}, {-1, 0, 2})});
+  if (outputs.status().is(ErrorCode::cancelled)) std::puts("cancelled");
   return {};
 }
 
@@ -76,6 +90,7 @@ Status run_example(const std::filesystem::path& path) {
   OPKIT_TRY(run_once(path));
   OPKIT_TRY_ASSIGN(const Program program, load<registry<ops::Relu, ops::Add>, cpu::all>(path));
   OPKIT_TRY(run_on_own_buffers(program));
+  OPKIT_TRY(run_warily(path));
 
   OPKIT_TRY(write_onnx(running_total(), path));
   return run_stream(path);

@@ -115,6 +115,13 @@ TEST_CASE("folding, packing and planning keep to the cap on memory") {
   check_gives(runner, "f32[2]{1, 2}", "f32[1]{-3}");
 }
 
+TEST_CASE("compiling leaves a long product of constants to the run") {
+  const Program program = program_of("{ c = ConstantOfShape(i64[2]{1100, 1100})  return MatMul(c, c) }",
+                                     compiled::reference_kernels());
+  REQUIRE(program.compiled().steps.size() == 1);
+  CHECK(program.compiled().steps[0].node->op_name() == "MatMul");
+}
+
 TEST_CASE("ranks are limited, in analysis and in a run") {
   const Graph graph = parse_graph("Unsqueeze(f32[2, 3], i64[1]{0})");
   CHECK(analysis_within({.max_rank = 3}, graph).ok());

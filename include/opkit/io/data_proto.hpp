@@ -35,7 +35,7 @@ class DataReader {
 
   Result<Data> read(WireTag kind, std::string_view message, int nesting = 0) {
     if (nesting > max_nesting_) {
-      return error(ErrorCode::limit, "the data nests more deeply than max_nesting, which is {}", max_nesting_);
+      return error(ErrorCode::limit, "the data nests too deeply; max_nesting is {}", max_nesting_);
     }
     if (kind == CollectionProto::map) return read_map(message, nesting);
     if (kind == CollectionProto::tensor || kind == CollectionProto::sparse_tensor) {

@@ -338,7 +338,7 @@ class ModelReader {
 
   Status read_subgraph(std::string_view message, Graph::Attribute& attribute) {
     if (nesting_ >= max_nesting_) {
-      return error(ErrorCode::limit, "subgraphs nest more deeply than max_nesting, which is {}", max_nesting_);
+      return error(ErrorCode::limit, "subgraphs nest too deeply; max_nesting is {}", max_nesting_);
     }
     const auto subgraph = std::make_shared<Graph>();
     attribute.content.emplace<Graph::Attribute::Subgraph>(subgraph);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -21,7 +22,7 @@ class ConstantFolder final : public Evaluator {
   bool is_cancelled() const { return workspace_.guard.is_cancelled(); }
 
   std::optional<std::vector<Tensor>> evaluate(const Node& node) override {
-    if (is_cancelled()) return std::nullopt;
+    if (is_cancelled() || takes_long(node)) return std::nullopt;
     for (const Value* output : node.outputs) {
       if (output != nullptr && !output->type.is_tensor()) return std::nullopt;
     }
@@ -32,6 +33,13 @@ class ConstantFolder final : public Evaluator {
   }
 
  private:
+  /// A few bytes can ask for a product of huge constants, which would stall whoever only converts or loads.
+  static bool takes_long(const Node& node) {
+    constexpr std::int64_t most_multiply_adds = std::int64_t{1} << 30;
+    const auto count = node.op.def->multiply_adds;
+    return count != nullptr && count(node.op.fields, node).known().value_or(0) > most_multiply_adds;
+  }
+
   Result<std::vector<Tensor>> compute(const Node& node) {
     OPKIT_TRY_ASSIGN(const detail::Step step, detail::make_step(node, backend_, workspace_.machine.options));
     std::vector<Slot> inputs(to_size(node.inputs.size()));
