@@ -5,7 +5,7 @@
 
 A case is a model file, whose inputs are made up, or a folder with `model.onnx` and `test_data_set_0/input_K.pb`.
 Needs onnx and onnxruntime; OpenVINO is timed, in float32, if it is installed. Neither sends telemetry.
-The exit status is 1 if opkit refuses a model or its outputs differ from ONNX Runtime's.
+The exit status is 1 if opkit or ONNX Runtime refuses a model, or their outputs differ.
 """
 import argparse
 import json
@@ -24,6 +24,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import numpy_helper
+from onnxruntime.capi import onnxruntime_pybind11_state as ort_state
 
 try:
     import openvino
@@ -31,6 +32,8 @@ except ImportError:
     openvino = None
 
 COLUMNS = ("opkit", "ORT", "OpenVINO", "vs ORT", "vs OV", "start", "ORT start", "difference")
+PEER_ERRORS = (ort_state.Fail, ort_state.InvalidArgument, ort_state.InvalidGraph, ort_state.NotImplemented,
+               ort_state.RuntimeException)
 
 
 def read_tensor(path):
@@ -80,7 +83,7 @@ def call_opkit(args, case, command, *options):
 def open_onnxruntime(args, case):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = args.threads
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     return onnxruntime.InferenceSession(case.model, options, providers=["CPUExecutionProvider"])
 
 
@@ -181,6 +184,9 @@ def main(args):
                 row = measure(args, case)
             except subprocess.CalledProcessError as refusal:
                 print(f"{case.name:28}{refusal.stderr.decode().strip() or refusal}")
+                continue
+            except PEER_ERRORS as failure:
+                print(f"{case.name:28}ONNX Runtime fails: {failure}")
                 continue
         rows.append(row)
         cells = ("-" if math.isnan(value) else f"{value:.{4 if value > 1 else 3}g}" for value in row.values())
