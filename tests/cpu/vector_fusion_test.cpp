@@ -29,6 +29,7 @@ TEST_CASE("activations are recognised however their products are grouped") {
                 "activation.simd");
   }
   check_tuned(of_x("return Mul(Sigmoid(x), x)"), "activation.simd");
+  check_tuned(of_x("return Mul(x, Sigmoid(Mul(!f32[]{1.702}, x)))"), "activation.simd");
   check_tuned(of_x("return Mul(x, HardSigmoid<alpha=0.16666667>(x))"), "activation.simd");
   check_tuned(of_x("return Div(Mul(x, Clip(Add(x, !f32[]{3}), !f32[]{0}, !f32[]{6})), !f32[]{6})"),
               "activation.simd");

@@ -17,7 +17,7 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
   check_tuned("Clip(f32[21], _, !f32[]{0.25})", "activation.simd");
   check_tuned("Clip(f32[21], !f32[]{0.5}, !f32[]{0.25})", "activation.simd");
   check_tuned("Clip(f32[21], f32[])");
-  check_tuned("Swish<alpha=2.0>(f32[21])");
+  check_tuned("Swish<alpha=2.0>(f32[21])", "activation.simd");
   for (const char* op : {"Exp", "Log", "Erf", "Sqrt", "Reciprocal", "Neg", "Sin", "Cos", "Atan", "Softplus",
                          "Round", "Floor", "Ceil"}) {
     check_tuned(opkit::format("{}(Abs(f32[n, 7]))", op), "math.simd; math.simd");

@@ -24,15 +24,15 @@ TEST_CASE("SIMD casts give the bits of the reference ones") {
   using enum DType;
   const std::vector<std::uint32_t> x = some_elements();
   SerialExecutor executor;
-  for (const DType other : {f16, bf16, i32, u8, i8, boolean}) {
+  for (const DType other : {f16, bf16, i64, i32, u8, i8, boolean}) {
     for (const auto& [from, to] : {std::pair(other, f32), std::pair(f32, other)}) {
       if (!kernels::is_common_conversion(from, to)) continue;
+      const std::int64_t count = std::ssize(x) / (from == i64 ? 2 : 1);
       std::vector<std::uint32_t> expected(x.size());
-      kernels::reference::cast_elements({std::ssize(x), from, to}, x.data(), expected.data());
+      kernels::reference::cast_elements({count, from, to}, x.data(), expected.data());
       for (const simd::Target target : available_targets()) {
         std::vector<std::uint32_t> y(x.size());
-        kernels::apply_conversion({target, from, to, std::ssize(x)},
-                                  reinterpret_cast<const std::byte*>(x.data()),
+        kernels::apply_conversion({target, from, to, count}, reinterpret_cast<const std::byte*>(x.data()),
                                   reinterpret_cast<std::byte*>(y.data()), executor);
         CHECK(y == expected);
       }

@@ -45,7 +45,7 @@ void run(simd::Target target, MathFunction function, std::vector<float>& values)
 
 void run(simd::Target target, Kind kind, std::vector<float>& values) {
   SerialExecutor executor;
-  kernels::apply_activation({target, {kind}, std::ssize(values)}, values.data(), values.data(), executor);
+  kernels::apply_activation({target, {kind, 1}, std::ssize(values)}, values.data(), values.data(), executor);
 }
 
 template <class Function, class Error>
@@ -117,7 +117,7 @@ TEST_CASE("activations match their definitions at every length, and keep NaN") {
     Activation activation;
     Exact exact;
   };
-  const std::array<Case, 12> cases{{
+  const std::array<Case, 13> cases{{
       {{}, [](double x) { return x; }},
       {Activation::relu(), [](double x) { return x < 0 ? 0 : x; }},
       {Activation::clamp(-1, 2), [](double x) { return std::clamp(x, -1.0, 2.0); }},
@@ -125,7 +125,8 @@ TEST_CASE("activations match their definitions at every length, and keep NaN") {
       {{Kind::elu, 2}, [](double x) { return x < 0 ? 2 * std::expm1(x) : x; }},
       {{Kind::sigmoid}, sigmoid},
       {{Kind::tanh}, std::tanh},
-      {{Kind::silu}, [](double x) { return x * sigmoid(x); }},
+      {Activation::silu(), [](double x) { return x * sigmoid(x); }},
+      {Activation::silu(1.75F), [](double x) { return x * sigmoid(1.75 * x); }},
       {{Kind::hard_sigmoid, 1.0F / 6, 0.5F}, hard_sigmoid},
       {Activation::hard_swish(), [](double x) { return x * hard_sigmoid(x); }},
       {{Kind::gelu}, gelu},

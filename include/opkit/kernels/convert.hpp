@@ -1,9 +1,11 @@
 // The casts that models make of large tensors: between f32 and the half floats, and between f32 and the types
-// of pixels and masks. The results are those of kernels/reference/cast.hpp. The output may be the input.
+// of pixels, indices and masks. The results are those of kernels/reference/cast.hpp. The output may be the
+// input.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "opkit/kernels/parallel.hpp"
 #include "opkit/kernels/reference/cast.hpp"
@@ -21,7 +23,7 @@ struct ConvertParams {
 constexpr bool is_common_conversion(DType from, DType to) {
   using enum DType;
   if (from == f32) return (f16 | bf16 | i32 | u8).contains(to);
-  return to == f32 && (f16 | bf16 | i32 | u8 | i8 | boolean).contains(from);
+  return to == f32 && (f16 | bf16 | i64 | i32 | u8 | i8 | boolean).contains(from);
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

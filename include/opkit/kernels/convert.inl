@@ -1,4 +1,4 @@
-// The loops of kernels/convert.hpp, once per target. They are plain loops over blocks, which compilers
+// The loops of kernels/convert.hpp, once per target. Most are plain loops over blocks, which compilers
 // vectorise. Each converts the first elements and returns how many; the reference kernel does the rest.
 
 inline constexpr std::int64_t conversion_block = 64;
@@ -48,14 +48,41 @@ std::int64_t truncate_blocks(const std::byte* x, std::byte* y, std::int64_t coun
   return first;
 }
 
+inline std::int64_t widen_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<std::uint16_t, reference::halves::from_f16>(x, y, count);
+  } else {
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes)
+      store(reinterpret_cast<float*>(y) + i, load_f16(reinterpret_cast<const std::uint16_t*>(x) + i));
+    return i;
+  }
+}
+
+inline std::int64_t narrow_to_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<float, float_to_f16>(x, y, count);
+  } else {
+    const Floats plain_nan = broadcast(std::numeric_limits<float>::quiet_NaN());  // payloads are dropped
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const Floats numbers = load(reinterpret_cast<const float*>(x) + i);
+      store_f16(reinterpret_cast<std::uint16_t*>(y) + i,
+                select(is_nan(numbers), with_sign_of(numbers, plain_nan), numbers));
+    }
+    return i;
+  }
+}
+
 inline auto conversion_of(DType from, DType to)
     -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
-  if (to == DType::f16) return convert_blocks<float, float_to_f16>;
+  if (to == DType::f16) return narrow_to_f16;
   if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
   if (to == DType::i32) return truncate_blocks<std::int32_t>;
   if (to == DType::u8) return truncate_blocks<std::uint8_t>;
-  if (from == DType::f16) return convert_blocks<std::uint16_t, reference::halves::from_f16>;
+  if (from == DType::f16) return widen_f16;
   if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
+  if (from == DType::i64) return convert_blocks<std::int64_t, integer_to_float<std::int64_t>>;
   if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
   if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
   if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;

@@ -17,7 +17,7 @@ struct Activation {
     elu,           ///< x < 0 ? alpha (exp(x) - 1) : x
     sigmoid,       ///< 1 / (1 + exp(-x))
     tanh,          ///< tanh(x)
-    silu,          ///< x sigmoid(x)
+    silu,          ///< x sigmoid(alpha x)
     hard_sigmoid,  ///< min(max(alpha x + beta, 0), 1)
     hard_swish,    ///< x hard_sigmoid(x)
     gelu,          ///< x (1 + erf(x / sqrt(2))) / 2
@@ -30,6 +30,7 @@ struct Activation {
 
   static constexpr Activation clamp(float low, float high) { return {Kind::clamp, low, high}; }
   static constexpr Activation relu() { return clamp(0, std::numeric_limits<float>::infinity()); }
+  static constexpr Activation silu(float slope = 1) { return {Kind::silu, slope}; }
   static constexpr Activation hard_swish() { return {Kind::hard_swish, 1.0F / 6, 0.5F}; }
 
   friend constexpr bool operator==(const Activation&, const Activation&) = default;

@@ -10,7 +10,7 @@ OPKIT_ALWAYS_INLINE Floats activate(Floats x, [[maybe_unused]] Floats alpha, [[m
   if constexpr (Kind == K::elu) return select(less(x, Floats{}), alpha * (exp_of_negative(-abs(x)) - 1.0F), x);
   if constexpr (Kind == K::sigmoid) return sigmoid(x);
   if constexpr (Kind == K::tanh) return tanh(x);
-  if constexpr (Kind == K::silu) return silu(x);
+  if constexpr (Kind == K::silu) return silu(x, alpha);
   if constexpr (Kind == K::hard_sigmoid) return clamp(fma(x, alpha, beta), Floats{}, broadcast(1.0F));
   if constexpr (Kind == K::hard_swish) return x * activate<K::hard_sigmoid>(x, alpha, beta);
   if constexpr (Kind == K::gelu) return gelu(x);

@@ -72,4 +72,11 @@ OPKIT_ALWAYS_INLINE void transpose(Tile& rows) {
   }
 }
 
+OPKIT_ALWAYS_INLINE Floats load_f16(const std::uint16_t* source) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
+}
+OPKIT_ALWAYS_INLINE void store_f16(std::uint16_t* destination, Floats x) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(destination), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
 #include "opkit/simd/derived.inl"

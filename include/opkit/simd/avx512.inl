@@ -73,4 +73,12 @@ OPKIT_ALWAYS_INLINE void transpose(Tile& rows) {
   }
 }
 
+OPKIT_ALWAYS_INLINE Floats load_f16(const std::uint16_t* source) {
+  return _mm512_maskz_cvtph_ps(all_lanes, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source)));
+}
+OPKIT_ALWAYS_INLINE void store_f16(std::uint16_t* destination, Floats x) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(destination),
+                      _mm512_maskz_cvtps_ph(all_lanes, x, _MM_FROUND_TO_NEAREST_INT));
+}
+
 #include "opkit/simd/derived.inl"

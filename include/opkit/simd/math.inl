@@ -65,13 +65,14 @@ OPKIT_ALWAYS_INLINE Floats sigmoid(Floats x) {
 
 /// Within 2 ULP.
 OPKIT_ALWAYS_INLINE Floats tanh(Floats x) {
-  const Floats size = abs(x);
-  const Floats square = x * x;
+  const Floats size = min(broadcast(10.0F), abs(x));  // tanh(10) rounds to 1
+  const Floats square = size * size;
   const Floats curve =
       polynomial(square, -0.33333284F, 0.13331486F, -0.053743172F, 0.020649709F, -0.005716203F);
   const Floats near_zero = fma(square * curve, size, size);
-  const Floats decay = exp_of_negative(-2.0F * size);
-  const Floats far = 1.0F - (decay + decay) / (1.0F + decay);
+  const Floats n = nearest(size * (2 * log2_of_e));
+  const Floats far =
+      1.0F - 2.0F / fma(exp_mantissa(size + size, n), power_of_two(nearest_ints(n)), broadcast(1.0F));
   return with_sign_of(x, select(less(size, broadcast(0.625F)), near_zero, far));
 }
 
@@ -167,8 +168,8 @@ OPKIT_ALWAYS_INLINE Floats gated(Floats x, Floats exponent) {
   return x / (1.0F + exp2_in_range(clamp(exponent, broadcast(-126.0F), broadcast(128.0F))));
 }
 
-/// x sigmoid(x). This and both GELUs are within 2e-7 max(1, |x|).
-OPKIT_ALWAYS_INLINE Floats silu(Floats x) { return gated(x, x * -log2_of_e); }
+/// x sigmoid(slope x). With a slope of 1 or more, this and both GELUs are within 2e-7 max(1, |x|).
+OPKIT_ALWAYS_INLINE Floats silu(Floats x, Floats slope) { return gated(x, x * (slope * -log2_of_e)); }
 
 /// x P(X < x) for a standard normal X.
 OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {

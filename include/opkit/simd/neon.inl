@@ -15,4 +15,11 @@ OPKIT_ALWAYS_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
   return x * power_of_two(nearest_ints(n));
 }
 
+OPKIT_ALWAYS_INLINE Floats load_f16(const std::uint16_t* source) {
+  return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(source)));
+}
+OPKIT_ALWAYS_INLINE void store_f16(std::uint16_t* destination, Floats x) {
+  vst1_u16(destination, vreinterpret_u16_f16(vcvt_f16_f32(x)));
+}
+
 #include "opkit/simd/derived.inl"

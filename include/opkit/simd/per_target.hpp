@@ -41,8 +41,8 @@
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): names are pasted from the targets'
 #define OPKIT_PUSH_portable OPKIT_PUSH_BASELINE
-#define OPKIT_PUSH_avx2 OPKIT_PUSH_FEATURES("avx2,fma")
-#define OPKIT_PUSH_avx512 OPKIT_PUSH_FEATURES("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")
+#define OPKIT_PUSH_avx2 OPKIT_PUSH_FEATURES("avx2,fma,f16c")
+#define OPKIT_PUSH_avx512 OPKIT_PUSH_FEATURES("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")
 #define OPKIT_PUSH_neon OPKIT_PUSH_BASELINE
 
 /// Opens `namespace opkit::layer::target`, compiled for that target and with its vocabulary in scope.

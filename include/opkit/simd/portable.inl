@@ -32,4 +32,8 @@ OPKIT_ALWAYS_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
   return x * power_of_two(nearest_ints(n));
 }
 
+/// `lanes` half floats, rounded to even when stored. Only the other targets define these two.
+Floats load_f16(const std::uint16_t* source);
+void store_f16(std::uint16_t* destination, Floats x);
+
 #include "opkit/simd/derived.inl"

@@ -72,6 +72,7 @@ inline bool is_available(Target target) {
 #if defined(OPKIT_SIMD_X86)
   // These built-ins report a feature only if the operating system also saves its registers (XGETBV).
   __builtin_cpu_init();
+  // Every CPU with these two has F16C as well.
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   if (target == Target::avx2) return has_avx2;
   if (target == Target::avx512) {

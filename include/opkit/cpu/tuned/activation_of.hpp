@@ -21,7 +21,7 @@ inline std::optional<simd::Activation> activation_of(AnyOp any, const NodeView& 
   if (const auto* op = any.as<ops::LeakyRelu>()) return Activation{Kind::leaky_relu, op->alpha};
   if (const auto* op = any.as<ops::Elu>()) return Activation{Kind::elu, op->alpha};
   if (const auto* op = any.as<ops::HardSigmoid>()) return Activation{Kind::hard_sigmoid, op->alpha, op->beta};
-  if (const auto* op = any.as<ops::Swish>(); op != nullptr && op->alpha == 1) return Activation{Kind::silu};
+  if (const auto* op = any.as<ops::Swish>()) return Activation::silu(op->alpha);
   if (const auto* op = any.as<ops::Gelu>())
     return Activation{op->approximate == ops::Gelu::Approximate::tanh ? Kind::gelu_tanh : Kind::gelu};
   if (any.as<ops::Clip>() == nullptr) return std::nullopt;

@@ -1,4 +1,4 @@
-// Turns the formulas that exporters write for GELU, SiLU and hard swish into those ops.
+// Turns the formulas that exporters write for GELU, QuickGELU, SiLU and hard swish into those ops.
 //
 // Each is a product of x, a gate that depends on x alone, and a constant, grouped in any order. The gate's
 // argument is expanded as a polynomial in x, so the way in which it is written does not matter either.
@@ -106,13 +106,19 @@ class FuseActivations {
     if (CubicExpander::is_near(factor, 0.5)) return fuse_gelu(b, x, gate);
     if (CubicExpander::is_near(factor, 1.0 / 6))
       return is_shifted_relu6(x, gate) ? b.add(ops::HardSwish{}, {x}) : nullptr;
-    if (factor != 1 || gate->uses > 1 || gate->producer == nullptr || gate->producer->operand(0) != x)
-      return nullptr;
-    if (made_by<ops::Sigmoid>(gate) != nullptr) return b.add(ops::Swish{}, {x});
+    if (factor != 1 || gate->uses > 1) return nullptr;
+    if (const Node* sigmoid = node_of<ops::Sigmoid>(gate)) return fuse_swish(b, x, sigmoid->operand(0));
     const auto* ramp = made_by<ops::HardSigmoid>(gate);
-    const bool is_hard_swish =
-        ramp != nullptr && CubicExpander::is_near(ramp->alpha, 1.0 / 6) && ramp->beta == 0.5F;
+    const bool is_hard_swish = ramp != nullptr && gate->producer->operand(0) == x &&
+                               CubicExpander::is_near(ramp->alpha, 1.0 / 6) && ramp->beta == 0.5F;
     return is_hard_swish ? b.add(ops::HardSwish{}, {x}) : nullptr;
+  }
+
+  /// CLIP's QuickGELU is the one with a slope of 1.702.
+  static const Value* fuse_swish(Builder& b, const Value* x, const Value* argument) {
+    const WithScalar line = argument == x ? WithScalar{x, 1} : match_scaled(argument).value_or(WithScalar{});
+    const auto slope = static_cast<float>(line.scalar);
+    return line.value == x && std::isnormal(slope) ? b.add(ops::Swish{.alpha = slope}, {x}) : nullptr;
   }
 
   static const Value* fuse_gelu(Builder& b, const Value* x, const Value* gate) {

@@ -32,12 +32,14 @@ inline constexpr int mantissa_gap = 23 - 10;
 
 [[gnu::always_inline]] constexpr std::uint32_t from_f16(std::uint16_t bits) {
   constexpr std::uint32_t least_normal = 0x400;
+  constexpr std::uint32_t quiet = 1U << 22;  // which the instructions for this set in a NaN
   const std::uint32_t magnitude = bits & 0x7FFFU;
   const std::uint32_t normal =
       (magnitude << mantissa_gap) + choose(magnitude >= f16_infinity, 2 * bias_gap, bias_gap);
   const auto subnormal =
       std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(magnitude)) * 0x1p-24F);
-  return (bits & 0x8000U) << 16 | choose(magnitude < least_normal, subnormal, normal);
+  return (bits & 0x8000U) << 16 | choose(magnitude < least_normal, subnormal, normal) |
+         choose(magnitude > f16_infinity, quiet, 0);
 }
 
 [[gnu::always_inline]] constexpr std::uint16_t to_f16(std::uint32_t bits) {
