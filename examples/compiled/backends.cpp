@@ -19,7 +19,7 @@ opkit::Backend reference_kernels() {
 }
 
 opkit::Backend all_kernels() {
-  return join({tuned_vector(), tuned_integer(), tuned_product(), reference_kernels()});
+  return join({tuned_vector(), tuned_integer(), tuned_product(), tuned_chain(), reference_kernels()});
 }
 
 }  // namespace compiled

@@ -5,6 +5,7 @@
 
 namespace compiled {
 
+opkit::Backend tuned_chain();
 opkit::Backend tuned_integer();
 opkit::Backend tuned_product();
 opkit::Backend tuned_vector();

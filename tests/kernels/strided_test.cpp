@@ -4,6 +4,7 @@
 
 #include "kernels/float_checks.hpp"
 #include "opkit/kernels/binary.hpp"
+#include "opkit/kernels/elementwise_chain.hpp"
 #include "opkit/kernels/transpose.hpp"
 
 namespace opkit::test {
@@ -54,6 +55,36 @@ void check_binary(BinaryFunction function, const Dims& a_dims, const Dims& b_dim
   });
 }
 
+/// |a| * b - c, whose first step may see one value for a whole block.
+void check_chain(const Dims& a_dims, const Dims& b_dims, const Dims& c_dims, const Dims& y_dims) {
+  using Step = kernels::ChainStep;
+  using Term = kernels::ChainTerm;
+  const FloatArray a = FloatArray::random(count_of(a_dims), 1);
+  const FloatArray b = FloatArray::random(count_of(b_dims), 2);
+  const FloatArray c = FloatArray::random(count_of(c_dims), 3);
+  std::vector<double> expected;
+  for (std::int64_t i = 0; i < count_of(y_dims); ++i) {
+    const Dims at = coordinates_of(i, y_dims);
+    const auto product = static_cast<float>(std::abs(a[index_of(at, a_dims)]) * b[index_of(at, b_dims)]);
+    expected.push_back(static_cast<float>(product - c[index_of(at, c_dims)]));
+  }
+  const std::vector<Step> steps{
+      {.kind = Step::Kind::math, .math = kernels::MathFunction::abs, .terms = {Term::input(0)}},
+      {.kind = Step::Kind::binary,
+       .binary = BinaryFunction::multiply,
+       .terms = {Term::result(0), Term::input(1)}},
+      {.kind = Step::Kind::binary,
+       .binary = BinaryFunction::subtract,
+       .terms = {Term::result(1), Term::input(2)}}};
+  check_kernel(expected, 0, [&](simd::Target target, float* y, Executor& executor) {
+    const auto params = kernels::plan_chain(target, steps, {a_dims, b_dims, c_dims}, y_dims);
+    if (!params) return;
+    FloatArray scratch(executor.workers() * params->scratch_size());
+    const std::array inputs{a.data(), b.data(), c.data()};
+    kernels::apply_chain(*params, inputs.data(), y, scratch.data(), executor);
+  });
+}
+
 void check_transpose(const Dims& dims, const Dims& permutation) {
   const FloatArray x = FloatArray::random(count_of(dims), 3);
   const auto permuted = [&](const Dims& values) {
@@ -84,6 +115,22 @@ TEST_CASE("binary functions are exact for every way of broadcasting") {
   check_binary(BinaryFunction::add, {2, 0, 3}, {1, 3}, {2, 0, 3});
   check_binary(BinaryFunction::subtract, {2, 1, 3, 1, 2}, {4, 1, 5, 1}, {2, 4, 3, 5, 2});
   check_binary(BinaryFunction::subtract, {7, 1, 1001}, {15, 1001}, {7, 15, 1001});  // tasks start inside rows
+}
+
+TEST_CASE("chains are exact for every way of broadcasting") {
+  const auto along = [](Dims dims, unsigned axes) {
+    for (std::size_t axis = 0; axis < dims.size(); ++axis)
+      dims[axis] = (axes >> axis & 1U) != 0 ? dims[axis] : 1;
+    return dims;
+  };
+  // Rows and periods that are shorter than a vector, than a block, and longer.
+  for (const Dims& dims : {Dims{70, 5, 3}, Dims{2, 11, 49}, Dims{3, 2, 130}, Dims{2, 2, 601}}) {
+    for (unsigned a = 0; a < 8; ++a) {
+      for (unsigned b = 0; b < 8; ++b) check_chain(along(dims, a), along(dims, b), along(dims, ~(a | b)), dims);
+    }
+  }
+  check_chain({}, {}, {}, {});
+  check_chain({7, 1, 1}, {1001, 5}, {5}, {7, 1001, 5});  // tasks start inside rows
 }
 
 TEST_CASE("axes merge where they can, and too many are refused") {

@@ -9,6 +9,7 @@
 #include "opkit/cpu/reduction_kernels.hpp"
 #include "opkit/cpu/tensor_kernels.hpp"
 #include "opkit/cpu/transformer_kernels.hpp"
+#include "opkit/cpu/tuned_chain.hpp"
 #include "opkit/cpu/tuned_integer.hpp"
 #include "opkit/cpu/tuned_product.hpp"
 #include "opkit/cpu/tuned_vector.hpp"
@@ -22,7 +23,7 @@ using reference =
             control_kernels, classical_kernels, quantized_kernels, transformer_kernels>;
 
 /// SIMD kernels, fusions and layouts for the common cases.
-using tuned = backend<tuned_vector, tuned_integer, tuned_product>;
+using tuned = backend<tuned_vector, tuned_integer, tuned_product, tuned_chain>;
 
 using all = backend<tuned, reference>;
 

@@ -11,22 +11,21 @@ OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
   return a + b;
 }
 
-// Memory sets the pace here, so one loop with predictable branches serves every mix of strides.
+// An operand with a stride of 0 is read from a vector of copies, so one loop with no branch serves every mix.
 template <BinaryFunction Function>
 void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
   const auto [count, a_stride, b_stride] = row;
-  Floats left = broadcast(*a);
-  Floats right = broadcast(*b);
-  std::int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    if (a_stride != 0) left = load(a + i);
-    if (b_stride != 0) right = load(b + i);
-    store(y + i, binary_result<Function>(left, right));
+  const Vectors<2> copies{broadcast(*a), broadcast(*b)};
+  if (a_stride == 0) a = reinterpret_cast<const float*>(copies.data());
+  if (b_stride == 0) b = reinterpret_cast<const float*>(copies.data() + 1);
+  const std::int64_t rest = count % lanes;
+#pragma GCC unroll 2
+  for (const float* const end = y + count - rest; y != end; y += lanes) {
+    store(y, binary_result<Function>(load(a), load(b)));
+    a += a_stride * lanes;
+    b += b_stride * lanes;
   }
-  if (i == count) return;
-  if (a_stride != 0) left = load_first(a + i, count - i);
-  if (b_stride != 0) right = load_first(b + i, count - i);
-  store_first(y + i, binary_result<Function>(left, right), count - i);
+  if (rest > 0) store_first(y, binary_result<Function>(load_first(a, rest), load_first(b, rest)), rest);
 }
 
 inline auto binary_row_of(BinaryFunction function)

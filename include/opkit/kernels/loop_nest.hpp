@@ -4,8 +4,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "opkit/core/integer.hpp"
+#include "opkit/core/span.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -51,6 +53,19 @@ struct LoopNest {
     return product;
   }
 };
+
+/// The loops over `result`, whose first strides are those of an operand that broadcasts to it. Nothing if a
+/// nest cannot hold them.
+constexpr std::optional<LoopNest> broadcast_loops(Span<std::int64_t> operand, Span<std::int64_t> result) {
+  LoopNest nest;
+  std::int64_t stride = 1;
+  for (std::int64_t back = 1; back <= result.size(); ++back) {
+    const std::int64_t size = back <= operand.size() ? operand[operand.size() - back] : 1;
+    if (!nest.wrap({result[result.size() - back], size == 1 ? 0 : stride})) return std::nullopt;
+    stride *= size;
+  }
+  return nest;
+}
 
 /// Walks a nest that is not empty, from a given iteration, and keeps the offset into each array.
 class LoopCursor {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opkit/cpu/tuned/activation_of.hpp"
+#include "opkit/cpu/tuned/function_of.hpp"
 #include "opkit/kernels/binary.hpp"
 #include "opkit/kernels/convert.hpp"
 #include "opkit/kernels/unary.hpp"
@@ -46,30 +47,14 @@ struct SimdMathKernel {
   static constexpr InputTypes types{f32};
   static constexpr KernelTraits traits{.in_place = true};
 
-  static Result<kernels::MathParams> prepare(const auto& op, PrepareContext& ctx) {
-    return kernels::MathParams{ctx.target(), function_of(op), ctx.output(0).size()};
+  template <class Op>
+  static Result<kernels::MathParams> prepare(const Op&, PrepareContext& ctx) {
+    return kernels::MathParams{ctx.target(), *math_function_of(op_id<Op>), ctx.output(0).size()};
   }
 
   static void run(const kernels::MathParams& params, RunContext& ctx) {
     kernels::apply_math(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
   }
-
- private:
-  using Function = kernels::MathFunction;
-  static Function function_of(const ops::Exp&) { return Function::exp; }
-  static Function function_of(const ops::Log&) { return Function::log; }
-  static Function function_of(const ops::Erf&) { return Function::erf; }
-  static Function function_of(const ops::Sqrt&) { return Function::sqrt; }
-  static Function function_of(const ops::Reciprocal&) { return Function::reciprocal; }
-  static Function function_of(const ops::Neg&) { return Function::negate; }
-  static Function function_of(const ops::Abs&) { return Function::abs; }
-  static Function function_of(const ops::Sin&) { return Function::sin; }
-  static Function function_of(const ops::Cos&) { return Function::cos; }
-  static Function function_of(const ops::Atan&) { return Function::atan; }
-  static Function function_of(const ops::Softplus&) { return Function::softplus; }
-  static Function function_of(const ops::Round&) { return Function::round; }
-  static Function function_of(const ops::Floor&) { return Function::floor; }
-  static Function function_of(const ops::Ceil&) { return Function::ceil; }
 };
 
 /// Declines a node whose loops might not fit in a `LoopNest`.
@@ -89,27 +74,17 @@ struct SimdBinaryKernel {
     return expect_nestable(node.output(0));
   }
 
-  static Result<kernels::BinaryParams> prepare(const auto& op, PrepareContext& ctx) {
-    return *kernels::plan_binary(ctx.target(), function_of(op), ctx.input(0).shape, ctx.input(1).shape);
+  template <class Op>
+  static Result<kernels::BinaryParams> prepare(const Op&, PrepareContext& ctx) {
+    return *kernels::plan_binary(ctx.target(), *binary_function_of(op_id<Op>), ctx.input(0).shape,
+                                 ctx.input(1).shape);
   }
 
   static void run(const kernels::BinaryParams& params, RunContext& ctx) {
     kernels::apply_binary(params, ctx.in<float>(0), ctx.in<float>(1), ctx.out<float>(0), ctx.executor());
   }
-
- private:
-  using Function = kernels::BinaryFunction;
-  static Function function_of(const ops::Add&) { return Function::add; }
-  static Function function_of(const ops::Sum&) { return Function::add; }
-  static Function function_of(const ops::Sub&) { return Function::subtract; }
-  static Function function_of(const ops::Mul&) { return Function::multiply; }
-  static Function function_of(const ops::Div&) { return Function::divide; }
-  static Function function_of(const ops::Min&) { return Function::min; }
-  static Function function_of(const ops::Max&) { return Function::max; }
-  static Function function_of(const ops::PRelu&) { return Function::prelu; }
 };
 
-/// Exporters write `x * x` and `x * x * x` as powers.
 struct SimdPowerKernel {
   using Ops = registry<ops::Pow>;
   static constexpr std::string_view name = "power.simd";
@@ -117,16 +92,12 @@ struct SimdPowerKernel {
   static constexpr KernelTraits traits{.in_place = true};
 
   static Status accepts(const ops::Pow&, const NodeView& node, const KernelOptions&) {
-    const std::optional<double> exponent = node.real(1);
-    return exponent == 2.0 || exponent == 3.0 ? Status() : unsupported("the exponent is not a constant 2 or 3");
+    return power_function_of(node.real(1)) ? Status() : unsupported("the exponent is not a constant 2 or 3");
   }
 
   static Result<kernels::MathParams> prepare(const ops::Pow&, PrepareContext& ctx) {
-    using kernels::MathFunction;
     OPKIT_TRY_ASSIGN(const Tensor* exponent, ctx.constant(1));
-    return kernels::MathParams{ctx.target(),
-                               read_real(*exponent, 0) == 2 ? MathFunction::square : MathFunction::cube,
-                               ctx.output(0).size()};
+    return kernels::MathParams{ctx.target(), *power_function_of(read_real(*exponent, 0)), ctx.output(0).size()};
   }
 
   static void run(const kernels::MathParams& params, RunContext& ctx) { SimdMathKernel::run(params, ctx); }

@@ -17,17 +17,18 @@
 
 namespace opkit::inline OPKIT_FLAGS::kernels::reference {
 
-/// GCC vectorises at -O2 only loops of a known length that store to local memory. That matters most for masks,
-/// of which a vector holds many, so only the loops that make those pay for the extra code.
-inline constexpr std::int64_t mask_block = 32;
+/// GCC vectorises at -O2 only loops of a known length that store to local memory. Only the loops that make
+/// masks, of which a vector holds many, and the sums of integers pay for the extra
+/// code.
+inline constexpr std::int64_t block_length = 32;
 
 /// Fills whole blocks of `y` with `element(block's start, place in it)`, and returns where they end.
-template <class Element>
-std::int64_t fill_mask_blocks(std::int64_t count, bool* y, const Element& element) {
+template <class Result, class Element>
+std::int64_t fill_blocks(std::int64_t count, Result* y, const Element& element) {
   std::int64_t first = 0;
-  for (; first + mask_block <= count; first += mask_block) {
-    std::array<std::uint8_t, mask_block> block;
-    for (std::int64_t k = 0; k < mask_block; ++k) block[to_size(k)] = element(first, k) ? 1 : 0;
+  for (; first + block_length <= count; first += block_length) {
+    std::array<std::conditional_t<std::is_same_v<Result, bool>, std::uint8_t, Result>, block_length> block;
+    for (std::int64_t k = 0; k < block_length; ++k) block[to_size(k)] = element(first, k);
     std::memcpy(y + first, block.data(), sizeof block);
   }
   return first;
@@ -53,7 +54,7 @@ void map_elements(const MapParams& params, const T* x, Result* y) {
   const Coefficients coefficients = params.coefficients;
   std::int64_t k = 0;
   if constexpr (std::is_same_v<Result, bool>) {
-    k = fill_mask_blocks(count, y, [=](std::int64_t first, std::int64_t place) {
+    k = fill_blocks(count, y, [=](std::int64_t first, std::int64_t place) {
       return call<Function>(x[first + place], coefficients);
     });
   }
@@ -77,15 +78,10 @@ inline std::optional<BroadcastParams> plan_broadcast(Span<Span<std::int64_t>> op
   BroadcastParams plan;
   plan.length = element_count(result);
   for (std::int64_t k = 0; k < operands.size(); ++k) {
-    const Span<std::int64_t> shape = operands[k];
-    LoopNest& nest = plan.starts[to_size(k)];
-    std::int64_t stride = 1;
-    for (std::int64_t back = 1; back <= result.size(); ++back) {
-      const std::int64_t size = back <= shape.size() ? shape[shape.size() - back] : 1;
-      if (!nest.wrap({result[result.size() - back], size == 1 ? 0 : stride})) return std::nullopt;
-      stride *= size;
-    }
-    if (nest.axes[0].size < plan.length) plan.length = nest.axes[0].size;
+    const std::optional<LoopNest> nest = broadcast_loops(operands[k], result);
+    if (!nest) return std::nullopt;
+    plan.starts[to_size(k)] = *nest;
+    if (nest->axes[0].size < plan.length) plan.length = nest->axes[0].size;
   }
   // Each innermost loop covers some of the last axes, so the shortest divides the others.
   plan.rows = element_count(result) / plan.length;
@@ -109,16 +105,16 @@ inline void for_each_row(const BroadcastParams& params,
 }
 
 /// An operand that stays at one element is read from a block of copies of it.
-template <const auto& Function, class T>
-std::int64_t zip_mask_blocks(const BroadcastParams& params, const T* left, const T* right, bool* y) {
-  if (params.length < mask_block) return 0;
+template <const auto& Function, class T, class Result>
+std::int64_t zip_blocks(const BroadcastParams& params, const T* left, const T* right, Result* y) {
+  if (params.length < block_length) return 0;
   const BroadcastParams::Offsets steps = params.steps;
-  std::array<std::array<T, mask_block>, 2> copies;
+  std::array<std::array<T, block_length>, 2> copies;
   copies[0].fill(*left);
   copies[1].fill(*right);
   if (steps[0] == 0) left = copies[0].data();
   if (steps[1] == 0) right = copies[1].data();
-  return fill_mask_blocks(params.length, y, [=](std::int64_t first, std::int64_t place) {
+  return fill_blocks(params.length, y, [=](std::int64_t first, std::int64_t place) {
     return Function((left + first * steps[0])[place], (right + first * steps[1])[place]);
   });
 }
@@ -131,8 +127,10 @@ void zip_elements(const BroadcastParams& params, const A* a, const B* b, Result*
     const B* right = b + from[1];
     Result* results = y + to;
     std::int64_t k = 0;
-    if constexpr (std::is_same_v<Result, bool> && std::is_trivial_v<A>)
-      k = zip_mask_blocks<Function>(params, left, right, results);
+    constexpr bool sums_integers =
+        std::is_integral_v<Result> && std::is_same_v<decltype(&Function), decltype(&fn::add)>;
+    if constexpr (sums_integers || (std::is_same_v<Result, bool> && std::is_trivial_v<A>))
+      k = zip_blocks<Function>(params, left, right, results);
     for (const std::int64_t length = params.length; k < length; ++k)
       results[k] = Function(left[k * steps[0]], right[k * steps[1]]);
   });
