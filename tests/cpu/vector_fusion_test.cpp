@@ -79,6 +79,81 @@ TEST_CASE("attention takes in idle casts, and the guard against rows that are wh
       "attention.simd");
 }
 
+TEST_CASE("attention takes in masks that Where applies") {
+  const auto check = [](const std::string& logits, const char* kernels) {
+    check_tuned(of_heads("keep = Greater(mask, !f32[]{0}) return MatMul(Softmax(" + logits + "), values)"),
+                kernels);
+  };
+  // A filler as mild as this shows whether it replaces the score or is added to it.
+  check("Where(keep, scores, !f32[]{-2})", "zip; where; attention.simd");
+  check("Where(keep, !f32[1]{-2}, Div(scores, !f32[]{3}))", "zip; where; attention.simd");
+  check("Where(keep, Add(scores, mask), !f32[]{-3e38})", "zip; where; attention.simd");
+  check("Add(Where(keep, scores, !f32[]{-3e38}), mask)", "zip; where; binary.simd; attention.simd");
+  check("Add(Add(scores, mask), mask)", "binary.simd; attention.simd");
+  for (const char* unfused :
+       {"Where(keep, Add(scores, mask), !f32[]{-2})", "Add(Where(keep, scores, !f32[]{-2}), mask)",
+        "Where(keep, scores, !f32[]{2})", "Where(keep, scores, mask)"}) {
+    check(unfused, "");
+  }
+  check_tuned(
+      "MatMul(Softmax(Where(!bool[3]{1, 0, 1}, MatMul(f32[4, 2], Transpose(Add(f32[3, 2], !f32[3, 1]{0, nan, "
+      "0}))), "
+      "!f32[]{-inf})), f32[3, 2])",
+      "binary.simd; attention.simd");
+}
+
+TEST_CASE("attention takes in a mask for each window") {
+  const auto check = [](const std::string& bias, const std::string& mask, const char* kernels) {
+    check_tuned(
+        "(q: f32[6, 2, 4, 3], k: f32[6, 2, 4, 3], v: f32[6, 2, 4, 5]) { "
+        "scores = Add(MatMul(q, Transpose<perm=[0, 1, 3, 2]>(k)), !f32" +
+            bias +
+            "{random}) "
+            "masked = Add(Reshape(scores, !i64[5]{-1, 3, 2, 4, 4}), !f32" +
+            mask +
+            "{random}) "
+            "return MatMul(Softmax(Reshape(masked, !i64[4]{-1, 2, 4, 4})), v) }",
+        kernels);
+  };
+  check("[1, 2, 4, 4]", "[1, 3, 1, 4, 4]", "attention.simd");
+  check("[4]", "[1, 1, 2, 1, 4]", "attention.simd");
+  check("[6, 2, 4, 4]", "[1, 3, 1, 4, 4]", "");
+  check("[1, 2, 4, 4]", "[2, 3, 1, 4, 4]", "");
+}
+
+TEST_CASE("attention reads shared heads of keys and values where they lie") {
+  const auto repeated = [](const std::string& x, const std::string& axis, const std::string& sizes) {
+    return "Reshape(Expand(Unsqueeze(" + x + ", !i64[1]{" + axis + "}), !i64[5]{" + sizes +
+           "}), !i64[4]{0, 6, 7, 4})";
+  };
+  const auto check = [](const std::string& keys, const std::string& values, const char* kernels) {
+    check_tuned(
+        "(q: f32[2, 6, s, 4], k: f32[2, 2, 7, 4], v: f32[2, 2, 7, 4], w: f32[2, 6, 7, 4]) { "
+        "return MatMul(Softmax(MatMul(q, Transpose<perm=[0, 1, 3, 2]>(" +
+            keys + "))), " + values + ") }",
+        kernels);
+  };
+  const std::string keys = repeated("k", "2", "1, 1, 3, 1, 1");
+  check(keys, repeated("v", "2", "1, 1, 3, 1, 1"), "attention.simd");
+  check(keys, "w", "move; attention.simd");
+  check(keys, repeated("v", "1", "1, 3, 1, 1, 1"), "move; move; attention.simd");
+  check_tuned("Attention<is_causal=1>(f32[2, 6, 5, 4], f32[2, 2, 5, 4], f32[2, 2, 5, 3])", "attention.simd");
+  check_tuned("Attention(f32[b, 6, s, 4], f32[b, 1, t, 4], f32[b, 1, t, 3])", "attention.simd");
+}
+
+TEST_CASE("attention sees keys that are transposed with their batch and heads merged") {
+  const auto check = [](const std::string& heads, const char* kernels) {
+    check_tuned(
+        "(q: f32[5, 4], k: f32[2, 3, 5, 4], v: f32[5, 2]) { "
+        "keys = Transpose<perm=[0, 2, 1]>(Reshape(k, !i64[3]{-1, 5, 4})) "
+        "return MatMul(Softmax(MatMul(q, Reshape(keys, !i64[4]{" +
+            heads + ", 4, 5}))), v) }",
+        kernels);
+  };
+  check("2, 3", "attention.simd");
+  check("3, 2", "transpose.simd; transpose.simd; attention.simd");
+}
+
 TEST_CASE("fused attention broadcasts as its parts do") {
   const auto check = [](const std::string& q, const std::string& k, const std::string& mask,
                         const std::string& v) {

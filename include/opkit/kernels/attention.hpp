@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 
 #include "opkit/kernels/gemm.hpp"
 #include "opkit/kernels/softmax.hpp"
@@ -35,8 +36,11 @@ struct AttentionParams {
   std::int64_t key_size = 1;
   std::int64_t value_size = 1;
   HeadStrides q{}, k{}, v{}, mask{}, y{};
-  bool mask_spans_keys = true;      ///< if not, a row of the mask is one float
-  bool zeroes_nan_weights = false;  ///< as for a query whose keys are all masked by -infinity
+  bool mask_spans_keys = true;           ///< if not, a row of the mask is one float
+  bool zeroes_nan_weights = false;       ///< as for a query whose keys are all masked by -infinity
+  std::int64_t heads_per_key = 1;        ///< how many neighbouring heads share one of K and of V
+  std::int64_t mask_period = INT64_MAX;  ///< the mask starts again after this many entries of the batch
+  float forcing_level = -std::numeric_limits<float>::infinity();  ///< a mask below this replaces the score
 };
 
 struct AttentionOperands {
@@ -96,8 +100,9 @@ class AttentionWorker {
     const std::int64_t first = block * block_rows;
     const std::int64_t rows = std::min(block_rows, params_.queries - first);
     const float* q = operands_.q + params_.q.at(batch_, head_, first);
-    const float* mask =
-        operands_.mask != nullptr ? operands_.mask + params_.mask.at(batch_, head_, first) : nullptr;
+    const float* mask = operands_.mask != nullptr
+                            ? operands_.mask + params_.mask.at(batch_ % params_.mask_period, head_, first)
+                            : nullptr;
     float* y = operands_.y + params_.y.at(batch_, head_, first);
     const simd::Target target = params_.target;
     const std::int64_t stride = score_stride(params_);
@@ -137,8 +142,8 @@ class AttentionWorker {
     return packs(params) ? packed_matrix_size(params.target, params.keys, params.value_size) : 0;
   }
 
-  const float* keys() const { return operands_.k + params_.k.at(batch_, head_, 0); }
-  const float* values() const { return operands_.v + params_.v.at(batch_, head_, 0); }
+  const float* keys() const { return operands_.k + params_.k.at(batch_, head_ / params_.heads_per_key, 0); }
+  const float* values() const { return operands_.v + params_.v.at(batch_, head_ / params_.heads_per_key, 0); }
 
   const AttentionParams& params_;
   const AttentionOperands& operands_;

@@ -5,6 +5,7 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
                          std::int64_t stride, float* totals) {
   const std::int64_t keys = params.keys;
   const Floats scale = broadcast(params.scale);
+  const float forcing_level = params.forcing_level;
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     const float* offsets = mask != nullptr ? mask + row * params.mask.row : nullptr;
@@ -12,8 +13,9 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
     const Floats shared_offset = broadcast(offsets != nullptr ? *offsets : 0);
     Floats peak = broadcast(-infinity);
     for (std::int64_t i = 0; i < keys; i += lanes) {
-      Floats logit =
-          fma(load(logits + i), scale, has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset);
+      const Floats offset = has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset;
+      Floats logit = fma(load(logits + i), scale, offset);
+      if (forcing_level > -infinity) logit = select(less(offset, broadcast(forcing_level)), offset, logit);
       if (keys - i < lanes) logit = select(first_lanes(keys - i), logit, broadcast(-infinity));
       store(logits + i, logit);
       peak = max(peak, logit);

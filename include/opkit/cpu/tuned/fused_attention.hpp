@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "opkit/cpu/common.hpp"
 #include "opkit/kernels/attention.hpp"
@@ -30,6 +31,9 @@ struct FusedAttention final {
   std::array<Ints, 3> orders{};
   Ints output_order{};
   bool zeroes_nan_weights = false;
+  std::int64_t heads_per_key = 1;  ///< Each head of K and V, which then have four axes, counts this many times.
+  bool tiles_mask = false;  ///< The mask has four axes, and is repeated along the first to fill the batch.
+  float forcing_level = -std::numeric_limits<float>::infinity();  ///< A mask below this replaces the score.
 
   void describe(Schema& s) {
     for (const char* input : {"Q", "K", "V"}) s.input(input, f32);
@@ -45,7 +49,8 @@ struct FusedAttention final {
     OPKIT_TRY_ASSIGN(Dims scores, ops::broadcast_shapes(ctx, heads_of(q), heads_of(k)));
     scores.append({rows_of(q), rows_of(k)});
     if (ctx.has_input(mask)) {
-      OPKIT_TRY_ASSIGN(scores, ops::broadcast_shapes(ctx, scores, ctx.input(mask).dims));
+      OPKIT_TRY_ASSIGN(scores,
+                       ops::broadcast_shapes(ctx, scores, ctx.input(mask).dims.from(tiles_mask ? 1 : 0)));
     }
     OPKIT_TRY(ctx.match(rows_of(v), scores.back(), "the number of values").status());
     OPKIT_TRY_ASSIGN(Dims result, ops::broadcast_shapes(ctx, heads_of(scores), heads_of(v)));
@@ -59,7 +64,11 @@ struct FusedAttention final {
   }
 
  private:
-  Dims dims_of(const NodeView& node, Input k) const { return reordered(node.input(k).dims, orders[k]); }
+  Dims dims_of(const NodeView& node, Input k) const {
+    Dims dims = reordered(node.input(k).dims, orders[k]);
+    if (k != Q && heads_per_key > 1) dims[1] = dims[1] * heads_per_key;
+    return dims;
+  }
   static Span<Dim> heads_of(const Dims& dims) { return dims.first(dims.size() - 2); }
   static Dim rows_of(const Dims& dims) { return dims[dims.size() - 2]; }
 };
@@ -92,7 +101,10 @@ struct SimdAttentionKernel {
                                           .mask = mask.strides,
                                           .y = y.strides,
                                           .mask_spans_keys = mask.sizes[3] != 1,
-                                          .zeroes_nan_weights = op.zeroes_nan_weights};
+                                          .zeroes_nan_weights = op.zeroes_nan_weights,
+                                          .heads_per_key = op.heads_per_key,
+                                          .mask_period = mask.sizes[0],
+                                          .forcing_level = op.forcing_level};
     ctx.request_scratch<float>(ctx.workers() * kernels::AttentionWorker::scratch_size(params));
     return params;
   }
