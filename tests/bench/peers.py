@@ -76,7 +76,7 @@ def median_ms(run, seconds):
 
 
 def call_opkit(args, case, command, *options):
-    words = [args.opkit, command, case.model, "--inputs", case.scratch, "--threads", args.threads, *options]
+    words = [args.opkit.absolute(), command, case.model, "--inputs", case.scratch, "--threads", args.threads, *options]
     return json.loads(subprocess.run([*map(str, words), "--json"], capture_output=True, check=True).stdout)
 
 

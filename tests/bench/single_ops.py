@@ -50,9 +50,17 @@ def cases():
                              ("from_u8", indices(256, *IMAGE).astype(np.uint8), TensorProto.FLOAT),
                              ("from_i64", indices(256, *TOKENS), TensorProto.FLOAT),
                              ("from_bool", flags(*TOKENS), TensorProto.FLOAT),
-                             ("to_f16", x, TensorProto.FLOAT16), ("to_i32", x, TensorProto.INT32)):
+                             ("to_f16", x, TensorProto.FLOAT16), ("to_i32", x, TensorProto.INT32),
+                             ("to_i64", x, TensorProto.INT64), ("to_bool", x, TensorProto.BOOL),
+                             ("i64_to_i32", indices(256, *TOKENS), TensorProto.INT32),
+                             ("i64_to_bool", indices(2, *TOKENS), TensorProto.BOOL),
+                             ("bool_to_i64", flags(*TOKENS), TensorProto.INT64)):
         yield case(f"Cast_{name}", [source], to=to)
     yield case("Add_i64", [indices(9, *TOKENS), indices(9, *TOKENS)])
+    yield case("Add_i32_bias", [indices(9, *TOKENS).astype(np.int32)], [indices(9, 768).astype(np.int32)])
+    yield case("Add_f16", [x.astype(np.float16)] * 2)
+    yield case("Equal_i64", [indices(9, *TOKENS)], [0])
+    yield case("Where_mask", [np.tri(128, dtype=bool), floats(12, 128, 128)], [f32(-1e9)])
     yield case("Mul_short_rows", [floats(20000, 4)], [floats(4)])
     yield case("Greater_scalar", [x], [f32(0.5)])
     yield case("And", [flags(*TOKENS), flags(*TOKENS)])
@@ -64,6 +72,11 @@ def cases():
     yield case("Softmax_short_rows", [floats(20000, 2)])
     yield case("ArgMax", [floats(16, 32000)], axis=1)
     yield case("ArgMax_channels", [image], axis=1)
+    yield case("ArgMax_classes", [floats(2100, 80)], axis=1)
+    yield case("Softmax_channels", [floats(1, 21, 64, 64)], axis=1)
+    yield case("ReduceSum_i64", [indices(9, *TOKENS)], [[-1]])
+    yield case("TopK_sort", [floats(8400)], [[1000]], outputs=2)
+    yield case("TopK_experts", [floats(1024, 64)], [[2]], outputs=2)
     yield case("TopK", [floats(4, 32000)], [[50]], outputs=2)
     yield case("CumSum", [x], [2])
     yield case("NonZero", [flags(300, 300)])
@@ -72,6 +85,14 @@ def cases():
     yield case("GatherElements", [x, indices(768, *TOKENS)], axis=2)
     yield case("GatherND", [floats(300, 300), indices(300, 20000, 2)])
     yield case("ScatterND", [floats(300, 300), np.argwhere(flags(300, 300)[:50] | True), floats(15000)])
+    yield case("ScatterElements", [x, np.argsort(x), x], axis=2)
+    yield case("OneHot", [indices(100, 1000)], [100, f32([0, 1])])
+    yield case("Tile", [floats(1, 128, 64)], [[12, 1, 1]])
+    yield case("RandomNormalLike", [x], mean=1.0, scale=1e-9)  # so that the engines agree
+    yield case("Transpose_heads", [floats(1, 256, 12, 32)], perm=[0, 2, 1, 3])
+    yield case("Transpose_bytes", [indices(256, 1, 224, 224, 3).astype(np.uint8)], perm=[0, 3, 1, 2])
+    yield case("Transpose_colours", [floats(1, 224, 224, 3)], perm=[0, 3, 1, 2])
+    yield case("Concat_short_rows", [floats(20000, 2), floats(20000, 3)], axis=1)
     yield case("Transpose", [image], perm=[0, 2, 3, 1])
     yield case("Transpose_pairs", [floats(62, 513, 2)], perm=[1, 0, 2])
     yield case("Slice_strided", [image], [[0, 0], [56, 56], [2, 3], [2, 2]])
@@ -82,6 +103,14 @@ def cases():
     yield case("BatchNormalization", [image], [floats(64)] * 4)
     yield case("InstanceNormalization", [image], [floats(64)] * 2)
     yield case("LayerNormalization", [x], [floats(768)] * 2)
+    yield case("LayerNormalization_short_rows", [floats(3136, 32)], [floats(32)] * 2)
+    yield case("QuantizeLinear", [x], [f32(0.01), np.uint8(3)])
+    yield case("DequantizeLinear", [indices(256, *TOKENS).astype(np.uint8)], [f32(0.01), np.uint8(3)])
+    yield case("DynamicQuantizeLinear", [x], outputs=3)
+    yield case("STFT", [floats(1, 16000, 1)], [160, floats(400)])
+    yield case("NonMaxSuppression", [floats(1, 2000, 4), floats(1, 4, 2000)], [[100], f32([0.5]), f32([0.5])])
+    yield case("RoiAlign", [image, np.sort(floats(20, 4) * 56), np.zeros(20, np.int64)], output_height=7,
+               output_width=7, sampling_ratio=2)
     yield case("LRN", [image], size=5)
     yield case("GlobalAveragePool", [image])
     yield case("GlobalMaxPool", [image])
@@ -99,8 +128,16 @@ def cases():
                    [indices(256, 2048, 64, 16).astype(np.uint8), floats(2048, 64)],
                    domain="com.microsoft", K=2048, N=2048, bits=4, block_size=32)
     yield case("GridSample", [image, floats(1, 56, 56, 2)])
+    yield case("GridSample_colours", [floats(1, 3, 128, 128), floats(1, 128, 128, 2)])
     yield case("Einsum", [floats(12, 128, 64), floats(12, 128, 64)], equation="hid,hjd->hij")
     yield case("GRU", [floats(50, 1, 128)], [floats(1, 384, 128) / 128] * 2, hidden_size=128)
+    for size in (32, 256):
+        signal = floats(50, 1, size)
+        yield case(f"LSTM_{size}", [signal], [(floats(1, 4 * size, size) - 0.55) / 8] * 2, hidden_size=size)
+        levels = (indices(127, 1, size, 4 * size) - 63).astype(np.int8)  # wider ones saturate ONNX Runtime's sums
+        yield case(f"DynamicQuantizeLSTM_{size}", [signal],
+                   [levels, levels, *[None] * 5, *[f32([0.0005]), np.int8([0])] * 2],
+                   domain="com.microsoft", hidden_size=size)
 
 
 def write(folder, name, inputs, constants, outputs, attributes):
