@@ -20,10 +20,11 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
   check_tuned("Swish<alpha=2.0>(f32[21])", "activation.simd");
   for (const char* op : {"Exp", "Log", "Erf", "Sqrt", "Reciprocal", "Neg", "Sin", "Cos", "Atan", "Softplus",
                          "Round", "Floor", "Ceil"}) {
-    check_tuned(opkit::format("{}(Abs(f32[n, 7]))", op), "math.simd; math.simd");
+    check_tuned(opkit::format("{}(Softmax(f32[n, 7]))", op), "softmax.simd; math.simd");
+    check_tuned(opkit::format("{}(Abs(f32[n, 7]))", op), "elementwise_chain.simd");
   }
   for (const char* op : {"Add", "Sub", "Mul", "Div", "Min", "Max", "Sum", "PRelu"}) {
-    check_tuned(opkit::format("{}(f32[n, 3, 19], f32[3, 1])", op), "binary.simd");
+    check_tuned(opkit::format("{}(f32[n, 3, 39], f32[3, 1])", op), "binary.simd");
   }
   check_tuned("Pow(f32[n, 7], !f32[]{2})", "power.simd");
   check_tuned("Pow(f32[n, 7], !i64[1]{3})", "power.simd");
@@ -42,8 +43,14 @@ TEST_CASE("ops along axes run on SIMD kernels") {
     }
     check_tuned(opkit::format("{}(f32[129, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
     check_tuned(opkit::format("{}(f32[2, 0, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
-    check_tuned(opkit::format("{}(f32[2, 4, 3], {})", op, "!i64[2]{0, 2}"));
+    check_tuned(opkit::format("{}(f32[2, 4, 3], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
+    check_tuned(opkit::format("{}(f32[n, 2, 3, 4, 5, 9], {})", op, "!i64[4]{5, 0, 2, 3}"), "reduce.simd");
+    check_tuned(opkit::format("{}(f32[2, 4, 0], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
+    check_tuned(opkit::format("{}(f32[0, 4, 2], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
   }
+  for (const char* op : {"ArgMax<axis=1>", "ArgMin<axis=-1, keepdims=0>"})
+    check_tuned(opkit::format("{}(f32[n, 5, 19])", op), "extreme.simd");
+  check_tuned("ArgMax<select_last_index=1>(f32[5, 19])", "extreme");
   check_tuned("GlobalAveragePool(f32[n, 5, 3, 7])", "global_pool.simd");
   check_tuned("GlobalMaxPool(f32[n, 5, 19])", "global_pool.simd");
   check_tuned("Transpose<perm=[1, 0, 2]>(f32[n, 5, 2])", "move");

@@ -2,10 +2,11 @@
 
 namespace opkit::test {
 
-TEST_CASE("seeded uniform numbers are NumPy's") {
+TEST_CASE("seeded numbers are NumPy's") {
   check_run("RandomUniform<shape=[4], seed=5.0>()", "f32[4]{0.2219932, 0.8707323, 0.2067192, 0.9186109}");
   check_run("RandomUniformLike<dtype=f64, low=1.0, high=3.0, seed=5.0>(i8[4]{0})",
             "f64[4]{1.443986, 2.741465, 1.413438, 2.837222}");
+  check_run("RandomNormal<shape=[3], seed=7.0>()", "f32[3]{1.6905257, -0.46593737, 0.03282016}");
   check_run("Bernoulli<dtype=i32, seed=5.0>(f32[4]{0.5, 0.5, 0, 1})", "i32[4]{1, 0, 0, 1}");
 }
 

@@ -1,6 +1,16 @@
+#include <string>
+
 #include "support/checks.hpp"
 
 namespace opkit::test {
+
+TEST_CASE("GridSample's short cuts for floats agree with its general way") {
+  for (const std::string op : {"GridSample", "GridSample<align_corners=1>", R"(GridSample<mode="cubic">)"}) {
+    const std::string inputs = "(x: f32[2, 11, 5, 7], grid: f32[2, 12, 13, 2]) { return ";
+    check_same(inputs + op + "(x, grid) }",
+               inputs + "Cast<to=f32>(" + op + "(Cast<to=f64>(x), Cast<to=f64>(grid))) }");
+  }
+}
 
 TEST_CASE("GridSample") {
   check_types("GridSample(f32[n, c, h, w], f32[n, a, b, 2])", "f32[n, c, a, b]");

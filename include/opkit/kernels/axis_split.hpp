@@ -48,6 +48,23 @@ void for_strips(Executor& executor, const AxisSplit& split, std::int64_t width, 
   });
 }
 
+/// A row's statistics take longer to arrive than a short row takes to read. So kernels take each stage through
+/// a band of rows, whose waits then overlap.
+struct RowBand {
+  static constexpr std::int64_t most_rows = 16;
+
+  /// Calls `task(first row, rows)` for bands that stay in the nearest cache. The rows are not empty.
+  template <class Task>
+  static void for_each(Executor& executor, std::int64_t rows, std::int64_t length, const Task& task) {
+    constexpr std::int64_t floats = 1024;
+    const std::int64_t band = length * most_rows <= floats ? most_rows : ceil_divide(floats / 2, length);
+    for_ranges(executor, rows, 2 * length, [&](std::int64_t begin, std::int64_t end, int) {
+      for (std::int64_t first = begin; first < end; first += band)
+        task(first, end - first < band ? end - first : band);
+    });
+  }
+};
+
 /// Rows too short to fill vectors, such as the scores of two classes, are better worked on as columns.
 struct ShortRows {
   static constexpr std::int64_t longest = 6;

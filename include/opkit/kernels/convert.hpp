@@ -1,6 +1,5 @@
-// The casts that models make of large tensors: between f32 and the half floats, and between f32 and the types
-// of pixels, indices and masks. The results are those of kernels/reference/cast.hpp. The output may be the
-// input.
+// The casts that models make of large tensors: between f32 and the half floats, and among f32 and the types of
+// pixels, indices and masks. The results are those of kernels/reference/cast.hpp. The output may be the input.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +21,9 @@ struct ConvertParams {
 
 constexpr bool is_common_conversion(DType from, DType to) {
   using enum DType;
-  if (from == f32) return (f16 | bf16 | i32 | u8).contains(to);
-  return to == f32 && (f16 | bf16 | i64 | i32 | u8 | i8 | boolean).contains(from);
+  if (from == f32) return (f16 | bf16 | i64 | i32 | u8 | boolean).contains(to);
+  if (to == f32) return (f16 | bf16 | i64 | i32 | u8 | i8 | boolean).contains(from);
+  return (from == i64 && (i32 | boolean).contains(to)) || (to == i64 && (i32 | boolean).contains(from));
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

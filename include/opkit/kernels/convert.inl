@@ -16,11 +16,20 @@ std::int64_t convert_blocks(const std::byte* x, std::byte* y, std::int64_t count
   return first;
 }
 
-template <class From>
-OPKIT_ALWAYS_INLINE float integer_to_float(From x) {
-  return static_cast<float>(x);
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To number_to(From x) {
+  return static_cast<To>(x);
 }
-OPKIT_ALWAYS_INLINE float flag_to_float(std::uint8_t x) { return static_cast<float>(x != 0 ? 1 : 0); }
+
+/// From a flag, or to one. Flags are handled as bytes, of which any but 0 is true.
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To truth_to(From x) {
+  return static_cast<To>(x != 0 ? 1 : 0);
+}
+
+OPKIT_ALWAYS_INLINE std::uint8_t float_to_flag(float x) {
+  return truth_to<std::uint32_t, std::uint8_t>(__builtin_bit_cast(std::uint32_t, x) & ~sign_bit);
+}
 OPKIT_ALWAYS_INLINE std::uint16_t float_to_f16(float x) {
   return reference::halves::to_f16(__builtin_bit_cast(std::uint32_t, x));
 }
@@ -74,17 +83,32 @@ inline std::int64_t narrow_to_f16(const std::byte* x, std::byte* y, std::int64_t
   }
 }
 
-inline auto conversion_of(DType from, DType to)
-    -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
+using Conversion = std::int64_t (*)(const std::byte*, std::byte*, std::int64_t);
+
+inline Conversion conversion_from_floats(DType to) {
   if (to == DType::f16) return narrow_to_f16;
   if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
+  if (to == DType::i64) return truncate_blocks<std::int64_t>;
   if (to == DType::i32) return truncate_blocks<std::int32_t>;
   if (to == DType::u8) return truncate_blocks<std::uint8_t>;
+  return convert_blocks<float, float_to_flag>;
+}
+
+inline Conversion conversion_to_floats(DType from) {
   if (from == DType::f16) return widen_f16;
   if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
-  if (from == DType::i64) return convert_blocks<std::int64_t, integer_to_float<std::int64_t>>;
-  if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
-  if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
-  if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;
-  return convert_blocks<std::uint8_t, flag_to_float>;
+  if (from == DType::i64) return convert_blocks<std::int64_t, number_to<std::int64_t, float>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, float>>;
+  if (from == DType::i8) return convert_blocks<std::int8_t, number_to<std::int8_t, float>>;
+  if (from == DType::u8) return convert_blocks<std::uint8_t, number_to<std::uint8_t, float>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, float>>;
+}
+
+inline Conversion conversion_of(DType from, DType to) {
+  if (from == DType::f32) return conversion_from_floats(to);
+  if (to == DType::f32) return conversion_to_floats(from);
+  if (to == DType::i32) return convert_blocks<std::int64_t, number_to<std::int64_t, std::int32_t>>;
+  if (to == DType::boolean) return convert_blocks<std::int64_t, truth_to<std::int64_t, std::uint8_t>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, std::int64_t>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, std::int64_t>>;
 }

@@ -2,9 +2,10 @@
 // so a large mean costs no accuracy. The output may be the input.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
-#include "opkit/kernels/parallel.hpp"
+#include "opkit/kernels/axis_split.hpp"
 #include "opkit/simd/vector.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
@@ -68,11 +69,9 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 inline void layer_norm(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
                        float* y, Executor& executor) {
   if (params.length == 0) return;
-  const auto normalize = OPKIT_DISPATCH(params.target, layer_norm_row);
-  for_ranges(executor, params.rows, 2 * params.length, [&](std::int64_t begin, std::int64_t end, int) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      normalize(params, x + row * params.length, scale, bias, y + row * params.length);
-    }
+  const auto normalize = OPKIT_DISPATCH(params.target, layer_norm_rows);
+  RowBand::for_each(executor, params.rows, params.length, [&](std::int64_t first, std::int64_t rows) {
+    normalize(params, rows, x + first * params.length, scale, bias, y + first * params.length);
   });
 }
 

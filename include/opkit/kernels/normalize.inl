@@ -20,16 +20,25 @@ inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, 
   return 1.0F / sqrt(broadcast(variance + epsilon));
 }
 
-inline void layer_norm_row(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
-                           float* y) {
+/// At most a `RowBand`.
+inline void layer_norm_rows(const LayerNormParams& params, std::int64_t rows, const float* x,
+                            const float* scale, const float* bias, float* y) {
   const std::int64_t count = params.length;
-  const float mean = params.centered ? mean_of_row(x, count) : 0;
-  const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
-    store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
-                left);
+  std::array<float, RowBand::most_rows> means{};
+  std::array<float, RowBand::most_rows> factors{};
+  for (std::int64_t row = 0; params.centered && row < rows; ++row)
+    means[to_size(row)] = mean_of_row(x + row * count, count);
+  for (std::int64_t row = 0; row < rows; ++row)
+    factors[to_size(row)] = inverse_deviation(x + row * count, count, means[to_size(row)], params.epsilon)[0];
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats mean = broadcast(means[row]);
+    const Floats factor = broadcast(factors[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
+      store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
+                  left);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // Softmax and its logarithm along one axis. The output may be the input.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "opkit/kernels/axis_split.hpp"
@@ -33,7 +34,7 @@ struct SoftmaxParams {
 inline void apply_softmax(const SoftmaxParams& params, const float* x, float* y, Executor& executor) {
   const AxisSplit& split = params.split;
   if (split.length == 0) return;
-  const auto along_row = OPKIT_DISPATCH(params.target, softmax_row);
+  const auto along_rows = OPKIT_DISPATCH(params.target, softmax_rows);
   const auto along_columns = OPKIT_DISPATCH(params.target, softmax_columns);
   const std::int64_t width = lanes_of(params.target);
   if (ShortRows::suit(split)) {
@@ -48,13 +49,15 @@ inline void apply_softmax(const SoftmaxParams& params, const float* x, float* y,
     });
     return;
   }
+  if (split.inner == 1) {
+    RowBand::for_each(executor, split.outer, split.length, [&](std::int64_t first, std::int64_t rows) {
+      along_rows(params.logarithm, rows, x + first * split.length, y + first * split.length, split.length);
+    });
+    return;
+  }
   for_strips(executor, split, width, [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
     const std::int64_t start = outer * split.length * split.inner + column;
-    if (split.inner == 1) {
-      along_row(params.logarithm, x + start, y + start, split.length);
-    } else {
-      along_columns(params.logarithm, split, x + start, y + start, columns);
-    }
+    along_columns(params.logarithm, split, x + start, y + start, columns);
   });
 }
 

@@ -18,15 +18,25 @@ inline float sum_exponentials(const float* x, float peak, float* terms, std::int
   return sum_of_lanes(total);
 }
 
-inline void softmax_row(bool logarithm, const float* x, float* y, std::int64_t count) {
-  const float peak = fold_row<max>(x, count, -infinity);
-  const float total = sum_exponentials(x, peak, logarithm ? nullptr : y, count);
-  const Floats normalizer = logarithm ? log(broadcast(total)) : broadcast(1 / total);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    store_up_to(y + i,
-                logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
-                left);
+/// At most a `RowBand`.
+inline void softmax_rows(bool logarithm, std::int64_t rows, const float* x, float* y, std::int64_t count) {
+  std::array<float, RowBand::most_rows> peaks{};
+  std::array<float, RowBand::most_rows> totals{};
+  for (std::int64_t row = 0; row < rows; ++row)
+    peaks[to_size(row)] = fold_row<max>(x + row * count, count, -infinity);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    float* terms = logarithm ? nullptr : y + row * count;
+    totals[to_size(row)] = sum_exponentials(x + row * count, peaks[to_size(row)], terms, count);
+  }
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats peak = broadcast(peaks[row]);
+    const Floats normalizer = logarithm ? log(broadcast(totals[row])) : broadcast(1 / totals[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      store_up_to(
+          y + i, logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
+          left);
+    }
   }
 }
 

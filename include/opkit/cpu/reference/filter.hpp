@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -33,10 +34,24 @@ inline Ints nonzero_places(const TensorView& x) {
   const std::int64_t width = size_of(x.dtype) / size_of(parts.dtype);
   const std::uint64_t sign = is_float(parts.dtype) ? std::uint64_t{1} << (bits_of(parts.dtype) - 1) : 0;
   kernels::with_fixed_size(size_of(parts.dtype), [&](auto bytes) {
-    for (std::int64_t k = 0; k < size * width; ++k) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, parts.as<std::byte>() + to_size(k) * bytes, std::min<std::size_t>(bytes, sizeof bits));
-      if ((bits & ~sign) != 0 && (places.empty() || places.back() != k / width)) places.push_back(k / width);
+    const auto is_nonzero = [=, data = parts.as<std::byte>()](std::int64_t k) {
+      const auto bits_of_part = [=](std::int64_t part) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, data + to_size(part) * bytes, std::min<std::size_t>(bytes, sizeof bits));
+        return bits;
+      };
+      return ((bits_of_part(k * width) | bits_of_part(k * width + width - 1)) & ~sign) != 0;
+    };
+    // Every place is written, and the next overwrites it if it is not wanted: a branch would be mispredicted.
+    constexpr std::int64_t batch_size = 256;
+    std::array<std::int64_t, batch_size> batch;
+    for (std::int64_t first = 0; first < size; first += batch_size) {
+      std::int64_t found = 0;
+      for (std::int64_t k = first, end = std::min(first + batch_size, size); k < end; ++k) {
+        batch[to_size(found)] = k;
+        found += is_nonzero(k) ? 1 : 0;
+      }
+      places.append(Span<std::int64_t>::of(batch.data(), found));
     }
   });
   return places;
@@ -108,9 +123,12 @@ struct FilterKernel {
     OPKIT_TRY(ctx.allocate_output(0, i64, {x.rank(), places.size()}));
     for (std::int64_t axis = x.rank() - 1; axis >= 0; --axis) {
       std::int64_t* coordinate = ctx.out<std::int64_t>(0) + axis * places.size();
+      const std::int64_t length = x.shape[axis];
+      std::int64_t line = 0;  // the places ascend, so most share it with the one before and need no division
       for (std::int64_t& place : places) {
-        *coordinate++ = place % x.shape[axis];
-        place /= x.shape[axis];
+        if (place - line * length >= length) line = place / length;
+        *coordinate++ = place - line * length;
+        place = line;
       }
     }
     return {};

@@ -45,10 +45,12 @@ struct GatherPicksKernel {
     return picks.visit(ctx.input(1), [&](std::int64_t first, Span<std::int64_t> offsets) {
       const std::int64_t element_bytes = size_of(ctx.input(0).dtype);
       kernels::with_fixed_size(picks.part_size() * element_bytes, [&](auto bytes) {
+        const std::int64_t step = element_bytes;  // a local, which a store of bytes cannot change
         const std::byte* source = ctx.in<std::byte>(0);
         std::byte* target = ctx.out<std::byte>(0) + to_size(first) * bytes;
+#pragma GCC unroll 4
         for (const std::int64_t offset : offsets) {
-          std::memcpy(target, source + offset * element_bytes, bytes);
+          std::memcpy(target, source + offset * step, bytes);
           target += bytes;
         }
       });

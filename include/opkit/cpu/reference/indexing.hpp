@@ -63,35 +63,49 @@ class Picks {
   /// In order, a batch at a time, which spreads the cost of the call. It stops at an index that is out of
   /// range.
   Status visit(const Tensor& index_tensor, Visitor visitor) const {
+    return index_tensor.dtype == i64 ? visit(index_tensor.as<std::int64_t>(), visitor)
+                                     : visit(index_tensor.as<std::int32_t>(), visitor);
+  }
+
+ private:
+  template <class Index>
+  Status visit(const Index* indices, Visitor visitor) const {
     constexpr std::int64_t batch_size = 256;
-    const kernels::IndexList list{index_tensor.data, index_tensor.size(), index_tensor.dtype == i64};
     std::array<std::int64_t, batch_size> offsets;
+    const std::int64_t entries = tuple_.sizes.size();
+    const std::int64_t column_stride = column_stride_;
     for (std::int64_t row = 0, rows = element_count(rows_.sizes); row < rows && columns_ > 0; ++row) {
       const std::int64_t row_start = rows_.source_of(row);
       for (std::int64_t column = 0; column < columns_; column += batch_size) {
         const std::int64_t first = row * columns_ + column;
         const std::int64_t count = std::min(batch_size, columns_ - column);
-        for (std::int64_t k = 0; k < count; ++k)
-          offsets[to_size(k)] = row_start + (column + k) * column_stride_;
-        for (std::int64_t entry = 0; entry < tuple_.sizes.size(); ++entry)
-          OPKIT_TRY(add_entry(list, entry, first, count, offsets.data()));
+        const auto start_of = [=](std::int64_t k) { return row_start + (column + k) * column_stride; };
+        const auto offset_of = [&](std::int64_t k) { return offsets[to_size(k)]; };
+        const Index* tuples = indices + first * entries;
+        for (std::int64_t k = 0; entries == 0 && k < count; ++k) offsets[to_size(k)] = start_of(k);
+        if (entries > 0) OPKIT_TRY(add_entry(tuples, 0, count, start_of, offsets.data()));
+        for (std::int64_t entry = 1; entry < entries; ++entry)
+          OPKIT_TRY(add_entry(tuples, entry, count, offset_of, offsets.data()));
         visitor(first, Span<std::int64_t>::of(offsets.data(), count));
       }
     }
     return {};
   }
 
- private:
-  /// Moves the offsets of `count` parts along the axis that one entry of their tuples addresses.
-  Status add_entry(kernels::IndexList list, std::int64_t entry, std::int64_t first, std::int64_t count,
+  /// Moves `count` parts on from their `origin` along the axis that one entry of their tuples addresses.
+  Status add_entry(const auto* tuples, std::int64_t entry, std::int64_t count, auto origin,
                    std::int64_t* offsets) const {
     const std::int64_t length = tuple_.sizes[entry];
     const std::int64_t stride = tuple_.strides[entry];
     const std::int64_t entries = tuple_.sizes.size();
-    for (std::int64_t k = 0, next = first * entries + entry; k < count; ++k, next += entries) {
-      const std::int64_t place = list.place(next, length);
-      if (place < 0 || place >= length) return index_out_of_range(list[next], length);
-      offsets[k] += place * stride;
+#pragma GCC unroll 4
+    for (std::int64_t k = 0; k < count; ++k) {
+      std::int64_t place = tuples[k * entries + entry];
+      if (static_cast<std::uint64_t>(place) >= static_cast<std::uint64_t>(length)) [[unlikely]] {
+        if (place >= 0 || place < -length) return index_out_of_range(place, length);
+        place += length;
+      }
+      offsets[k] = origin(k) + place * stride;
     }
     return {};
   }

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <random>
+#include <utility>
 
 #include "opkit/cpu/common.hpp"
 #include "opkit/ops/random.hpp"
@@ -12,7 +12,7 @@
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 /// The standard's distributions differ between libraries, so these are spelled out. For a whole seed, the
-/// uniform numbers are those of NumPy's `RandomState`, with which ONNX's reference implementation draws.
+/// numbers are those of NumPy's `RandomState`, with which ONNX's reference implementation draws.
 class RandomSource {
  public:
   explicit RandomSource(std::optional<float> seed)
@@ -25,10 +25,19 @@ class RandomSource {
     return high * 0x1p-27 + low * 0x1p-53;
   }
 
-  /// By the Box-Muller transform.
+  /// By Marsaglia's polar method, which gives two at a time.
   double normal() {
-    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
+    if (std::exchange(has_spare_, false)) return spare_;
+    while (true) {
+      const double x = 2 * uniform() - 1;
+      const double y = 2 * uniform() - 1;
+      const double square = x * x + y * y;
+      if (square >= 1 || square == 0) continue;
+      const double stretch = std::sqrt(-2 * std::log(square) / square);
+      spare_ = stretch * x;
+      has_spare_ = true;
+      return stretch * y;
+    }
   }
 
  private:
@@ -38,6 +47,8 @@ class RandomSource {
   }
 
   std::mt19937 engine_;
+  double spare_ = 0;
+  bool has_spare_ = false;
 };
 
 struct NoiseKernel {

@@ -33,7 +33,9 @@ class GridTaps {
   }
 
   /// Taps that read the zeros around the image are left out. The list lasts until the next call.
-  const List& at(std::int64_t point) {
+  Span<Tap> at(std::int64_t point) {
+    if (op_.mode == Mode::linear && image_.size() == 2 && grid_.dtype == f32 && find_inner_square(point))
+      return Span<Tap>::of(square_.data(), std::ssize(square_));
     List* taps = &lists_[0];
     List* wider = &lists_[1];
     taps->clear();
@@ -43,21 +45,44 @@ class GridTaps {
       add_axis(*taps, x, image_[axis], *wider);
       std::swap(taps, wider);
     }
-    return *taps;
+    return taps->span();
   }
 
  private:
   using Mode = ops::GridSample::Mode;
 
+  template <class T>
+  T in_pixels(T normalised, std::int64_t size) const {
+    const auto length = static_cast<T>(size);
+    return op_.align_corners ? (normalised + 1) / 2 * (length - 1) : ((normalised + 1) * length - 1) / 2;
+  }
+
+  /// A short cut for nearly all points of nearly all models: bilinear, with all four taps in the image.
+  bool find_inner_square(std::int64_t point) {
+    const std::int64_t width = image_[1];
+    const double x = in_pixels(grid_.as<float>()[2 * point], width);
+    const double y = in_pixels(grid_.as<float>()[2 * point + 1], image_[0]);
+    const bool is_inside =
+        x >= 0 && x < static_cast<double>(width - 1) && y >= 0 && y < static_cast<double>(image_[0] - 1);
+    if (!is_inside) return false;
+    const auto column = static_cast<std::int64_t>(x);
+    const auto row = static_cast<std::int64_t>(y);
+    const double right = x - static_cast<double>(column);
+    const double below = y - static_cast<double>(row);
+    const std::int64_t corner = row * width + column;
+    square_ = {{{corner, (1 - below) * (1 - right)},
+                {corner + width, below * (1 - right)},
+                {corner + 1, (1 - below) * right},
+                {corner + width + 1, below * right}}};
+    return true;
+  }
+
   double coordinate(double normalised, std::int64_t size) const {
-    const auto in_pixels = [&]<class T>(T x) {
-      const auto length = static_cast<T>(size);
-      return op_.align_corners ? (x + 1) / 2 * (length - 1) : ((x + 1) * length - 1) / 2;
-    };
     // The grid's own precision decides which pixel is nearest. The limit keeps infinities from wrapping.
     constexpr auto limit = static_cast<double>(max_element_count);
-    return std::clamp(grid_.dtype == f64 ? in_pixels(normalised) : in_pixels(static_cast<float>(normalised)),
-                      -limit, limit);
+    return std::clamp(
+        grid_.dtype == f64 ? in_pixels(normalised, size) : in_pixels(static_cast<float>(normalised), size),
+        -limit, limit);
   }
 
   /// -1 for a zero.
@@ -90,6 +115,7 @@ class GridTaps {
   const Tensor& grid_;
   Span<std::int64_t> image_;
   std::array<List, 2> lists_;
+  std::array<Tap, 4> square_{};
 };
 
 struct GridSampleKernel {
@@ -112,6 +138,7 @@ struct GridSampleKernel {
     const std::int64_t channels = x.shape[1];
     const std::int64_t pixels = element_count(image);
     const std::int64_t points = element_count(ctx.output(0).shape.from(2));
+    const bool blends_floats = x.dtype == f32 && op.mode != ops::GridSample::Mode::nearest;
 
     const auto sample = [&](std::int64_t begin, std::int64_t end, int) {
       GridTaps taps(op, ctx.input(1), image);
@@ -119,7 +146,13 @@ struct GridSampleKernel {
       for (std::int64_t point = begin; point < end; point += batch.ends.size()) {
         batch.load(taps, point, std::min(end - point, points - point % points));
         const std::int64_t first_plane = point / points * channels;
-        for (std::int64_t plane = first_plane; plane < first_plane + channels; ++plane)
+        const std::int64_t end_plane = first_plane + channels;
+        std::int64_t plane = first_plane;
+        for (; blends_floats && plane + Batch::planes <= end_plane; plane += Batch::planes) {
+          batch.blend_planes(x.as<float>() + plane * pixels, pixels,
+                             ctx.out<float>(0) + plane * points + point % points, points);
+        }
+        for (; plane < end_plane; ++plane)
           sample_plane(op, batch, plane * pixels, plane * points + point % points, ctx);
       }
     };
@@ -134,6 +167,7 @@ struct GridSampleKernel {
   struct Batch {
     static constexpr int max_points = 128;
     static constexpr int tap_room = 512;
+    static constexpr int planes = 8;
 
     SmallVector<GridTaps::Tap, tap_room> taps;
     SmallVector<std::int64_t, max_points> ends;  ///< Of each point's taps.
@@ -143,7 +177,7 @@ struct GridSampleKernel {
       ends.clear();
       while (ends.size() < std::min<std::int64_t>(available, max_points) &&
              taps.size() <= tap_room - GridTaps::usual_taps) {
-        taps.append(source.at(first + ends.size()));
+        for (const GridTaps::Tap& tap : source.at(first + ends.size())) taps.push_back(tap);
         ends.push_back(taps.size());
       }
     }
@@ -155,6 +189,21 @@ struct GridSampleKernel {
         for (; next < ends[point]; ++next)
           sum += static_cast<Real>(taps[next].weight) * read(taps[next].offset);
         write(point, sum);
+      }
+    }
+
+    /// The same for several channels of floats, which share the work of reading each tap.
+    void blend_planes(const float* x, std::int64_t x_stride, float* y, std::int64_t y_stride) const {
+      for (std::int64_t point = 0, next = 0; point < ends.size(); ++point) {
+        std::array<float, planes> sums{};
+        for (; next < ends[point]; ++next) {
+          const auto weight = static_cast<float>(taps[next].weight);
+          const float* pixel = x + taps[next].offset;
+#pragma GCC unroll 8
+          for (int k = 0; k < planes; ++k) sums[to_size(k)] += weight * pixel[k * x_stride];
+        }
+#pragma GCC unroll 8
+        for (int k = 0; k < planes; ++k) y[k * y_stride + point] = sums[to_size(k)];
       }
     }
   };

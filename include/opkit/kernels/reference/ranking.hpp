@@ -96,14 +96,31 @@ void rank_top(const TopParams& params, const T* line, Ranked* ranked) {
   std::sort(ranked, ranked + count);
 }
 
+/// The same for a k of a few, by insertion.
+template <class T>
+void rank_few(const TopParams& params, const T* line, Ranked* ranked) {
+  const auto [split, wanted, largest] = params;
+  T bar{};
+  for (std::int64_t k = 0; k < split.length; ++k) {
+    const T x = line[k * split.inner];
+    if (k >= wanted && (largest ? x <= bar : x >= bar)) continue;
+    const Ranked candidate{largest ? ~order_key(x) : order_key(x), k};
+    std::int64_t place = std::min(k, wanted);
+    for (; place > 0 && candidate.key < ranked[place - 1].key; --place) ranked[place] = ranked[place - 1];
+    ranked[place] = candidate;
+    bar = line[ranked[std::min(k, wanted - 1)].index * split.inner];
+  }
+}
+
 /// `scratch` has room for one line.
 template <class T>
 void find_top(const TopParams& params, const T* x, T* values, std::int64_t* indices, Ranked* scratch) {
   const auto [outer, length, inner] = params.split;
+  constexpr std::int64_t few = 16;
   const AxisSplit results{outer, params.k, inner};
   for (std::int64_t line = 0; line < outer * inner; ++line) {
     const T* source = x + params.split.line_start(line);
-    rank_top(params, source, scratch);
+    (params.k > 0 && params.k <= few ? rank_few<T> : rank_top<T>)(params, source, scratch);
     for (std::int64_t k = 0, at = results.line_start(line); k < params.k; ++k, at += inner) {
       indices[at] = scratch[k].index;
       values[at] = source[scratch[k].index * inner];
