@@ -51,7 +51,7 @@ TEST_CASE("spelled-out norms become one kernel") {
   check_tuned(of_x(deviation("-1") + "return Add(Mul(Div(d, root), !f32[19]{random}), !f32[19]{random})"),
               "layer_norm.simd");
   check_tuned(of_x(deviation("1") + "y = Div(d, root) return y, Mul(y, !f32[19]{random})"),
-              "layer_norm.simd; binary.simd");
+              "layer_norm.simd; elementwise_chain.simd");
   check_tuned(of_x(deviation("0") + "return Div(d, root)"));
   check_tuned(of_x(deviation("1") + "return Div(x, root)"));
   check_tuned(of_x("root = Sqrt(Add(ReduceMean(Mul(x, x), !i64[1]{-1}), !f32[]{0.01})) return "

@@ -57,8 +57,8 @@ void check_binary(BinaryFunction function, const Dims& a_dims, const Dims& b_dim
 
 /// |a| * b - c, whose first step may see one value for a whole block.
 void check_chain(const Dims& a_dims, const Dims& b_dims, const Dims& c_dims, const Dims& y_dims) {
-  using Step = kernels::ChainStep;
-  using Term = kernels::ChainTerm;
+  using Step = kernels::FormulaStep;
+  using Term = kernels::FormulaTerm;
   const FloatArray a = FloatArray::random(count_of(a_dims), 1);
   const FloatArray b = FloatArray::random(count_of(b_dims), 2);
   const FloatArray c = FloatArray::random(count_of(c_dims), 3);
@@ -77,11 +77,11 @@ void check_chain(const Dims& a_dims, const Dims& b_dims, const Dims& c_dims, con
        .binary = BinaryFunction::subtract,
        .terms = {Term::result(1), Term::input(2)}}};
   check_kernel(expected, 0, [&](simd::Target target, float* y, Executor& executor) {
-    const auto params = kernels::plan_chain(target, steps, {a_dims, b_dims, c_dims}, y_dims);
+    const auto params = kernels::plan_formula(target, steps, {a_dims, b_dims, c_dims}, y_dims);
     if (!params) return;
     FloatArray scratch(executor.workers() * params->scratch_size());
     const std::array inputs{a.data(), b.data(), c.data()};
-    kernels::apply_chain(*params, inputs.data(), y, scratch.data(), executor);
+    kernels::apply_formula(*params, inputs.data(), y, scratch.data(), executor);
   });
 }
 

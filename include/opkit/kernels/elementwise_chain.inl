@@ -8,7 +8,7 @@ struct BlockTerm {
 
 /// Writes what an input holds for `count` results from number `begin` on. It stores whole vectors, since
 /// partial ones are slow and each run overwrites the excess of the last.
-inline void spell_out(const ChainInput& input, const float* x, std::int64_t begin, std::int64_t count,
+inline void spell_out(const FormulaInput& input, const float* x, std::int64_t begin, std::int64_t count,
                       float* y) {
   const std::int64_t length = input.run.size;
   const bool is_spread = input.run.first_stride == 0;
@@ -25,7 +25,7 @@ inline void spell_out(const ChainInput& input, const float* x, std::int64_t begi
 
 /// `buffered` says where in the input's period `buffer` starts, and is negative unless that holds a whole
 /// block.
-inline BlockTerm read_block(const ChainParams& params, const ChainInput& input, const float* x,
+inline BlockTerm read_block(const FormulaParams& params, const FormulaInput& input, const float* x,
                             std::int64_t begin, std::int64_t count, float* buffer, std::int64_t& buffered) {
   const std::int64_t length = input.run.size;
   const std::int64_t stride = input.run.first_stride;
@@ -40,16 +40,16 @@ inline BlockTerm read_block(const ChainParams& params, const ChainInput& input, 
   return {buffer, 1};
 }
 
-OPKIT_ALWAYS_INLINE BlockTerm take_chain_step(const ChainStep& step, const BlockTerm* terms, std::int64_t count,
-                                              float* y) {
+OPKIT_ALWAYS_INLINE BlockTerm take_formula_step(const FormulaStep& step, const BlockTerm* terms,
+                                                std::int64_t count, float* y) {
   const BlockTerm a = terms[step.terms[0].slot];
   const BlockTerm b = terms[step.terms[to_size(step.arity() - 1)].slot];
   const std::int64_t stride = a.stride | b.stride;
   if (stride == 0) count = 1;
   switch (step.kind) {
-    case ChainStep::Kind::activation: activate_row(step.activation, a.first, y, count); break;
-    case ChainStep::Kind::math: math_row_of(step.math)(a.first, y, count); break;
-    case ChainStep::Kind::binary:
+    case FormulaStep::Kind::activation: activate_row(step.activation, a.first, y, count); break;
+    case FormulaStep::Kind::math: math_row_of(step.math)(a.first, y, count); break;
+    case FormulaStep::Kind::binary:
       binary_row_of(step.binary)({count, a.stride, b.stride}, a.first, b.first, y);
       break;
   }
@@ -57,21 +57,21 @@ OPKIT_ALWAYS_INLINE BlockTerm take_chain_step(const ChainStep& step, const Block
 }
 
 /// The results from number `begin` up to `end`.
-inline void compute_chain(const ChainParams& params, const float* const* inputs, float* y, float* scratch,
-                          std::int64_t begin, std::int64_t end) {
-  std::array<BlockTerm, ChainTerm::max_inputs + ChainTerm::max_steps> terms;
-  std::array<std::int64_t, ChainTerm::max_inputs> buffered;
+inline void compute_formula(const FormulaParams& params, const float* const* inputs, float* y, float* scratch,
+                            std::int64_t begin, std::int64_t end) {
+  std::array<BlockTerm, FormulaTerm::max_inputs + FormulaTerm::max_steps> terms;
+  std::array<std::int64_t, FormulaTerm::max_inputs> buffered;
   buffered.fill(-1);
   while (begin < end) {
     const std::int64_t count = std::min({params.block, end - begin, params.row - begin % params.row});
     float* buffer = scratch;
-    for (std::size_t k = 0; k < to_size(params.input_count); ++k, buffer += ChainParams::buffer_size)
+    for (std::size_t k = 0; k < to_size(params.input_count); ++k, buffer += FormulaParams::buffer_size)
       terms[k] = read_block(params, params.inputs[k], inputs[k], begin, count, buffer, buffered[k]);
     const std::int64_t last = params.step_count - 1;
     for (std::int64_t k = 0; k <= last; ++k) {
-      float* results = k < last ? buffer + k * ChainParams::buffer_size : y + begin;
-      terms[ChainTerm::result(k).slot] =
-          take_chain_step(params.steps[to_size(k)], terms.data(), count, results);
+      float* results = k < last ? buffer + k * FormulaParams::buffer_size : y + begin;
+      terms[FormulaTerm::result(k).slot] =
+          take_formula_step(params.steps[to_size(k)], terms.data(), count, results);
     }
     begin += count;
   }

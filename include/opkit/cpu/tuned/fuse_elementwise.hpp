@@ -19,8 +19,8 @@ namespace opkit::inline OPKIT_FLAGS::cpu {
 /// The steps of a chain, and the values that they read.
 class Formula {
  public:
-  using Step = kernels::ChainStep;
-  using Term = kernels::ChainTerm;
+  using Step = kernels::FormulaStep;
+  using Term = kernels::FormulaTerm;
 
   ElementwiseChain chain;
   Operands inputs;  ///< No two are the same.
