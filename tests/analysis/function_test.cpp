@@ -10,7 +10,7 @@ namespace opkit::test {
 namespace {
 
 Graph::Function& define(Graph& model, const std::string& name, Graph body) {
-  return model.functions.emplace_back(
+  return model.functions.push_back(
       Graph::Function{"local", name, "", {}, {}, std::make_shared<const Graph>(std::move(body))});
 }
 

@@ -137,6 +137,24 @@ def functions(n):
 
 
 @family
+def idle_functions(n):
+    """Each calls the next, and the model calls none."""
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("local", 1)]
+    bodies = [[node(f"F{k + 1}", ["a"], ["b"], domain="local")] for k in range(n)]
+    defined = [helper.make_function("local", f"F{k}", ["a"], ["b"], bodies[k], opsets) for k in range(n)]
+    return model(chain(1).graph, defined)
+
+
+@family
+def shared_function(n):
+    """Converting it down depends on the rank, which differs from call to call."""
+    body = [node("Softmax", ["a"], ["b"], axis=1)]
+    defined = helper.make_function("local", "F", ["a"], ["b"], body, [helper.make_opsetid("", 18)])
+    nodes = [node("F", [f"x{k % 2}"], [y], domain="local") for k, y in enumerate(names("y", n // 2))]
+    return model(graph(nodes, [value("x0", (2, 2)), value("x1", (2, 2, 2))], names("y", n // 2)), [defined])
+
+
+@family
 def branches(n):
     def link(k, x, y):
         then, otherwise = (graph([node(op, [x], [f"{op}{k}"])], [], [f"{op}{k}"]) for op in ("Neg", "Relu"))

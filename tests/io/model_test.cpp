@@ -76,7 +76,8 @@ TEST_CASE("a model is read into its parts") {
   CHECK(graph.find("y")->type.key == DType::string);
   CHECK(graph.find("q")->type.container == Container::optional_sequence);
 
-  const Graph::Function& function = graph.functions.at(0);
+  REQUIRE(graph.functions.size() == 1);
+  const Graph::Function& function = graph.functions[0];
   CHECK(std::get<float>(function.defaults.at(0).content) == 1);
   CHECK(std::get<Graph::Reference>(function.body->nodes.at(0).attributes.at(0).content).name == "f");
 }

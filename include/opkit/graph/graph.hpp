@@ -19,6 +19,7 @@
 #include "opkit/core/hash_index.hpp"
 #include "opkit/core/tensor.hpp"
 #include "opkit/graph/declared_type.hpp"
+#include "opkit/graph/source.hpp"
 
 namespace opkit {
 
@@ -82,6 +83,44 @@ class Graph {
     std::string other_fields{};
   };
 
+  /// A list with an index, so a function keeps the domain, name and overload that it is added with.
+  class Functions {
+   public:
+    std::size_t size() const { return list_.size(); }
+    bool empty() const { return list_.empty(); }
+    auto begin() const { return list_.begin(); }
+    auto end() const { return list_.end(); }
+    const Function& operator[](std::size_t position) const { return list_[position]; }
+    Function& operator[](std::size_t position) { return list_[position]; }
+
+    Function& push_back(Function function) {
+      if (!position_of(function.domain, function.name, function.overload))
+        index_.insert(hash(function.domain, function.name, function.overload), list_.size());
+      return list_.emplace_back(std::move(function));
+    }
+
+    /// Of the function that the node calls, if any.
+    std::optional<std::size_t> position_of(const Node& call) const {
+      return empty() ? std::nullopt : position_of(call.domain, call.op, call.overload);
+    }
+
+   private:
+    static std::size_t hash(std::string_view domain, std::string_view op, std::string_view overload) {
+      return hash_of(canonical_domain(domain)) + 3 * hash_of(op) + 5 * hash_of(overload);
+    }
+
+    std::optional<std::size_t> position_of(std::string_view domain, std::string_view op,
+                                           std::string_view overload) const {
+      return index_.find(hash(domain, op, overload), [&](std::size_t k) {
+        return list_[k].name == op && list_[k].overload == overload &&
+               canonical_domain(list_[k].domain) == canonical_domain(domain);
+      });
+    }
+
+    std::vector<Function> list_;
+    HashIndex index_;
+  };
+
   std::string name;
   std::vector<Node> nodes;
   std::vector<std::string> inputs;
@@ -90,7 +129,7 @@ class Graph {
 
   // Of the model as a whole, so not used in subgraphs.
   std::vector<Opset> opsets;
-  std::vector<Function> functions;
+  Functions functions;
   std::int64_t ir_version = 10;
   std::string producer;
   std::string other_model_fields;

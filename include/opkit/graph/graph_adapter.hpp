@@ -80,12 +80,8 @@ struct graph_traits<Graph> {
 
  private:
   static const Graph::Function* find_function(const Graph& model, Node node) {
-    for (const Graph::Function& candidate : model.functions) {
-      if (candidate.name == node->op && candidate.overload == node->overload &&
-          canonical_domain(candidate.domain) == canonical_domain(node->domain))
-        return &candidate;
-    }
-    return nullptr;
+    const auto position = model.functions.position_of(*node);
+    return position ? &model.functions[*position] : nullptr;
   }
 
   static void add_attributes(auto& out, const std::vector<Graph::Attribute>& list) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "opkit/core/function_ref.hpp"
+#include "opkit/graph/function_calls.hpp"
 #include "opkit/graph/graph_adapter.hpp"
 #include "opkit/graph/rewrite_traits.hpp"
 
@@ -59,18 +60,17 @@ struct rewrite_traits<Graph> {
   }
 
   static void edit_function(Graph& model, Graph& graph, const Graph::Node* call, bool is_shared, Edit edit) {
-    const Graph* old = graph_traits<Graph>::function(model, call);
-    const auto position = std::find_if(model.functions.begin(), model.functions.end(),
-                                       [&](const Graph::Function& known) { return known.body.get() == old; }) -
-                          model.functions.begin();
-    Graph::Function function = model.functions[to_size(position)];
-    function.body = edited(*old, edit);
+    const std::size_t position = model.functions.position_of(*call).value();
+    Graph::Function function = model.functions[position];
+    function.body = edited(*function.body, edit);
     if (!is_shared) {
-      model.functions[to_size(position)] = std::move(function);
+      model.functions[position] = std::move(function);
       return;
     }
-    function.name = free_function_name(model, function.name);
-    writable(graph, call).op = function.name;
+    Graph::Node& caller = writable(graph, call);
+    for (std::size_t number = model.functions.size(); model.functions.position_of(caller); ++number)
+      caller.op = opkit::format("{}_{}", function.name, number);
+    function.name = caller.op;
     model.functions.push_back(std::move(function));
   }
 
@@ -80,47 +80,38 @@ struct rewrite_traits<Graph> {
   static std::vector<std::string> convert_uncalled_functions(Graph& model, int opset,
                                                              FunctionRef<bool(Graph&)> convert) {
     if (graph_traits<Graph>::opset(model, {}) == opset) return {};
-    std::vector<const Graph*> called;
-    find_calls(model, model, called);
-    std::vector<const Graph*> unfit = called;
-    for (Graph::Function& function : model.functions) {
-      if (!function.body || Span<const Graph*>(called).contains(function.body.get())) continue;
-      Graph body = *function.body;
-      if (graph_traits<Graph>::opset(body, {}) == 0) import_opset(body, graph_traits<Graph>::opset(model, {}));
-      if (!refers_to_call(body) && convert(body)) {
-        function.body = std::make_shared<const Graph>(std::move(body));
-      } else {
-        unfit.push_back(function.body.get());
-      }
+    const std::vector<bool> is_called = detail::FunctionCalls(model).called();
+    std::vector<std::size_t> unfit;
+    for (std::size_t k = 0; k < is_called.size(); ++k) {
+      if (is_called[k] || !convert_alone(model.functions[k], model, convert)) unfit.push_back(k);
     }
 
+    const std::vector<bool> is_unfit = detail::FunctionCalls(model).with_callers(std::move(unfit));
     std::vector<std::string> dropped;
-    std::vector<const Graph*> leaving;
-    for (const Graph::Function& function : model.functions) {
-      std::vector<const Graph*> reached{function.body.get()};
-      if (function.body) find_calls(model, *function.body, reached);
-      if (Span<const Graph*>(called).contains(function.body.get()) ||
-          std::find_first_of(reached.begin(), reached.end(), unfit.begin(), unfit.end()) == reached.end())
-        continue;
-      leaving.push_back(function.body.get());
-      dropped.push_back(opkit::format("{}.{}", function.domain, function.name));
+    Graph::Functions kept;
+    for (std::size_t k = 0; k < is_called.size(); ++k) {
+      const Graph::Function& function = model.functions[k];
+      if (is_called[k] || !is_unfit[k]) {
+        kept.push_back(function);
+      } else {
+        dropped.push_back(opkit::format("{}.{}", function.domain, function.name));
+      }
     }
-    std::erase_if(model.functions, [&](const Graph::Function& function) {
-      return Span<const Graph*>(leaving).contains(function.body.get());
-    });
+    model.functions = std::move(kept);
     return dropped;
   }
 
   /// A function goes if each of its calls has got a copy instead.
   static void set_opset(Graph& model, int opset) {
-    std::vector<const Graph*> called;
-    find_calls(model, model, called);
-    std::erase_if(model.functions, [&](const Graph::Function& function) {
-      const int own = function.body ? graph_traits<Graph>::opset(*function.body, {}) : 0;
-      return own != opset && !Span<const Graph*>(called).contains(function.body.get());
-    });
-    for (Graph::Function& function : model.functions)
-      function.body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+    const std::vector<bool> is_called = detail::FunctionCalls(model).called();
+    Graph::Functions kept;
+    for (std::size_t k = 0; k < is_called.size(); ++k) {
+      const Graph::Function& function = model.functions[k];
+      if (!function.body || (!is_called[k] && graph_traits<Graph>::opset(*function.body, {}) != opset))
+        continue;
+      kept.push_back(function).body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+    }
+    model.functions = std::move(kept);
     import_opset(model, opset);
 
     // Tools that are pinned to an old opset refuse newer file versions too. Other domains may need theirs.
@@ -152,25 +143,13 @@ struct rewrite_traits<Graph> {
     return copy;
   }
 
-  static std::string free_function_name(const Graph& model, std::string_view stem) {
-    for (std::size_t number = model.functions.size();; ++number) {
-      std::string name = opkit::format("{}_{}", stem, number);
-      const auto has_it = [&](const Graph::Function& known) { return known.name == name; };
-      if (std::none_of(model.functions.begin(), model.functions.end(), has_it)) return name;
-    }
-  }
-
-  static void find_calls(const Graph& model, const Graph& graph, std::vector<const Graph*>& called) {
-    for (const Graph::Node& node : graph.nodes) {
-      for (const Graph::Attribute& attribute : node.attributes) {
-        if (const auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content))
-          find_calls(model, **body, called);
-      }
-      const Graph* body = graph_traits<Graph>::function(model, &node);
-      if (body == nullptr || Span<const Graph*>(called).contains(body)) continue;
-      called.push_back(body);
-      find_calls(model, *body, called);
-    }
+  static bool convert_alone(Graph::Function& function, const Graph& model, FunctionRef<bool(Graph&)> convert) {
+    if (!function.body) return true;
+    Graph body = *function.body;
+    if (graph_traits<Graph>::opset(body, {}) == 0) import_opset(body, graph_traits<Graph>::opset(model, {}));
+    if (refers_to_call(body) || !convert(body)) return false;
+    function.body = std::make_shared<const Graph>(std::move(body));
+    return true;
   }
 
   /// Whether a standard op takes an attribute from the call of its function.

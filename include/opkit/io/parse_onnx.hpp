@@ -84,9 +84,12 @@ class ModelReader {
         case ModelProto::producer_name: graph.producer = field.bytes(); break;
         case ModelProto::graph: OPKIT_TRY(read_graph(field.bytes(), graph)); break;
         case ModelProto::opset_import: OPKIT_TRY(read_opset(field.bytes(), graph)); break;
-        case ModelProto::functions:
-          OPKIT_TRY(read_function(field.bytes(), graph.functions.emplace_back()));
+        case ModelProto::functions: {
+          Graph::Function function;
+          OPKIT_TRY(read_function(field.bytes(), function));
+          graph.functions.push_back(std::move(function));
           break;
+        }
         default: graph.other_model_fields += field.encoded();
       }
     }
