@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <unordered_map>
 #include <vector>
 
 #include "opkit/rewrite/edits.hpp"
@@ -67,9 +68,10 @@ class GraphEditor {
       handles_.push_back(lasting(source.handle(value)));
     handles_.resize(handles_.size() + edits.added_values.size());
     for_each_edit(edits.main, [&](const NodeEdit& edit) {
-      if (edit.origin->function != nullptr)
-        calls_.push_back(opkit::format("{}.{}", edit.origin->domain, edit.origin->op));
-      if (edit.origin->function != nullptr) call_ids_.push_back(edit.origin->id);
+      if (edit.origin->function == nullptr) return;
+      std::int64_t& count = call_counts_[opkit::format("{}.{}", edit.origin->domain, edit.origin->op)];
+      ++count;
+      counts_by_call_[edit.origin->id] = &count;
     });
   }
 
@@ -166,10 +168,7 @@ class GraphEditor {
   }
 
   /// By its id, since the names of `call` may be gone.
-  bool is_shared(const SourceNode& call) const {
-    const auto position = std::find(call_ids_.begin(), call_ids_.end(), call.id) - call_ids_.begin();
-    return std::count(calls_.begin(), calls_.end(), calls_[to_size(position)]) > 1;
-  }
+  bool is_shared(const SourceNode& call) const { return *counts_by_call_.at(call.id) > 1; }
 
   std::optional<Handle> handle(G& graph, SourceValue value) {
     if (value == no_source_value) return std::nullopt;
@@ -194,8 +193,8 @@ class GraphEditor {
   Arena arena_;
   std::vector<std::optional<Handle>> handles_;  // by SourceValue
   std::vector<const G*> open_graphs_;
-  std::vector<std::string> calls_;  // the function of each call
-  std::vector<std::int32_t> call_ids_;
+  std::unordered_map<std::string, std::int64_t> call_counts_;  // by function
+  std::unordered_map<std::int32_t, const std::int64_t*> counts_by_call_;
 };
 
 }  // namespace opkit::detail
