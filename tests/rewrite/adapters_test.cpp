@@ -79,6 +79,27 @@ TEST_CASE("Types that the target lacks") {
   check_refused("Cast@13<to=bf16>(f32[n])", 12, "is bf16");
 }
 
+TEST_CASE("A narrow type that only rounds needs no tensors") {
+  const char* numbers =
+      "f32[20]{0, 0.0004, 0.001, 0.0146, -0.0156, 0.24999999, 0.75, 1.0625, -1.1875, 1.00390625, 1.9999, 5, "
+      "247, 248, -464, 465, 61440, 3.4e38, -inf, nan}";
+  for (const char* type : {"bf16", "f8e4m3fn", "f8e4m3fnuz", "f8e5m2", "f8e5m2fnuz", "f4e2m1"}) {
+    for (const int saturate : {0, 1}) {
+      const WrittenModel model = parse_model(
+          opkit::format("Cast@24<to=f32>(Cast<to={}, saturate={}>({}))", type, saturate, numbers), 1);
+      const auto rounded = results_of(converted(model.graph, 11), model.feeds, 0);
+      REQUIRE(rounded.ok());
+      CHECK(difference(*rounded, *results_of(model.graph, model.feeds, 0), {0, 0}) == std::string());
+    }
+  }
+  for (const char* zero_point : {"i4[2]{-3, 1}", "u2[2]{1, 0}", "f8e4m3fn[2]{0, 0}"}) {
+    check_converts(opkit::format("(x: f32[n, 2]) { s = Identity@25(f32[2]{0.11, 0.002})"
+                                 "  return DequantizeLinear(QuantizeLinear(x, s, {}), s, {}) }",
+                                 zero_point, zero_point),
+                   13);
+  }
+}
+
 TEST_CASE("Bitwise ops are arithmetic before opset 18") {
   check_converts_fed(
       "BitwiseAnd@18(i64[3]{-1, 81985529216486895, -9000000000}, i64[3]{-77, -4294967297, 123456789012})", 13);
@@ -211,6 +232,11 @@ TEST_CASE("Ops of opsets 10 and 11, before them") {
         "MatMulInteger@10(u8[n, 600]  , i8[600, 2]{-128}, u8[]{255})"}) {
     for (const int opset : {7, 9}) check_converts_fed(text, opset);
   }
+  check_converts("Sub(ConvInteger@10(u8[1, 700, 1]{255}, i8[1, 700, 1]{-127}), i32[]{-22669500})", 9);
+  check_converts_fed(
+      "Div(Mod@13<fmod=1>(f32[7]{5.5, -5.5, 3e38, 1, 1, inf, 7}, f32[7]{2, 2, 1.7e-30, inf, 0, 2, nan}), "
+      "f32[7]{1, 1, 1e-30, 1, 1, 1, 1})",
+      7);
   check_refused("MatMul@9(i32[2, 2], i32[2, 2])", 8, "is i32");
 }
 
@@ -222,6 +248,8 @@ TEST_CASE("Ops of opsets 8 and 9, before them") {
         "Where@16(bool[2, 1]{1, 0}, bool[2]{1, 0}, bool[2]{0, 1})",
         "Expand@13(f32[2, 1]{nan, -inf}, i64[3]{2, 1, 3})",
         "Expand@13(bool[2]{1, 0}, i64[2]{2, 1})",
+        "Min@13(f64[3]{nan, 1, 2}, f64[3]{0, nan, 1})",
+        "ReduceSum@13<keepdims=0>(f32[n, 3], i64[1]{-1})",
         "Max@13(f32[n, 1], f32[3], f32[]{0})",
         "IsNaN@13(f32[5]{nan, inf, -inf, 0, 1})",
         "Sign@13(f32[5]{nan, -inf, 0, 1e-30, -2})",

@@ -62,6 +62,18 @@ TEST_CASE("Sequences leave a subgraph as tensors before opset 13") {
       11, "passing on a sequence needs opset 13");
 }
 
+TEST_CASE("Before opset 11, items are taken from where they were put in") {
+  check_converts(R"((x: f32[n, 2], y: f32[3, 2]) {
+    list = SequenceErase@11(SequenceInsert(SequenceInsert(SequenceConstruct(x, Neg(x)), y, i64[]{1}), Abs(y)), i64[]{0})
+    return SequenceAt(list, i64[]{-2}), SequenceLength(list), ConcatFromSequence<axis=0>(list)
+  })",
+                 9);
+  check_converts("SequenceAt@11(SplitToSequence<axis=1>(f32[n, 5], i64[2]{2, 3}), i64[]{1})", 9, "Slice");
+  check_converts("SequenceAt@11(SplitToSequence(f32[n, 5], i64[]{2}), i64[]{2})", 10, "Slice");
+  check_converts("ConcatFromSequence@11<axis=-1, new_axis=1>(SplitToSequence<keepdims=0>(f32[2, n]))", 7);
+  check_refused("SequenceAt@11(sequence<f32[2]>, i64[]{0})", 10, "needs opset 11");
+}
+
 TEST_CASE("LinearAttention over any number of tokens") {
   check_converts(R"(LinearAttention@27<q_num_heads=4, kv_num_heads=2>(
                       f32[2, n, 8], f32[2, n, 4], f32[2, n, 6], _, f32[2, n, 2], f32[2, n, 1])*2)",

@@ -11,6 +11,7 @@
 #include "opkit/rewrite/adapters/cumulative.hpp"
 #include "opkit/rewrite/adapters/elementwise.hpp"
 #include "opkit/rewrite/adapters/indexing.hpp"
+#include "opkit/rewrite/adapters/narrow_floats.hpp"
 #include "opkit/rewrite/adapters/network.hpp"
 #include "opkit/rewrite/adapters/padding.hpp"
 #include "opkit/rewrite/adapters/quantization.hpp"
@@ -20,6 +21,7 @@
 #include "opkit/rewrite/adapters/sampling.hpp"
 #include "opkit/rewrite/adapters/scans.hpp"
 #include "opkit/rewrite/adapters/scattering.hpp"
+#include "opkit/rewrite/adapters/sequence_items.hpp"
 #include "opkit/rewrite/adapters/sequences.hpp"
 #include "opkit/rewrite/adapters/shapes.hpp"
 #include "opkit/rewrite/adapters/signal.hpp"
@@ -28,9 +30,9 @@ namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
   const std::initializer_list<Span<Adapter>> families{
-      elementwise,   bitwise, shapes,   along_axes, cumulative, indexing, padding,
-      scattering,    network, resizing, sampling,   regions,    signals,  quantization,
-      sequence_flow, scans,   control,  before_11,  before_9};
+      elementwise, narrow_types, sequence_items, bitwise, shapes,   along_axes, cumulative,
+      indexing,    padding,      scattering,     network, resizing, sampling,   regions,
+      signals,     quantization, sequence_flow,  scans,   control,  before_11,  before_9};
   for (const Span<Adapter> family : families) list.insert(list.end(), family.begin(), family.end());
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -32,6 +33,22 @@ inline Status compare_with_largest(const IsInf& op, Builder& b, OpsetChange opse
   return replace(
       b,
       (x > (op.detect_positive ? largest : never)).then(Or{}, {x < -(op.detect_negative ? largest : never)}));
+}
+
+/// Long division in f64, whose every product is exact: each digit has as many bits as the mantissa of f32.
+inline Status remainder_by_digits(const Mod&, Builder& b, OpsetChange opsets) {
+  const DType dtype = b.input(0).dtype;
+  if (!opsets.lacks(10) || !(f16 | f32).contains(dtype)) return {};
+  constexpr int digit_bits = 24;
+  const int digits = dtype == f16 ? 2 : 12;  // of the largest quotient
+  const Term x = cast(Term(b, 0), f64);
+  const Term divisor = smaller(cast(Term(b, 1), f64).then(Abs{}), 0x1p128);  // an infinity leaves x as it is
+  Term rest = x.then(Abs{});
+  for (int digit = digits - 1; digit >= 0; --digit) {
+    const Term unit = divisor * std::ldexp(1.0, digit * digit_bits);
+    rest = rest - (rest / unit).then(Floor{}) * unit;
+  }
+  return replace(b, cast(rest * x.then(Sign{}), dtype));
 }
 
 /// Div rounds integers toward zero, which leaves the sign of the dividend.
@@ -152,9 +169,9 @@ inline Status gather_merged_axes(const GatherND& op, Builder& b, OpsetChange ops
   return replace(b, gather(reshaped(x, list_of(b, shape)), 0, merged_places(x, tuples, depth)));
 }
 
-inline constexpr std::array before_11{adapter<round_by_floor>,        adapter<compare_with_largest>,
-                                      adapter<remainder_by_dividing>, adapter<slice_all_axes>,
-                                      adapter<slice_by_gathering>,    adapter<range_by_counting>,
-                                      adapter<renumber_channels>,     adapter<gather_merged_axes>};
+inline constexpr std::array before_11{
+    adapter<round_by_floor>,        adapter<compare_with_largest>, adapter<remainder_by_digits>,
+    adapter<remainder_by_dividing>, adapter<slice_all_axes>,       adapter<slice_by_gathering>,
+    adapter<range_by_counting>,     adapter<renumber_channels>,    adapter<gather_merged_axes>};
 
 }  // namespace opkit::adapters

@@ -52,10 +52,12 @@ inline Term negated(Term flags) { return flags.then(Not{}); }
 inline Term either(Term a, Term b) { return a.then(Or{}, {b}); }
 inline Term larger(Term a, TermOrNumber b) { return a.then(Max{}, {b.like(a)}); }
 inline Term smaller(Term a, TermOrNumber b) { return a.then(Min{}, {b.like(a)}); }
-inline Term clamped(Term x, TermOrNumber low, TermOrNumber high) {
-  return x.then(Clip{}, {low.like(x), high.like(x)});
-}
 inline Term modulo(Term x, TermOrNumber divisor) { return x.then(Mod{}, {divisor.like(x)}); }
+
+/// Runtimes have no Clip of f64 in older opsets.
+inline Term clamped(Term x, TermOrNumber low, TermOrNumber high) {
+  return x.dtype() == f64 ? smaller(larger(x, low), high) : x.then(Clip{}, {low.like(x), high.like(x)});
+}
 
 /// The type to compute in: half floats cannot count the pixels of a large image, and would round at each step.
 constexpr DType working_float(DType dtype) { return dtype == f64 ? f64 : f32; }

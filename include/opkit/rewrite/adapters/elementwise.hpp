@@ -25,18 +25,20 @@ Status sum_in_pairs(const T& op, Builder& b, OpsetChange opsets) {
   return needs_broadcasting(b, opsets) ? op.decompose(b) : Status();
 }
 
-/// Min and Max took no integers before opset 12.
+/// Min and Max took no integers before opset 12, and runtimes have none of f64 before opset 8.
 template <class Extreme>
 Status choose_extreme(const Extreme& op, Builder& b, OpsetChange opsets) {
-  const bool compares = opsets.lacks(12) && is_integral(b.input(0).dtype);
+  const DType dtype = b.input(0).dtype;
+  const bool compares = is_integral(dtype) ? opsets.lacks(12) : dtype == f64 && opsets.loses(8);
   if (!compares && !needs_broadcasting(b, opsets)) return {};
   const auto stretched = [](Term x, Term model) { return x.then(Expand{}, {model.then(Shape{})}); };
+  const auto extreme = [&](Term x, Term y) {
+    if (!compares) return stretched(x, y).then(op, {stretched(y, x)});
+    const Term wins = std::is_same_v<Extreme, Max> ? y > x : y < x;
+    return where(is_float(dtype) ? either(wins, y.then(IsNaN{})) : wins, y, x);
+  };
   Term best(b, 0);
-  for (std::int64_t k = 1; k < b.inputs.size(); ++k) {
-    const Term next(b, k);
-    best = compares ? where(std::is_same_v<Extreme, Max> ? next > best : next < best, next, best)
-                    : stretched(best, next).then(op, {stretched(next, best)});
-  }
+  for (std::int64_t k = 1; k < b.inputs.size(); ++k) best = extreme(best, Term(b, k));
   return replace(b, best);
 }
 

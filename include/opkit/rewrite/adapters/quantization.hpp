@@ -12,7 +12,7 @@
 #include "opkit/ops/conv.hpp"
 #include "opkit/ops/matmul.hpp"
 #include "opkit/ops/quantize.hpp"
-#include "opkit/rewrite/adapters/common.hpp"
+#include "opkit/rewrite/adapters/narrow_floats.hpp"
 
 namespace opkit::adapters {
 
@@ -23,25 +23,42 @@ inline bool needs_arithmetic(const LinearQuantization& op, const NodeView& node,
 }
 
 /// The scale or the zero point as floats, in a shape that broadcasts with input 0.
-inline Term lined_up(const LinearQuantization& op, Builder& b, std::int64_t k) {
-  const Term x(b, 0);
-  const Term parameter = cast(Term(b, k), f32);
+inline Term lined_up(const LinearQuantization& op, Builder& b, const NodeView& node, std::int64_t k) {
+  const Term x = Term::of(b, node.operand(0));
+  const Term parameter = cast(Term::of(b, node.operand(k)), f32);
   if (!parameter) return parameter;
-  if (is_per_tensor(b.input(k))) return as_scalar(parameter);
+  if (is_per_tensor(node.input(k))) return as_scalar(parameter);
   const std::int64_t axis = wrap_axis(op.axis, x.rank());
   if (op.block_size > 0) return gather(parameter, axis, iota(size_along(x, axis)) / op.block_size);
   return Term::of(b, with_trailing_axes(b, parameter.value(), x.rank() - 1 - axis));
 }
 
+/// The results of a QuantizeLinear, as f32.
+inline Result<Term> quantized_levels(const QuantizeLinear& op, Builder& b, const NodeView& node) {
+  const DType dtype = node.output(0).dtype;
+  if (!is_per_tensor(node.input(1))) OPKIT_TRY(expect_known_ranks(node));
+  const Term steps = cast(Term::of(b, node.operand(0)), f32) / lined_up(op, b, node, QuantizeLinear::scale);
+  const Term offset = lined_up(op, b, node, QuantizeLinear::zero_point);
+  if (is_float(dtype)) return rounded_to(sum_of(steps, offset), dtype, op.saturate);
+  const std::int64_t levels = std::int64_t{1} << bits_of(dtype);
+  const std::int64_t lowest = is_signed_integer(dtype) ? -levels / 2 : 0;
+  return clamped(sum_of(steps.then(Round{}), offset), lowest, lowest + levels - 1);
+}
+
 inline Status dequantize(const DequantizeLinear& op, Builder& b, OpsetChange opsets) {
   const Term x(b, 0);
   const DType result = b.output(0).dtype;
-  if (needs_arithmetic(op, b, x.dtype(), opsets) || (opsets.lacks(19) && is_float(x.dtype()))) {
+  // If the target has no tensors of the quantized type, the QuantizeLinear that makes them is passed over.
+  const QuantizeLinear* passed =
+      takes_at_target<Cast>(x.dtype(), opsets) ? nullptr : made_by<QuantizeLinear>(x.value());
+  if (passed != nullptr || needs_arithmetic(op, b, x.dtype(), opsets) ||
+      (opsets.lacks(19) && is_float(x.dtype()))) {
     if (!is_per_tensor(b.input(1))) OPKIT_TRY(expect_known_ranks(b));
-    const Term offset = lined_up(op, b, DequantizeLinear::zero_point);
+    OPKIT_TRY_ASSIGN(const Term levels,
+                     passed != nullptr ? quantized_levels(*passed, b, *x.value()->producer) : cast(x, f32));
+    const Term offset = lined_up(op, b, b, DequantizeLinear::zero_point);
     return replace(
-        b, cast((offset ? cast(x, f32) - offset : cast(x, f32)) * lined_up(op, b, DequantizeLinear::scale),
-                result));
+        b, cast((offset ? levels - offset : levels) * lined_up(op, b, b, DequantizeLinear::scale), result));
   }
   DequantizeLinear plain = op;
   if (opsets.lacks(13)) plain.axis = DequantizeLinear{}.axis;
@@ -56,14 +73,8 @@ inline Status dequantize(const DequantizeLinear& op, Builder& b, OpsetChange ops
 inline Status quantize_by_arithmetic(const QuantizeLinear& op, Builder& b) {
   const DType result = b.output(0).dtype;
   if (!integers.contains(result)) return unsupported("no arithmetic rounds to {}", result);
-  if (!is_per_tensor(b.input(1))) OPKIT_TRY(expect_known_ranks(b));
-  const Term steps = (cast(Term(b, 0), f32) / lined_up(op, b, QuantizeLinear::scale)).then(Round{});
-  const std::int64_t levels = std::int64_t{1} << bits_of(result);
-  const std::int64_t lowest = is_signed_integer(result) ? -levels / 2 : 0;
-  const Term shifted = sum_of(steps, lined_up(op, b, QuantizeLinear::zero_point));
-  return replace(b, cast(shifted.then(Clip{}, {TermOrNumber(lowest).like(steps),
-                                               TermOrNumber(lowest + levels - 1).like(steps)}),
-                         result));
+  OPKIT_TRY_ASSIGN(const Term levels, quantized_levels(op, b, b));
+  return replace(b, cast(levels, result));
 }
 
 inline Status quantize(const QuantizeLinear& op, Builder& b, OpsetChange opsets) {
@@ -114,20 +125,38 @@ inline double largest_magnitude(const Value& integers) {
   return std::numeric_limits<double>::infinity();
 }
 
-/// What ConvInteger and MatMulInteger decompose into. Floats multiply and add small integers exactly.
+/// How many products make one element of the result.
+inline Dim depth_of(const MatMul&, Builder& b) { return Term(b, 0).dim(-1); }
+inline Dim depth_of(const Conv&, Builder& b) {
+  return b.input(1).has_rank ? product(b.input(1).dims.from(1)) : Dim::invalid();
+}
+
+/// What ConvInteger and MatMulInteger decompose into. Floats multiply and add small integers exactly. Runtimes
+/// convolve only f32, so the first factor is taken apart into digits that keep every sum within its mantissa.
 template <class Product>
 Status multiply_as_floats(const Product& op, Builder& b, OpsetChange opsets) {
-  constexpr bool is_conv = std::is_same_v<Product, Conv>;
-  if (!opsets.lacks(is_conv ? 10 : 9) || b.input(0).dtype != i32) return {};
-  const double largest_term = largest_magnitude(*b.operand(0)) * largest_magnitude(*b.operand(1));
-  if (!(largest_term <= 0x1p20)) return {};
-  const Dim depth = is_conv && b.input(1).has_rank ? product(b.input(1).dims.from(1))
-                    : is_conv                      ? Dim::invalid()
-                                                   : Term(b, 0).dim(-1);
-  const DType real =
-      depth.is_known() && static_cast<double>(depth.value()) * largest_term <= 0x1p24 ? f32 : f64;
-  const Term sums = cast(Term(b, 0), real).then(op, {cast(Term(b, 1), real), cast(Term(b, 2), real)});
-  return replace(b, cast(cast(sums, i64), i32));
+  if (!opsets.lacks(std::is_same_v<Product, Conv> ? 10 : 9) || b.input(0).dtype != i32 || b.has_input(2))
+    return {};
+  const double largest = largest_magnitude(*b.operand(0));
+  const double other = std::max(largest_magnitude(*b.operand(1)), 1.0);
+  if (!(largest * other <= 0x1p20)) return {};
+  const auto times_other = [&](Term x, DType real) {
+    return cast(cast(cast(x, real).then(op, {cast(Term(b, 1), real)}), i64), i32);
+  };
+  const std::int64_t depth = depth_of(op, b).known().value_or(0);
+  const double base = depth > 0 ? std::floor(0x1p24 / (static_cast<double>(depth) * other)) : 0;
+  if (base < 2) return replace(b, times_other(Term(b, 0), f64));
+
+  Term rest(b, 0);
+  SmallVector<Term> low_sums;
+  for (double bound = largest; bound > base; bound /= base) {
+    const Term higher = rest / base;
+    low_sums.insert(0, times_other(rest - higher * base, f32));
+    rest = higher;
+  }
+  Term total = times_other(rest, f32);
+  for (const Term sums : low_sums) total = total * base + sums;
+  return replace(b, total);
 }
 
 inline constexpr std::array quantization{adapter<dequantize>, adapter<quantize>, adapter<quantize_by_range>,

@@ -30,7 +30,7 @@ Status reduce_in_pairs(const T& op, Builder& b) {
   Ints seconds;
   for (std::int64_t axis = 0; axis < x.rank(); ++axis) seconds.push_back(2 * axis + 1);
   const Term result = pairs.then(T{}, {ints(b, seconds)});
-  return replace(b, reshaped(result, op.keepdims ? kept : shape_without(x, is_folded)));
+  return replace(b, reshaped(result, op.keepdims ? kept : shape_without(x, is_folded, b.dims(1))));
 }
 
 template <class T>

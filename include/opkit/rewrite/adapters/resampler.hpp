@@ -172,8 +172,7 @@ class Resampler {
     const double nudge = (op_.antialias || op_.mode == Resize::Mode::cubic ? 0.5 : 0) + rounding_error;
     const double limit = std::ldexp(1.0, bits_of(dtype) - (is_signed_integer(dtype) ? 1 : 0));
     const Term nudged = where(y < 0, y - nudge, y + nudge);
-    return cast(smaller(larger(nudged, is_signed_integer(dtype) ? -limit : 0), std::nextafter(limit, 0.0)),
-                dtype);
+    return cast(clamped(nudged, is_signed_integer(dtype) ? -limit : 0, std::nextafter(limit, 0.0)), dtype);
   }
 
   const Resize& op_;

@@ -75,8 +75,11 @@ inline Term is_listed(Term axes, std::int64_t rank) {
   return cast(matches, f32).then(ReduceSum{.keepdims = false}, {ints(b, {0})}) > 0;
 }
 
-inline Term shape_without(Term x, Term is_dropped) {
-  return x.then(Shape{}).then(Compress{0}, {is_dropped.then(Not{})});
+/// The number of `axes`, if it is known, tells the rank of the result.
+inline Term shape_without(Term x, Term is_dropped, const std::optional<Dims>& axes) {
+  if (axes && axes->size() >= x.rank()) return ints(x.builder(), {});
+  const Term shape = x.then(Shape{}).then(Compress{0}, {negated(is_dropped)});
+  return axes ? reshape(shape, {x.rank() - axes->size()}) : shape;
 }
 
 inline Status squeeze_by_reshaping(const Squeeze&, Builder& b, OpsetChange opsets) {
@@ -84,7 +87,8 @@ inline Status squeeze_by_reshaping(const Squeeze&, Builder& b, OpsetChange opset
   OPKIT_TRY(expect_known_rank_of(b, 0));
   if (!b.dims(Squeeze::axes)) return needs_opset("a list of axes of unknown length", 13);
   const Term x(b, 0);
-  return replace(b, reshaped(x, shape_without(x, is_listed(Term(b, Squeeze::axes), x.rank()))));
+  return replace(
+      b, reshaped(x, shape_without(x, is_listed(Term(b, Squeeze::axes), x.rank()), b.dims(Squeeze::axes))));
 }
 
 inline Status unsqueeze_by_reshaping(const Unsqueeze&, Builder& b, OpsetChange opsets) {
