@@ -17,12 +17,13 @@ TEST_CASE_FIXTURE(Tool, "convert writes the model at another opset, with the siz
 
 TEST_CASE_FIXTURE(Tool, "convert lists what blocks it, and writes nothing") {
   Graph graph = concat_model();
-  graph.add_node("Erf", {"both"}, {"z"}).name = "two\nlines";
+  graph.add_input("square", {DType::f32, {2, 2}});
+  graph.add_node("Det", {"square"}, {"z"}).name = "two\nlines";
   graph.outputs = {"z"};
   save("m.onnx", graph);
   check_failure(
       "convert m.onnx --opset 7 -o old.onnx", 1,
-      "the lowest that works is 9\nopkit:   node \"two\\u000alines\" (Erf, opset 17): the op needs opset 9");
+      "the lowest that works is 11\nopkit:   node \"two\\u000alines\" (Det, opset 17): the op needs opset 11");
   CHECK(!std::filesystem::exists(path() / "old.onnx"));
   check_failure("convert m.onnx -o old.onnx", 2, "--opset N is missing");
   check_failure("convert m.onnx --opset 6 -o old.onnx", 2, "from 7 to 27");

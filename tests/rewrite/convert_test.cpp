@@ -103,6 +103,7 @@ TEST_CASE("A function that nothing calls is converted too, or else dropped by na
   define("CallsOpen", parse_graph("(x) { return Neg@13(local.Open@1(x)) }"));
   define("CallsSpare", parse_graph("(x) { return Neg@13(local.Spare@1(x)) }"));
 
+  CHECK(converted(model, 13).functions.size() == 4);
   const Result<Conversion> outcome = compiled::convert(model, 12);
   REQUIRE(outcome.ok());
   CHECK(outcome->dropped_functions == std::vector<std::string>{"local.Open", "local.CallsOpen"});

@@ -97,6 +97,12 @@ TEST_CASE("A graph of the user's goes down and up again") {
   CHECK(read_integer(tape.constants.at(4), 0) == 1);
 }
 
+TEST_CASE("A replacement that is a loop needs a graph that can make subgraphs") {
+  Tape tape{26, 3, {{"CumProd", {0, 1}, 2}}, {{1, Tensor::scalar(std::int64_t{0})}}};
+  CHECK(convert(compiled::all_ops(), tape, 21).status().message() == "rewrite_traits needs new_subgraph");
+  CHECK(tape.steps.at(0).op == "CumProd");
+}
+
 inline Status skip_negation(const ops::Abs& op, Builder& b, OpsetChange) {
   if (made_by<ops::Neg>(b.operand(0)) == nullptr) return {};
   return b.replace(b.add(op, b.operand(0)->producer->inputs));

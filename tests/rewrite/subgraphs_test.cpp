@@ -1,6 +1,28 @@
+#include "opkit/rewrite/adapters/subgraphs.hpp"
+#include "opkit/rewrite/rewrite.hpp"
 #include "rewrite/conversions.hpp"
 
 namespace opkit::test::conversions {
+
+TEST_CASE("Any rewrite may add a subgraph, which reads values from outside") {
+  struct : Evaluator {
+    std::optional<std::vector<Tensor>> evaluate(const Node&) override { return std::nullopt; }
+  } no_folding;
+  const auto stack_thrice = [](const Node& node, Builder& b) {
+    using namespace adapters;
+    if (node.as<Abs>() == nullptr) return Status();
+    const Term x(b, 0);
+    return replace(b, repeat(integer(b, 3), {}, 1, [&](Term, Span<Term>) -> Terms { return {x + x}; })[0]);
+  };
+  const auto model = compiled::analyze(std::make_shared<Graph>(parse_graph("Abs(f32[2])")));
+  const auto module = rewrite(*model->module(), std::make_shared<Module::Shared>(), stack_thrice, no_folding);
+  REQUIRE(module.ok());
+  const Block& main = *(*module)->main;
+  REQUIRE(main.nodes.size() == 1);
+  CHECK(to_string(main.outputs[0]->type) == "f32[3, 2]");
+  CHECK(main.nodes[0]->bodies[0]->nodes[0]->op_name() == "Add");
+  CHECK((main.nodes[0]->captures == main.inputs));
+}
 
 TEST_CASE("A Scan of opset 8 becomes a Scan of Scans") {
   const char* whole = R"((w: f32[2], s: f32[n, 2], x: f32[n, 4, 2]) {

@@ -79,11 +79,12 @@ struct rewrite_traits<Graph> {
   /// invalid.
   static std::vector<std::string> convert_uncalled_functions(Graph& model, int opset,
                                                              FunctionRef<bool(Graph&)> convert) {
-    if (graph_traits<Graph>::opset(model, {}) == opset) return {};
     const std::vector<bool> is_called = detail::FunctionCalls(model).called();
     std::vector<std::size_t> unfit;
     for (std::size_t k = 0; k < is_called.size(); ++k) {
-      if (is_called[k] || !convert_alone(model.functions[k], model, convert)) unfit.push_back(k);
+      Graph::Function& function = model.functions[k];
+      if (!function.body || opset_of(function, model) == opset) continue;
+      if (is_called[k] || !convert_alone(function, model, convert)) unfit.push_back(k);
     }
 
     const std::vector<bool> is_unfit = detail::FunctionCalls(model).with_callers(std::move(unfit));
@@ -107,8 +108,7 @@ struct rewrite_traits<Graph> {
     Graph::Functions kept;
     for (std::size_t k = 0; k < is_called.size(); ++k) {
       const Graph::Function& function = model.functions[k];
-      if (!function.body || (!is_called[k] && graph_traits<Graph>::opset(*function.body, {}) != opset))
-        continue;
+      if (!function.body || (!is_called[k] && opset_of(function, model) != opset)) continue;
       kept.push_back(function).body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
     }
     model.functions = std::move(kept);
@@ -143,10 +143,14 @@ struct rewrite_traits<Graph> {
     return copy;
   }
 
+  static int opset_of(const Graph::Function& function, const Graph& model) {
+    const int own = graph_traits<Graph>::opset(*function.body, {});
+    return own != 0 ? own : graph_traits<Graph>::opset(model, {});
+  }
+
   static bool convert_alone(Graph::Function& function, const Graph& model, FunctionRef<bool(Graph&)> convert) {
-    if (!function.body) return true;
     Graph body = *function.body;
-    if (graph_traits<Graph>::opset(body, {}) == 0) import_opset(body, graph_traits<Graph>::opset(model, {}));
+    import_opset(body, opset_of(function, model));
     if (refers_to_call(body) || !convert(body)) return false;
     function.body = std::make_shared<const Graph>(std::move(body));
     return true;

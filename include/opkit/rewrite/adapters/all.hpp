@@ -14,6 +14,7 @@
 #include "opkit/rewrite/adapters/narrow_floats.hpp"
 #include "opkit/rewrite/adapters/network.hpp"
 #include "opkit/rewrite/adapters/padding.hpp"
+#include "opkit/rewrite/adapters/pooling.hpp"
 #include "opkit/rewrite/adapters/quantization.hpp"
 #include "opkit/rewrite/adapters/reductions.hpp"
 #include "opkit/rewrite/adapters/regions.hpp"
@@ -30,9 +31,9 @@ namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
   const std::initializer_list<Span<Adapter>> families{
-      elementwise, narrow_types, sequence_items, bitwise, shapes,   along_axes, cumulative,
-      indexing,    padding,      scattering,     network, resizing, sampling,   regions,
-      signals,     quantization, sequence_flow,  scans,   control,  before_11,  before_9};
+      elementwise,  narrow_types,  sequence_items, bitwise, shapes,    along_axes, cumulative, indexing,
+      padding,      scattering,    pooling,        network, resizing,  sampling,   regions,    signals,
+      quantization, sequence_flow, scans,          control, before_11, before_9};
   for (const Span<Adapter> family : families) list.insert(list.end(), family.begin(), family.end());
 }
 
