@@ -99,6 +99,6 @@ struct Unique final {
   }
 };
 
-using filters = registry<NonZero, Compress, Unique>;
+using filter_ops = registry<NonZero, Compress, Unique>;
 
 }  // namespace opkit::ops

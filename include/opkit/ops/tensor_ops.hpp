@@ -17,6 +17,6 @@
 namespace opkit::ops {
 
 using tensor_ops = registry<constants, reshapes, concatenations, transpositions, Slice, repetitions, paddings,
-                            gathers, scatters, Range, masks, filters>;
+                            gathers, scatters, Range, masks, filter_ops>;
 
 }  // namespace opkit::ops

@@ -32,7 +32,7 @@ namespace opkit::adapters {
 inline void append_all(std::vector<Adapter>& list) {
   const std::initializer_list<Span<Adapter>> families{
       elementwise,  narrow_types,  sequence_items, bitwise, shapes,    along_axes, cumulative, indexing,
-      padding,      scattering,    pooling,        network, resizing,  sampling,   regions,    signals,
+      paddings,     scattering,    pooling,        network, resizing,  sampling,   regions,    signals,
       quantization, sequence_flow, scans,          control, before_11, before_9};
   for (const Span<Adapter> family : families) list.insert(list.end(), family.begin(), family.end());
 }

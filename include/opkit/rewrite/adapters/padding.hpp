@@ -96,7 +96,7 @@ inline Status crop_by_padding(const CenterCropPad& op, Builder& b, OpsetChange o
   return replace(b, x.then(Pad{}, {concat(0, {before, growth - before}), Term(), axes}));
 }
 
-inline constexpr std::array padding{adapter<pad_all_axes>, adapter<pad_each_axis>, adapter<pad_as_numbers>,
-                                    adapter<crop_by_padding>};
+inline constexpr std::array paddings{adapter<pad_all_axes>, adapter<pad_each_axis>, adapter<pad_as_numbers>,
+                                     adapter<crop_by_padding>};
 
 }  // namespace opkit::adapters

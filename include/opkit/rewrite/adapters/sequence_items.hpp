@@ -36,7 +36,8 @@ inline Term item_of(Builder& b, const Value* sequence, std::int64_t k) {
     if (!inserts && maker->as<SequenceErase>() == nullptr) break;
 
     sequence = maker->operand(0);
-    const std::int64_t position = inserts ? std::int64_t{SequenceInsert::position} : SequenceErase::position;
+    const std::int64_t position =
+        inserts ? std::int64_t{SequenceInsert::position} : std::int64_t{SequenceErase::position};
     const std::optional<std::int64_t> length = sequence->type.length().known();
     if (!length || (maker->has_input(position) && !maker->integer(position))) break;
     const std::int64_t place = wrap_axis(maker->integer(position).value_or(inserts ? *length : -1), *length);
