@@ -112,7 +112,7 @@ class Slices {
 };
 
 struct FilterKernel {
-  using Ops = ops::filters;
+  using Ops = ops::filter_ops;
   static constexpr std::string_view name = "filter";
   static constexpr InputTypes types{classic | bf16};
   static constexpr KernelTraits traits{.sizes_outputs = true};
