@@ -174,6 +174,11 @@ TEST_CASE("DynamicQuantizeLSTM runs on the SIMD layer, unless it reverses short 
   const Text parameters =
       ", _, _, _, !f32[2]{0.01, 0.02}, !i8[2]{3, -2}, !f32[2, 12]{0.01}, !i8[2, 12]{random})*3";
   check_tuned(layer + "_" + parameters, "quantized_lstm.simd");
+  check_tuned(
+      "com.microsoft.DynamicQuantizeLSTM<hidden_size=3>(f32[n, 1, 5], !u8[1, 5, 12]" + spread(60, 0, 255) +
+          ", !u8[1, 3, 12]" + spread(36, 0, 255) +
+          ", _, _, f32[1, 1, 3], f32[1, 1, 3], _, !f32[1]{0.01}, !u8[1]{128}, !f32[1]{0.02}, !u8[1]{120})*3",
+      "quantized_lstm.simd");
   check_tuned(layer + "!i32[2]{3, 1}" + parameters, "quantized_lstm");
   check_tuned("com.microsoft.DynamicQuantizeLSTM<hidden_size=3>(f32[4, 2, 5], !i8[1, 5, 12]" +
                   spread(60, -128, 127) + ", !i8[1, 3, 12]" + spread(36, -128, 127) +

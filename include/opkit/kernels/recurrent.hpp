@@ -39,7 +39,19 @@ struct RecurrentParams {
   std::int64_t state_stride = 0;  ///< between batch entries of the initial and final states
 };
 
-/// All but the first two are optional.
+/// In place of the float products of an LSTM, for weights of another kind. Gates are [step, batch, column].
+class GateProducts {
+ public:
+  /// Sets the gates of `count` steps to their inputs' share, with the biases.
+  virtual void project_inputs(std::int64_t first, std::int64_t count, float* gates) const = 0;
+  /// Adds the share of a [batch, hidden] state to the gates of one step.
+  virtual void add_state(const float* state, float* gates) const = 0;
+
+ protected:
+  ~GateProducts() = default;
+};
+
+/// It has either the first two or `products`. The others are optional.
 struct RecurrentOperands {
   const float* x = nullptr;
   const float* packed = nullptr;          ///< from `pack_recurrent`
@@ -49,8 +61,7 @@ struct RecurrentOperands {
   float* y = nullptr;
   float* final_h = nullptr;
   float* final_c = nullptr;
-  /// For a quantized LSTM: rounds a copy of the state before it is projected.
-  void (*round_state)(float* state, std::int64_t count) = nullptr;
+  const GateProducts* products = nullptr;
 };
 
 /// Where things lie in the packed weights and in scratch, in floats.
@@ -69,7 +80,7 @@ struct RecurrentLayout {
         packed_size(round_up(candidate_bias + params.hidden_size, simd::floats_per_line)),
         chunk_steps(std::min(params.steps, ceil_divide(RowBlock::max_rows, params.batch))),
         state_size(round_up(params.batch * params.hidden_size, simd::floats_per_line)),
-        scratch_size(3 * state_size + chunk_steps * params.batch * gates) {}
+        scratch_size(2 * state_size + chunk_steps * params.batch * gates) {}
 
   bool is_gru;
   std::int64_t gates;         ///< columns of all gates
@@ -133,8 +144,7 @@ class RecurrentRun {
         executor_(executor),
         h_(scratch),
         c_(h_ + layout_.state_size),
-        rounded_h_(c_ + layout_.state_size),
-        projections_(rounded_h_ + layout_.state_size) {}
+        projections_(c_ + layout_.state_size) {}
 
   void run() {
     load_state(operands_.initial_h, h_);
@@ -174,6 +184,7 @@ class RecurrentRun {
   }
 
   void project_inputs(std::int64_t first, std::int64_t count) {
+    if (operands_.products != nullptr) return operands_.products->project_inputs(first, count, projections_);
     multiply_pixels({.target = params_.target,
                      .height = count,
                      .width = params_.batch,
@@ -216,21 +227,16 @@ class RecurrentRun {
     }
   }
 
-  const float* projected_state() {
-    if (operands_.round_state == nullptr) return h_;
-    const std::int64_t count = params_.batch * params_.hidden_size;
-    std::copy_n(h_, count, rounded_h_);
-    operands_.round_state(rounded_h_, count);
-    return rounded_h_;
+  void add_state(float* gates) {
+    if (operands_.products != nullptr) return operands_.products->add_state(h_, gates);
+    project_state(
+        {.a = h_, .packed_b = operands_.packed + layout_.state_weights, .residual = gates, .c = gates},
+        layout_.direct_gates, layout_.gates);
   }
 
   void take_step(std::int64_t step, float* gates) {
     const std::int64_t hidden = params_.hidden_size;
-    project_state({.a = projected_state(),
-                   .packed_b = operands_.packed + layout_.state_weights,
-                   .residual = gates,
-                   .c = gates},
-                  layout_.direct_gates, layout_.gates);
+    add_state(gates);
     if (layout_.is_gru) prepare_candidates(gates);
     const auto update = OPKIT_DISPATCH(params_.target, update_cell);
     for (std::int64_t entry = 0; entry < params_.batch; ++entry) {
@@ -253,7 +259,6 @@ class RecurrentRun {
   Executor& executor_;
   float* h_;
   float* c_;
-  float* rounded_h_;
   float* projections_;
 };
 

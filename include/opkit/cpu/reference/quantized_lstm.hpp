@@ -15,13 +15,16 @@ inline void round_to_bytes(float* numbers, std::int64_t count) {
   for (std::int64_t k = 0; k < count; ++k) numbers[k] = range.rounded(numbers[k]);
 }
 
-/// Copies to `room` the steps of the input that some sequence reaches, and rounds them. The lengths are
-/// checked.
-inline const float* round_lstm_input(const RunContext& ctx, const kernels::PlainLayer& layer, float* room) {
+/// How many elements of the input lie in steps that some sequence reaches. The lengths are checked.
+inline std::int64_t used_lstm_inputs(const RunContext& ctx, const kernels::PlainLayer& layer) {
   const auto* lengths = ctx.in<std::int32_t>(ops::Recurrent::sequence_lens);
   const bool is_cut = lengths != nullptr && layer.batch > 0;
-  const std::int64_t used =
-      layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
+  return layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
+}
+
+/// Copies those to `room`, and rounds them.
+inline const float* round_lstm_input(const RunContext& ctx, const kernels::PlainLayer& layer, float* room) {
+  const std::int64_t used = used_lstm_inputs(ctx, layer);
   std::copy_n(ctx.in<float>(ops::Recurrent::X), used, room);
   round_to_bytes(room, used);
   return room;

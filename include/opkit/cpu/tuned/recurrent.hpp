@@ -43,24 +43,27 @@ struct SimdRecurrentKernel {
 
   static Status run(const Params& params, RunContext& ctx) {
     OPKIT_TRY(check_sequence_lengths(ctx, params.runs[0].steps));
-    run_directions(params, ctx.in<float>(Layer::X), ctx);
+    for (std::int64_t direction = 0; direction < params.directions; ++direction)
+      run_direction(params, direction, {.x = ctx.in<float>(Layer::X), .packed = ctx.packed<float>(direction)},
+                    ctx);
     return {};
   }
 
  protected:
-  static void run_directions(const Params& params, const float* x, RunContext& ctx,
-                             void (*round_state)(float*, std::int64_t) = nullptr) {
-    const std::int32_t* lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
-    for (std::int64_t direction = 0; direction < params.directions; ++direction) {
-      const auto part = [&](auto* data) {
-        return data != nullptr ? data + direction * params.direction_stride : nullptr;
-      };
-      kernels::run_recurrent(params.runs[to_size(direction)],
-                             {x, ctx.packed<float>(direction), lengths, part(ctx.in<float>(Layer::initial_h)),
-                              part(ctx.in<float>(Layer::initial_c)), part(ctx.out<float>(Layer::Y)),
-                              part(ctx.out<float>(Layer::Y_h)), part(ctx.out<float>(Layer::Y_c)), round_state},
-                             ctx.scratch<float>(params.scratch), ctx.executor());
-    }
+  /// `operands` has what the products need, and gets the rest here.
+  static void run_direction(const Params& params, std::int64_t direction, kernels::RecurrentOperands operands,
+                            RunContext& ctx) {
+    const auto part = [&](auto* data) {
+      return data != nullptr ? data + direction * params.direction_stride : nullptr;
+    };
+    operands.lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
+    operands.initial_h = part(ctx.in<float>(Layer::initial_h));
+    operands.initial_c = part(ctx.in<float>(Layer::initial_c));
+    operands.y = part(ctx.out<float>(Layer::Y));
+    operands.final_h = part(ctx.out<float>(Layer::Y_h));
+    operands.final_c = part(ctx.out<float>(Layer::Y_c));
+    kernels::run_recurrent(params.runs[to_size(direction)], operands, ctx.scratch<float>(params.scratch),
+                           ctx.executor());
   }
 
   using Cell = kernels::CellKind;
