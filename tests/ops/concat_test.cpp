@@ -1,3 +1,5 @@
+#include <string>
+
 #include "support/checks.hpp"
 
 namespace opkit::test {
@@ -9,6 +11,16 @@ TEST_CASE("Concat") {
   check_error("Concat<axis=0>(f32[1, 2], f32[1, 3])", "differ on axis 1");
   check_error("Concat<axis=0>(f32[1], i32[1])", "is i32, expected f32");
   check_error("Concat(f32[1])", "attribute axis is missing");
+}
+
+TEST_CASE("large tensors are joined and cut a band of rows at a time") {
+  const char* const inputs = "(a: f32[9001, 5], b: f32[9001, 3]) { ";
+  const auto with = [&](const char* body) { return std::string(inputs) + body + " }"; };
+  check_same(with("return Concat<axis=1>(a, b)"),
+             with("return Add(Pad(a, !i64[4]{0, 0, 0, 3}), Pad(b, !i64[4]{0, 5, 0, 0}))"));
+  check_same(with("left, right = Split<axis=1>(a, !i64[2]{2, 3}) return Sub(right, b), left"),
+             with("return Sub(Gather<axis=1>(a, !i64[3]{2, 3, 4}), b), Gather<axis=1>(a, !i64[2]{0, 1})"));
+  check_tuned(with("return Concat<axis=1>(a, b)"));
 }
 
 TEST_CASE("Split") {

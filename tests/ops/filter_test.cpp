@@ -5,6 +5,8 @@ namespace opkit::test {
 TEST_CASE("NonZero") {
   check_types("NonZero(f32[a, b])", "i64[2, ?]");
   check_run("NonZero(f32[2, 2]{1, -0.0, 0, 2})", "i64[2, 2]{0, 1, 0, 1}");
+  check_run("NonZero(Equal(Mod(i32[3, 2, 100]{0..}, i32[]{255}), i32[]{1}))",
+            "i64[3, 3]{0, 1, 2, 0, 0, 1, 1, 56, 11}");
   check_run("NonZero(bool[2]{0, 0})", "i64[1, 0]{}");
   check_run("NonZero(i32[]{3})", "i64[0, 1]{}");
   check_run(R"(NonZero(string[2]{"", "a"}))", "i64[1, 1]{1}");

@@ -4,10 +4,32 @@
 #include <algorithm>
 
 #include "opkit/cpu/common.hpp"
+#include "opkit/kernels/parallel.hpp"
 #include "opkit/kernels/reference/copy.hpp"
 #include "opkit/ops/concat.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// Calls `task(first row, rows)` for bands of the whole tensor, which stay in the cache while each part has its
+/// turn.
+inline void for_row_bands(Executor& executor, std::int64_t rows, std::int64_t bytes,
+                          FunctionRef<void(std::int64_t, std::int64_t)> task) {
+  constexpr std::int64_t band_bytes = 16 << 10;
+  if (bytes <= band_bytes) return task(0, rows);
+  const std::int64_t row_bytes = bytes / rows;
+  const std::int64_t band = ceil_divide(band_bytes, row_bytes);
+  kernels::for_ranges(executor, rows, ceil_divide(row_bytes, sizeof(float)),
+                      [&](std::int64_t begin, std::int64_t end, int) {
+                        for (std::int64_t first = begin; first < end; first += band)
+                          task(first, std::min(band, end - first));
+                      });
+}
+
+inline void copy_some_rows(kernels::RowCopy copy, std::int64_t first, std::int64_t rows,
+                           const std::byte* source, std::byte* target) {
+  copy.rows = rows;
+  kernels::copy_rows(copy, source + first * copy.source_stride, target + first * copy.target_stride);
+}
 
 struct ConcatKernel {
   using Ops = registry<ops::Concat>;
@@ -24,9 +46,12 @@ struct ConcatKernel {
   }
 
   static void run(const Params& params, RunContext& ctx) {
-    for_each_part(params, ctx, [&](std::int64_t k, const kernels::RowCopy& copy, std::int64_t start) {
-      kernels::copy_rows(copy, ctx.in<std::byte>(k), ctx.out<std::byte>(0) + start);
-    });
+    for_row_bands(
+        ctx.executor(), params.rows, ctx.output(0).bytes(), [&](std::int64_t first, std::int64_t rows) {
+          for_each_part(params, ctx, [&](std::int64_t k, const kernels::RowCopy& copy, std::int64_t start) {
+            copy_some_rows(copy, first, rows, ctx.in<std::byte>(k), ctx.out<std::byte>(0) + start);
+          });
+        });
   }
 
  protected:
@@ -73,10 +98,14 @@ struct SplitKernel {
   }
 
   static void run(const Params& parts, RunContext& ctx) {
-    for (std::int64_t k = 0; k < parts.size(); ++k) {
-      if (ctx.has_output(k))
-        kernels::copy_rows(parts[k].copy, ctx.in<std::byte>(0) + parts[k].start, ctx.out<std::byte>(k));
-    }
+    for_row_bands(ctx.executor(), parts.front().copy.rows, ctx.input(0).bytes(),
+                  [&](std::int64_t first, std::int64_t rows) {
+                    for (std::int64_t k = 0; k < parts.size(); ++k) {
+                      if (ctx.has_output(k))
+                        copy_some_rows(parts[k].copy, first, rows, ctx.in<std::byte>(0) + parts[k].start,
+                                       ctx.out<std::byte>(k));
+                    }
+                  });
   }
 };
 
