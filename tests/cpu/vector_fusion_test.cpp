@@ -59,6 +59,27 @@ TEST_CASE("spelled-out norms become one kernel") {
               "layer_norm.simd");
 }
 
+TEST_CASE("instance and group normalization stay channels-last between convolutions") {
+  const auto check = [](const std::string& norm, const char* kernels) {
+    check_tuned(
+        "(x: f32[n, 2, 9, 15]) { y = Conv(x, !f32[12, 2, 1, 1]{random}, !f32[12]{random}) return Conv(" + norm +
+            ", !f32[3, 12, 1, 1]{random}) }",
+        kernels);
+  };
+  const char* const unbroken = "transpose.simd; conv.simd; image_norm.simd; conv.simd; transpose.simd";
+  check("InstanceNormalization(y, !f32[12]{random}, !f32[12]{random})", unbroken);
+  check("GroupNormalization<num_groups=3>(y, !f32[12]{random}, !f32[12]{random})", unbroken);
+  const auto exported = [](const std::string& groups, const std::string& shape) {
+    const std::string weights = ", !f32[" + groups + "]{random}";
+    return "Reshape(InstanceNormalization(Reshape(y, !i64[3]{0, " + groups + ", -1})" + weights + weights +
+           "), " + shape + ")";
+  };
+  check(exported("4", "Shape(y)"), unbroken);
+  check(exported("5", "Shape(y)"), "");
+  check(exported("4", "!i64[4]{0, 12, 15, 9}"), "");
+  check_tuned("InstanceNormalization(f32[n, 4, 7], !f32[4]{random}, !f32[4]{random})", "image_norm.simd");
+}
+
 TEST_CASE("attention takes in its scales, mask and transposes") {
   check_tuned(
       of_heads(

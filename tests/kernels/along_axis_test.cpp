@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/float_checks.hpp"
+#include "opkit/kernels/image_norm.hpp"
 #include "opkit/kernels/normalize.hpp"
 #include "opkit/kernels/reduce.hpp"
 #include "opkit/kernels/softmax.hpp"
@@ -134,6 +135,34 @@ TEST_CASE("instance and group normalization") {
       check_kernel(expected, 2e-6, [&](simd::Target target, float* y, Executor& executor) {
         kernels::group_norm({target, 0.5F, batch, groups, channels / groups, spatial}, x.data(), scale.data(),
                             bias.data(), y, executor);
+      });
+    }
+  }
+}
+
+TEST_CASE("group normalization of channels-last images") {
+  constexpr std::int64_t channels = 18;
+  const FloatArray scale = FloatArray::random(channels, 8);
+  const FloatArray bias = FloatArray::random(channels, 9);
+  for (const std::int64_t groups : {1, 6, 18}) {
+    for (const std::int64_t spatial : {1, 7, 64, 129, 4001}) {
+      const FloatArray planes = FloatArray::random(2 * channels * spatial, 10, 3, 5);
+      const AxisSplit split{2 * groups, channels / groups * spatial, 1};
+      const Line standard = map_lines(planes, split, split.length,
+                                      [](const Line& line) { return standardized(line, true, 0.5); });
+      FloatArray pixels(planes.size());
+      Line expected(standard.size());
+      for (std::int64_t i = 0; i < planes.size(); ++i) {
+        const std::int64_t channel = i / spatial % channels;
+        const std::int64_t at = (i / spatial / channels * spatial + i % spatial) * channels + channel;
+        pixels[at] = planes.data()[i];
+        expected[to_size(at)] = standard[to_size(i)] * scale[channel] + bias[channel];
+      }
+      check_kernel(expected, 2e-6, [&](simd::Target target, float* y, Executor& executor) {
+        const kernels::GroupNormParams params{target, 0.5F, 2, groups, channels / groups, spatial};
+        FloatArray scratch(kernels::ImageNormRun::scratch_size(params));
+        kernels::ImageNormRun(params, scale.data(), bias.data(), scratch.data())
+            .run(pixels.data(), y, executor);
       });
     }
   }

@@ -12,6 +12,7 @@
 
 #include "opkit/cpu/tuned/fused_conv.hpp"
 #include "opkit/cpu/tuned/image_axes.hpp"
+#include "opkit/cpu/tuned/image_norm.hpp"
 #include "opkit/cpu/tuned/op_kinds.hpp"
 #include "opkit/cpu/tuned/per_channel.hpp"
 #include "opkit/cpu/tuned/pool.hpp"
@@ -211,6 +212,9 @@ class ChannelsLast {
     if (const auto* op = node.as<ops::GlobalAveragePool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::GlobalMaxPool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::BatchNormalization>()) return normalize(node, *op, b);
+    if (const auto* op = node.as<ImageNorm>())
+      return replace(b, b.add_like(node, ImageNorm{op->groups, op->epsilon, ops::Layout::channels_last},
+                                   with_image_last(b)));
     if (const auto* op = node.as<ops::Split>()) return along_axis(node, *op, b);
     if (const auto* op = node.as<ops::Softmax>()) return along_long_axis(node, *op, b);
     if (const auto* op = node.as<ops::LogSoftmax>()) return along_long_axis(node, *op, b);

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "opkit/cpu/common.hpp"
+#include "opkit/cpu/tuned/image_norm.hpp"
+#include "opkit/kernels/image_norm.hpp"
 #include "opkit/kernels/normalize.hpp"
 #include "opkit/ops/normalization.hpp"
 
@@ -79,6 +80,32 @@ struct SimdGroupNormKernel {
   }
 };
 
+struct SimdImageNormKernel {
+  using Ops = registry<ImageNorm>;
+  static constexpr std::string_view name = "image_norm.simd";
+
+  struct Params {
+    kernels::GroupNormParams norm;
+    ops::Layout layout;
+  };
+
+  static Result<Params> prepare(const ImageNorm& op, PrepareContext& ctx) {
+    const Tensor& x = ctx.input(0);
+    const std::int64_t channels = ctx.input(1).size();
+    const kernels::GroupNormParams norm{ctx.target(), op.epsilon,           x.shape[0],
+                                        op.groups,    channels / op.groups, x.size() / x.shape[0] / channels};
+    if (op.layout == ops::Layout::channels_last)
+      ctx.request_scratch<float>(kernels::ImageNormRun::scratch_size(norm));
+    return Params{norm, op.layout};
+  }
+
+  static void run(const Params& params, RunContext& ctx) {
+    if (params.layout == ops::Layout::channels_first) return SimdGroupNormKernel::run(params.norm, ctx);
+    kernels::ImageNormRun(params.norm, ctx.in<float>(1), ctx.in<float>(2), ctx.scratch<float>())
+        .run(ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+};
+
 struct SimdBatchNormKernel {
   using Ops = registry<ops::BatchNormalization>;
   static constexpr std::string_view name = "batch_norm.simd";
@@ -101,6 +128,7 @@ struct SimdBatchNormKernel {
   }
 };
 
-using simd_normalization_kernels = backend<SimdLayerNormKernel, SimdBatchNormKernel, SimdGroupNormKernel>;
+using simd_normalization_kernels =
+    backend<SimdLayerNormKernel, SimdBatchNormKernel, SimdGroupNormKernel, SimdImageNormKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
