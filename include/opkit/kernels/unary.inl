@@ -1,14 +1,22 @@
 // The loops of kernels/unary.hpp, once per target.
 
-OPKIT_ALWAYS_INLINE Floats reciprocal(Floats x) { return 1.0F / x; }
-OPKIT_ALWAYS_INLINE Floats negate(Floats x) { return -x; }
-OPKIT_ALWAYS_INLINE Floats square(Floats x) { return x * x; }
-OPKIT_ALWAYS_INLINE Floats cube(Floats x) { return x * x * x; }
-
-template <Floats (*Function)(Floats)>
-void math_row(const float* x, float* y, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += lanes)
-    store_up_to(y + i, Function(load_up_to(x + i, count - i)), count - i);
+template <MathFunction Function>
+OPKIT_ALWAYS_INLINE Floats math_result(Floats x) {
+  using F = MathFunction;
+  if constexpr (Function == F::exp) return exp(x);
+  if constexpr (Function == F::log) return log(x);
+  if constexpr (Function == F::erf) return erf(x);
+  if constexpr (Function == F::sqrt) return sqrt(x);
+  if constexpr (Function == F::reciprocal) return 1.0F / x;
+  if constexpr (Function == F::negate) return -x;
+  if constexpr (Function == F::square) return x * x;
+  if constexpr (Function == F::cube) return x * x * x;
+  if constexpr (Function == F::atan) return atan(x);
+  if constexpr (Function == F::softplus) return softplus(x);
+  if constexpr (Function == F::round) return round(x);
+  if constexpr (Function == F::floor) return floor(x);
+  if constexpr (Function == F::ceil) return ceil(x);
+  return abs(x);
 }
 
 /// Angles too large for the vector function are rare, and go to the C library one at a time.
@@ -34,24 +42,24 @@ void angle_row(const float* x, float* y, std::int64_t count) {
 inline float scalar_sin(float x) { return std::sin(x); }
 inline float scalar_cos(float x) { return std::cos(x); }
 
-inline auto math_row_of(MathFunction function) -> void (*)(const float*, float*, std::int64_t) {
-  switch (function) {
-    case MathFunction::exp: return math_row<exp>;
-    case MathFunction::log: return math_row<log>;
-    case MathFunction::erf: return math_row<erf>;
-    case MathFunction::sqrt: return math_row<sqrt>;
-    case MathFunction::reciprocal: return math_row<reciprocal>;
-    case MathFunction::negate: return math_row<negate>;
-    case MathFunction::square: return math_row<square>;
-    case MathFunction::cube: return math_row<cube>;
-    case MathFunction::atan: return math_row<atan>;
-    case MathFunction::softplus: return math_row<softplus>;
-    case MathFunction::round: return math_row<round>;
-    case MathFunction::floor: return math_row<floor>;
-    case MathFunction::ceil: return math_row<ceil>;
-    case MathFunction::sin: return angle_row<sin, scalar_sin>;
-    case MathFunction::cos: return angle_row<cos, scalar_cos>;
-    case MathFunction::abs: break;
+template <MathFunction Function>
+void math_row(const float* x, float* y, std::int64_t count) {
+  if constexpr (Function == MathFunction::sin) {
+    angle_row<sin, scalar_sin>(x, y, count);
+  } else if constexpr (Function == MathFunction::cos) {
+    angle_row<cos, scalar_cos>(x, y, count);
+  } else {
+    for (std::int64_t i = 0; i < count; i += lanes)
+      store_up_to(y + i, math_result<Function>(load_up_to(x + i, count - i)), count - i);
   }
-  return math_row<abs>;
+}
+
+template <std::size_t... Codes>
+MathRow math_row_among(MathFunction function, std::index_sequence<Codes...> /*codes*/) {
+  static constexpr std::array<MathRow, sizeof...(Codes)> rows{math_row<static_cast<MathFunction>(Codes)>...};
+  return rows[static_cast<std::size_t>(function)];
+}
+
+inline MathRow math_row_of(MathFunction function) {
+  return math_row_among(function, std::make_index_sequence<math_function_count>());
 }

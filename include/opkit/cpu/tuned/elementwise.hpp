@@ -41,19 +41,23 @@ struct SimdActivationKernel {
 };
 
 struct SimdMathKernel {
-  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs, ops::Sin,
-                       ops::Cos, ops::Atan, ops::Softplus, ops::Round, ops::Floor, ops::Ceil>;
+  using Ops = MathOps::Ops;
   static constexpr std::string_view name = "math.simd";
   static constexpr InputTypes types{f32};
   static constexpr KernelTraits traits{.in_place = true};
 
+  struct Params {
+    kernels::MathRow row;
+    std::int64_t count;
+  };
+
   template <class Op>
-  static Result<kernels::MathParams> prepare(const Op&, PrepareContext& ctx) {
-    return kernels::MathParams{ctx.target(), *math_function_of(op_id<Op>), ctx.output(0).size()};
+  static Result<Params> prepare(const Op&, PrepareContext& ctx) {
+    return Params{kernels::math_row_for<MathOps::function_of(Op{})>(ctx.target()), ctx.output(0).size()};
   }
 
-  static void run(const kernels::MathParams& params, RunContext& ctx) {
-    kernels::apply_math(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  static void run(const Params& params, RunContext& ctx) {
+    kernels::apply_math_row(params.row, params.count, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
   }
 };
 
@@ -100,7 +104,9 @@ struct SimdPowerKernel {
     return kernels::MathParams{ctx.target(), *power_function_of(read_real(*exponent, 0)), ctx.output(0).size()};
   }
 
-  static void run(const kernels::MathParams& params, RunContext& ctx) { SimdMathKernel::run(params, ctx); }
+  static void run(const kernels::MathParams& params, RunContext& ctx) {
+    kernels::apply_math(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
 };
 
 struct SimdCastKernel {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "opkit/cpu/common.hpp"
 #include "opkit/kernels/binary.hpp"
@@ -11,24 +12,37 @@
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
-inline std::optional<kernels::MathFunction> math_function_of(OpId op) {
-  using enum kernels::MathFunction;
-  if (op == op_id<ops::Exp>) return exp;
-  if (op == op_id<ops::Log>) return log;
-  if (op == op_id<ops::Erf>) return erf;
-  if (op == op_id<ops::Sqrt>) return sqrt;
-  if (op == op_id<ops::Reciprocal>) return reciprocal;
-  if (op == op_id<ops::Neg>) return negate;
-  if (op == op_id<ops::Abs>) return abs;
-  if (op == op_id<ops::Sin>) return sin;
-  if (op == op_id<ops::Cos>) return cos;
-  if (op == op_id<ops::Atan>) return atan;
-  if (op == op_id<ops::Softplus>) return softplus;
-  if (op == op_id<ops::Round>) return round;
-  if (op == op_id<ops::Floor>) return floor;
-  if (op == op_id<ops::Ceil>) return ceil;
-  return std::nullopt;
-}
+struct MathOps {
+  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs, ops::Sin,
+                       ops::Cos, ops::Atan, ops::Softplus, ops::Round, ops::Floor, ops::Ceil>;
+  using Function = kernels::MathFunction;
+
+  static constexpr Function function_of(const ops::Exp&) { return Function::exp; }
+  static constexpr Function function_of(const ops::Log&) { return Function::log; }
+  static constexpr Function function_of(const ops::Erf&) { return Function::erf; }
+  static constexpr Function function_of(const ops::Sqrt&) { return Function::sqrt; }
+  static constexpr Function function_of(const ops::Reciprocal&) { return Function::reciprocal; }
+  static constexpr Function function_of(const ops::Neg&) { return Function::negate; }
+  static constexpr Function function_of(const ops::Abs&) { return Function::abs; }
+  static constexpr Function function_of(const ops::Sin&) { return Function::sin; }
+  static constexpr Function function_of(const ops::Cos&) { return Function::cos; }
+  static constexpr Function function_of(const ops::Atan&) { return Function::atan; }
+  static constexpr Function function_of(const ops::Softplus&) { return Function::softplus; }
+  static constexpr Function function_of(const ops::Round&) { return Function::round; }
+  static constexpr Function function_of(const ops::Floor&) { return Function::floor; }
+  static constexpr Function function_of(const ops::Ceil&) { return Function::ceil; }
+
+  static std::optional<Function> function_of(OpId op) { return find(op, Ops::OpList{}); }
+
+ private:
+  template <class... Listed>
+  static std::optional<Function> find(OpId op, opkit::detail::TypeList<Listed...> /*ops*/) {
+    for (const auto& [id, function] : {std::pair(op_id<Listed>, function_of(Listed{}))...}) {
+      if (id == op) return function;
+    }
+    return std::nullopt;
+  }
+};
 
 /// Exporters write `x * x` and `x * x * x` as powers.
 inline std::optional<kernels::MathFunction> power_function_of(std::optional<double> exponent) {

@@ -68,7 +68,7 @@ class Formula {
     const OpId op = node.op.def->id;
     if (const auto activation = activation_of(node)) return Step{.activation = *activation};
     const bool is_power = op == op_id<ops::Pow> && scalar_operand(node, 1).has_value();
-    if (const auto math = is_power ? power_function_of(node.real(1)) : math_function_of(op))
+    if (const auto math = is_power ? power_function_of(node.real(1)) : MathOps::function_of(op))
       return Step{.kind = Step::Kind::math, .math = *math};
     const auto binary = node.inputs.size() == 2 ? binary_function_of(op) : std::nullopt;
     return binary ? std::optional(Step{.kind = Step::Kind::binary, .binary = *binary}) : std::nullopt;
