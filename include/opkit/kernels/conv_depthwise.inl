@@ -115,17 +115,70 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const floa
   }
 }
 
-/// For a strip whose step is the dilation. Takes the same channels as `depthwise_any_strip`.
-template <int Taps, int Stride, bool Mixes>
+/// `count` inputs, a dilation apart, from the one under a tap of the strip's first output.
+inline StripInputs locate_inputs(const ConvParams& conv, Strip strip, std::int64_t tap, std::int64_t count) {
+  const std::int64_t step = conv.x.dilation;
+  const std::int64_t first = conv.x.position(strip.first, tap);
+  const TapRange present =
+      ImageAxis{.input = conv.x.input, .kernel = count, .dilation = step}.taps_inside(first);
+  return {first * conv.input_channels, step * conv.input_channels, (1U << present.end) - (1U << present.begin)};
+}
+
+/// A row of taps of a common shape, for a strip whose step is the dilation.
+template <int Taps, int Stride>
+class UnrolledRow {
+ public:
+  UnrolledRow(const ConvParams& conv, Strip strip)
+      : inputs_(locate_inputs(conv, strip, 0, (strip.count - 1) * Stride + Taps)) {}
+
+  template <bool Mixes>
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<Mixes>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    add_tap_row<Taps, Stride>(source, line, inputs_, turn, weights, tap_step, sums);
+  }
+
+ private:
+  StripInputs inputs_;
+};
+
+/// Any row of up to `most_taps` with no stride: four taps at a time, and then the rest singly.
+class PiecewiseRow {
+ public:
+  static constexpr std::int64_t most_taps = 256;
+
+  PiecewiseRow(const ConvParams& conv, Strip strip) : long_pieces_(conv.x.kernel / long_piece) {
+    for (std::int64_t tap = 0; tap < conv.x.kernel; ++pieces_) {
+      const std::int64_t taps = pieces_ < long_pieces_ ? long_piece : 1;
+      inputs_[to_size(pieces_)] = locate_inputs(conv, strip, tap, strip.count + taps - 1);
+      tap += taps;
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<false>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    std::int64_t piece = 0;
+    for (; piece < long_pieces_; ++piece, weights += long_piece * tap_step)
+      add_tap_row<long_piece, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+    for (; piece < pieces_; ++piece, weights += tap_step)
+      add_tap_row<1, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+  }
+
+ private:
+  static constexpr int long_piece = 4;
+
+  std::int64_t long_pieces_;
+  std::int64_t pieces_ = 0;
+  std::array<StripInputs, most_taps / long_piece + long_piece> inputs_;
+};
+
+/// Takes the same channels as `depthwise_any_strip`.
+template <class Row, bool Mixes = false>
 void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
   const PixelWriter writer(conv, band.residual, band.output, strip.step);
+  const Row taps(conv, strip);
+  const std::int64_t width = conv.x.kernel;
   const std::int64_t channels = conv.output_channels;
   const std::int64_t row_step = conv.y.dilation * conv.x.input * conv.input_channels;
-  ImageAxis whole = conv.x;  // the strip as one wide window
-  whole.kernel = (strip.count - 1) * Stride + Taps;
-  const TapRange present = whole.taps_inside(strip.first);
-  const StripInputs inputs{whole.position(strip.first) * conv.input_channels, strip.step * conv.input_channels,
-                           (1U << present.end) - (1U << present.begin)};
   for (; channel + lanes <= channels; channel += lanes) {
     const InputLanes<Mixes> source(band, channel, lanes);
     const std::int64_t tap_step = source.turns() * channels;
@@ -134,9 +187,8 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip st
       start_strip(band, channel, lanes, sums);
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
         for (std::int64_t turn = 0; turn < source.turns(); ++turn) {
-          add_tap_row<Taps, Stride>(source, line.input + row * row_step, inputs, turn,
-                                    line.weights + row * Taps * tap_step + turn * channels + channel, tap_step,
-                                    sums);
+          taps.add(source, line.input + row * row_step, turn,
+                   line.weights + row * width * tap_step + turn * channels + channel, tap_step, sums);
         }
       }
       writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
@@ -153,14 +205,15 @@ inline StripFunction strip_function(const ImageAxis& x, bool mixes) {
   if (mixes) {
     if constexpr (mixes_groups(this_target)) {
       if (taps != 3) return depthwise_any_strip<true>;
-      return is_dense ? depthwise_strip<3, 1, true> : depthwise_strip<3, 2, true>;
+      return is_dense ? depthwise_strip<UnrolledRow<3, 1>, true> : depthwise_strip<UnrolledRow<3, 2>, true>;
     }
   }
-  if (taps == 3) return is_dense ? depthwise_strip<3, 1, false> : depthwise_strip<3, 2, false>;
+  if (taps == 3) return is_dense ? depthwise_strip<UnrolledRow<3, 1>> : depthwise_strip<UnrolledRow<3, 2>>;
   // Portable code would gain less from these than they cost to compile.
   if constexpr (this_target != simd::Target::portable) {
-    if (taps == 5) return is_dense ? depthwise_strip<5, 1, false> : depthwise_strip<5, 2, false>;
-    if (taps == 7 && is_dense) return depthwise_strip<7, 1, false>;
+    if (taps == 5) return is_dense ? depthwise_strip<UnrolledRow<5, 1>> : depthwise_strip<UnrolledRow<5, 2>>;
+    if (taps == 7 && is_dense) return depthwise_strip<UnrolledRow<7, 1>>;
+    if (is_dense && x.kernel <= PiecewiseRow::most_taps) return depthwise_strip<PiecewiseRow>;
   }
   return depthwise_any_strip<false>;
 }
