@@ -19,6 +19,14 @@ std::string channels_last(const std::string& kernels) {
   return "transpose.simd; " + kernels + "; transpose.simd";
 }
 
+TEST_CASE("zeros in the input do not hide an infinite weight") {
+  std::string zeros = "0";
+  std::string weights = "inf";
+  for (int k = 1; k < 16; ++k) zeros += ", 0";
+  for (int k = 1; k < 16 * 64; ++k) weights += ", 1";
+  check_run("ReduceSum(MatMul(f32[1, 16]{" + zeros + "}, !f32[16, 64]{" + weights + "}))", "f32[1, 1]{nan}");
+}
+
 TEST_CASE("tuned MatMul and Gemm take every form of their operands") {
   check_tuned("MatMul(f32[2, 3, 20], !f32[20, 33]{random})", "linear.simd");
   check_tuned("MatMul(f32[20], f32[20, n])", "linear.simd");

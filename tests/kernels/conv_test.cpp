@@ -55,7 +55,9 @@ void check_conv(Dice& dice, ConvParams conv) {
   const bool has_bias = dice.flip();
   const bool has_residual = dice.flip();
   const std::int64_t depth = conv.group_inputs() * conv.taps();
-  const auto input = dice.floats(conv.images * conv.y.input * conv.x.input * conv.input_channels);
+  const std::int64_t pixels = conv.images * conv.y.input * conv.x.input;
+  const auto input = conv.output_channels > 64 ? dice.sparse_pixels(pixels, conv.input_channels)
+                                               : dice.floats(pixels * conv.input_channels);
   const auto weights = dice.floats(conv.output_channels * depth);
   const auto bias = dice.floats(conv.output_channels);
   const auto residual = dice.floats(conv.output_pixels() * conv.output_channels);
@@ -79,7 +81,7 @@ void check_conv(Dice& dice, ConvParams conv) {
     std::vector<float> scratch(to_size(conv_scratch_size(conv, executor.workers())), NAN);
     kernels::conv(conv,
                   {input.data(), packed.data(), has_bias ? bias.data() : nullptr,
-                   has_residual ? residual.data() : nullptr, output.data(), scratch.data()},
+                   has_residual ? residual.data() : nullptr, output.data(), scratch.data(), true},
                   executor);
     return output;
   });
@@ -119,6 +121,11 @@ TEST_CASE("depthwise convolution: the unrolled windows and any other") {
           round < 36 ? dice.axis(3 + round % 3 * 2, 1 + round % 2, 1 + round / 24, 37) : dice.any_axis(20);
       check_conv(dice, {target, ConvAlgorithm::depthwise, dice.between(1, 2), dice.any_axis(4), x, channels,
                         channels, channels});
+    }
+    for (int round = 0; round < 24; ++round) {
+      const ImageAxis x =
+          dice.axis(round < 19 ? 3 + round : 237 + round, 1 + round / 20, 1 + round % 3 * 3, 60);
+      check_conv(dice, {target, ConvAlgorithm::depthwise, 1, dice.any_axis(2), x, 19, 19, 19});
     }
     check_conv(dice, {target, ConvAlgorithm::depthwise, 1, same(28), same(28), 32, 32, 32});
   }
@@ -203,6 +210,17 @@ TEST_CASE("Winograd convolution along a line: either axis, any length and dilati
     }
     check_conv(dice, {target, line, 1, {}, {230, 230, 7, 1, 3, 9, 9}, 1, 48, 70});
     check_conv(dice, {target, line, 1, {}, {1, 1, 11, 1, 1, 5, 5}, 1, 90, 3});
+  }
+}
+
+TEST_CASE("convolutions that are wide enough to pass over zeros") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    using enum ConvAlgorithm;
+    for (const ConvAlgorithm algorithm : {direct, winograd_4x4, winograd_6x6, winograd_line}) {
+      for (int round = 0; round < 4; ++round)
+        check_conv(dice, {target, algorithm, 1, same(3 + round * 2), same(9), 1, dice.between(16, 80), 65});
+    }
   }
 }
 

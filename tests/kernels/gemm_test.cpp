@@ -73,6 +73,51 @@ TEST_CASE("gemm: several blocks of rows, chunks of depth and tasks") {
   }
 }
 
+TEST_CASE("gemm: a row or two take several panels at once") {
+  Dice dice;
+  for (const simd::Target target : available_targets()) {
+    const int lanes = simd::lanes_of(target);
+    for (int vectors = 4; vectors <= 34; ++vectors)
+      check_gemm(dice, target, 1 + vectors % 2, vectors * lanes - dice.between(0, 1), dice.between(0, 9));
+  }
+}
+
+TEST_CASE("gemm: passing over zeros changes no result") {
+  Dice dice;
+  SerialExecutor serial;
+  for (const simd::Target target : available_targets()) {
+    for (int round = 0; round < 40; ++round) {
+      const std::int64_t rows = round < 30 ? 1 + round / 2 : dice.between(30, 300);
+      const std::int64_t depth = dice.between(16, round % 4 == 0 ? 3000 : 200);
+      const std::int64_t columns = dice.between(16, round < 4 ? 600 : 90);
+      INFO(simd::to_string(target).data(), ": ", rows, " x ", columns, " x ", depth);
+      const auto a = dice.sparse_pixels(rows, depth);
+      std::vector<float> packed(to_size(kernels::packed_matrix_size(target, depth, columns)));
+      kernels::pack_matrix(target, {depth, columns, columns}, dice.floats(depth * columns).data(),
+                           packed.data());
+      const auto product = [&](bool has_finite_b) {
+        std::vector<float> c(to_size(rows * columns));
+        kernels::gemm(kernels::dense_gemm(target, rows, columns, depth),
+                      {.a = a.data(), .packed_b = packed.data(), .c = c.data(), .has_finite_b = has_finite_b},
+                      serial);
+        return c;
+      };
+      CHECK((product(true) == product(false)));
+    }
+  }
+}
+
+TEST_CASE("all_finite finds an infinity or a NaN anywhere") {
+  for (const simd::Target target : available_targets()) {
+    for (std::size_t at = 0; at < 77; ++at) {
+      std::vector<float> x(77, -3e38F);
+      CHECK(kernels::all_finite(target, x.data(), 77));
+      x[at] = at % 2 == 0 ? NAN : -INFINITY;
+      CHECK_FALSE(kernels::all_finite(target, x.data(), 77));
+    }
+  }
+}
+
 TEST_CASE("gemm accumulates in place, and a clamp lets NaN through") {
   for (const simd::Target target : available_targets()) {
     const std::vector<float> a{1, 2, NAN, 0};

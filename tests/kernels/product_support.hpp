@@ -34,6 +34,18 @@ class Dice {
     return values;
   }
 
+  /// Pixels as after a ReLU: half of the channels are zero but for a rare pixel.
+  std::vector<float> sparse_pixels(std::int64_t count, std::int64_t channels) {
+    std::vector<float> values = floats(count * channels);
+    for (std::int64_t channel = 0; channel < channels; ++channel) {
+      if (flip()) continue;
+      for (std::int64_t pixel = 0; pixel < count; ++pixel) {
+        if (between(0, 199) > 0) values[to_size(pixel * channels + channel)] = 0;
+      }
+    }
+    return values;
+  }
+
   /// None, one that kernels apply in registers, or one that they apply afterwards.
   simd::Activation activation() {
     switch (between(0, 2)) {

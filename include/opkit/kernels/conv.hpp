@@ -56,10 +56,11 @@ inline void conv(const ConvParams& params, const ConvOperands& operands, Executo
 
 /// Roughly the cycles that a convolution takes on a core that does two vector FMAs a cycle.
 constexpr double estimated_cycles(ConvParams params, ConvAlgorithm algorithm) {
-  constexpr double weights_per_cycle = 2.5;  // from main memory, fetched while the core computes
-  constexpr double transform_cycles = 3;     // for each vector at each point, on the way in and on the way out
-  constexpr double tile_cycles = 2;          // to start and store a vector of sums
-  constexpr double dot_cycles = 8;           // to add up the lanes of a vector and store the sum
+  // From main memory, fetched while the core computes. As measured on Zen 5 and on Zen 3.
+  const double weights_per_cycle = params.target == simd::Target::avx512 ? 2.5 : 1.25;
+  constexpr double transform_cycles = 3;  // for each vector at each point, on the way in and on the way out
+  constexpr double tile_cycles = 2;       // to start and store a vector of sums
+  constexpr double dot_cycles = 8;        // to add up the lanes of a vector and store the sum
   params.algorithm = algorithm;
   const auto real = [](std::int64_t count) { return static_cast<double>(count); };
   const auto vectors = [&](std::int64_t channels) {

@@ -147,7 +147,7 @@ class ChainPass {
       conv(
           part,
           {input, operands_.packed_weights + stage.weights_offset, operands_.packed_weights + stage.bias_offset,
-           residual, output, operands_.scratch + plan_.scratch_offset()},
+           residual, output, operands_.scratch + plan_.scratch_offset(), operands_.has_finite_weights},
           serial);
     }
   }

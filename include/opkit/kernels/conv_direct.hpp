@@ -62,7 +62,9 @@ struct DirectConv {
     const float* a = input.make(operands.input, operands.scratch, executor) +
                      input.offset(conv.y.position(0), conv.x.position(0));
     multiply_pixels(simplified(product),
-                    {a, operands.packed_weights, operands.bias, operands.residual, operands.output}, executor);
+                    {a, operands.packed_weights, operands.bias, operands.residual, operands.output,
+                     operands.has_finite_weights},
+                    executor);
   }
 
  private:

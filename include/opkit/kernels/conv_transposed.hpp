@@ -37,8 +37,12 @@ struct TransposedConv {
 
   static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
     const BorderedImages input = bordered(conv);
-    GemmOperands all{input.make(operands.input, operands.scratch, executor), operands.packed_weights,
-                     operands.bias, operands.residual, operands.output};
+    GemmOperands all{input.make(operands.input, operands.scratch, executor),
+                     operands.packed_weights,
+                     operands.bias,
+                     operands.residual,
+                     operands.output,
+                     operands.has_finite_weights};
     const std::int64_t tap_size = packed_size(conv) / conv.taps();
     for (std::int64_t phase = 0; phase < conv.y.stride * conv.x.stride; ++phase) {
       const Phase y(conv.y, phase / conv.x.stride);

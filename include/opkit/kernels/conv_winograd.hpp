@@ -131,17 +131,32 @@ struct PointProducts {
   std::int64_t input_plane;
   std::int64_t product_plane;
 
+  Segment channels(std::int64_t point) const {
+    const std::int64_t begin = point * input_plane + first_channel;
+    return {begin, begin + depth};
+  }
+
+  /// A channel that is zero throughout a patch is zero at all of its points, so they share their bits.
+  LiveBits find_live(const ConvParams& conv, const ConvOperands& operands, LiveDepths& depths) const {
+    constexpr std::int64_t least_filters = 64;  // whole patches of zeros are rare, so the look must be cheap
+    if (!operands.has_finite_weights || conv.groups > 1 || conv.output_channels < least_filters ||
+        !LiveDepths::can_pay(conv.target, depth, conv.output_channels) ||
+        !depths.looks_sparse(channels(points / 2 + 1)) || !depths.append(channels(0)))
+      return {};
+    for (std::int64_t point = 1; point < points; ++point) depths.merge(channels(point));
+    return depths.bits();
+  }
+
   /// `work` has the rows of the first point.
   void multiply(simd::Target target, const float* weights, const float* weights_end, const Panel& panel,
                 std::int64_t patches, PanelProduct work) const {
     const Tiling tiling(target, panel.vectors, patches);
-    Segment channels{};
-    work.segments = &channels;
-    work.segments_end = depth > 0 ? &channels + 1 : &channels;
+    Segment segment{};
+    work.segments = &segment;
+    work.segments_end = depth > 0 ? &segment + 1 : &segment;
     work.columns = panel.padded_columns;
     for (std::int64_t point = 0; point < points; ++point) {
-      channels.begin = point * input_plane + first_channel;
-      channels.end = channels.begin + depth;
+      segment = channels(point);
       work.b = weights + (panel.first_column * points + point * panel.padded_columns) * depth;
       work.first_column = point * product_plane;
       tiling.multiply(work, depth, weights_end);
@@ -206,27 +221,26 @@ struct WinogradConv {
       transforms.input(conv, operands.input, origins[to_size(i)], inputs + i * plan.input_row,
                        plan.input_plane);
     }
+    const std::int64_t depth = conv.group_inputs();
+    const std::int64_t group_size = packed_matrix_size(conv.target, plan.points * depth, conv.group_outputs());
+    const float* weights = operands.packed_weights;
+    PointProducts points{plan.points, depth, 0, plan.input_plane, plan.product_plane};
+    LiveDepths depths(conv.target, input_rows.data(), count);
+    const PanelProduct work{.a_rows = input_rows.data(),
+                            .c_rows = product_rows.data(),
+                            .live = points.find_live(conv, operands, depths)};
     const Panels panels(conv.target, conv.group_outputs());
     for (std::int64_t index = begin_panel; index < end_panel; ++index) {
       const std::int64_t group = index / panels.count();
       Panel panel = panels[index % panels.count()];
-      multiply_points(conv, plan, operands.packed_weights, group, panel, count,
-                      {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
+      points.first_channel = group * depth;
+      points.multiply(conv.target, weights + group * group_size, weights + conv.groups * group_size, panel,
+                      count, work);
       panel.first_column += group * conv.group_outputs();
       for (std::size_t i = 0; i < to_size(count); ++i) {
         transforms.output(conv, operands, origins[i], panel, product_rows[i], plan.product_plane);
       }
     }
-  }
-
-  static void multiply_points(const ConvParams& conv, const WinogradPlan& plan, const float* weights,
-                              std::int64_t group, const Panel& panel, std::int64_t patches,
-                              const PanelProduct& work) {
-    const std::int64_t depth = conv.group_inputs();
-    const std::int64_t group_size = packed_matrix_size(conv.target, plan.points * depth, conv.group_outputs());
-    const PointProducts products{plan.points, depth, group * depth, plan.input_plane, plan.product_plane};
-    products.multiply(conv.target, weights + group * group_size, weights + conv.groups * group_size, panel,
-                      patches, work);
   }
 };
 

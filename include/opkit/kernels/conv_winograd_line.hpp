@@ -144,12 +144,16 @@ struct LineWinogradConv {
       product_rows[to_size(i)] = inputs + LinePlan::points * plan.input_plane + i * plan.product_row;
       transform_inputs(conv, plan, operands.input, origins[to_size(i)], inputs + i * plan.input_row);
     }
+    const PointProducts points{LinePlan::points, plan.depth, 0, plan.input_plane, plan.product_plane};
+    LiveDepths depths(conv.target, input_rows.data(), count);
+    const PanelProduct work{.a_rows = input_rows.data(),
+                            .c_rows = product_rows.data(),
+                            .live = points.find_live(conv, operands, depths)};
     const Panels panels(conv.target, conv.output_channels);
     for (std::int64_t index = begin_panel; index < end_panel; ++index) {
       const Panel panel = panels[index];
-      const PointProducts products{LinePlan::points, plan.depth, 0, plan.input_plane, plan.product_plane};
-      products.multiply(conv.target, operands.packed_weights, operands.packed_weights + packed_size(conv),
-                        panel, count, {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
+      points.multiply(conv.target, operands.packed_weights, operands.packed_weights + packed_size(conv), panel,
+                      count, work);
       for (std::size_t i = 0; i < to_size(count); ++i)
         transform_products(conv, plan, operands, origins[i], panel, product_rows[i]);
     }

@@ -8,7 +8,8 @@
 #include <array>
 #include <cstdint>
 
-#include "opkit/kernels/gemm_tile.hpp"
+#include "opkit/core/span.hpp"
+#include "opkit/kernels/gemm_zeros.hpp"
 #include "opkit/kernels/parallel.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
@@ -20,6 +21,7 @@ struct GemmOperands {
   const float* bias = nullptr;      ///< optional
   const float* residual = nullptr;  ///< optional; may be `c`, if it has the same strides
   float* c = nullptr;
+  bool has_finite_b = false;  ///< lets the product pass over zeros in A, which is faster after a ReLU
 };
 
 /// Floats from one row of a matrix to the next, when its rows are the pixels of images.
@@ -94,7 +96,8 @@ class RowBlock {
         operands_(operands),
         panels_(product.target, product.columns),
         first_(first),
-        rows_(rows) {
+        rows_(rows),
+        chunk_depth_(chunk_depth(product.pattern)) {
     for_each_line([&](std::int64_t row, std::int64_t count, const Pixel& pixel) {
       fill(&a_rows_[to_size(row)], count, operands.a, pixel, product.a_steps);
       fill(&c_rows_[to_size(row)], count, operands.c, pixel, product.c_steps);
@@ -110,18 +113,25 @@ class RowBlock {
     std::int64_t index = begin_panel % panels_.count();
     const std::int64_t first_column = group * product_.columns + panels_[index].first_column;
     std::int64_t columns = 0;
-    for (std::int64_t left = end_panel - begin_panel; left > 0; --left) {
-      const Panel panel = panels_[index];
-      multiply(group, panel);
+    const int joined = joined_panels(rows_);
+    LiveDepths depths(product_.target, a_rows_.data(), rows_);
+    const LiveBits live = find_live(depths);
+    for (std::int64_t left = end_panel - begin_panel; left > 0;) {
+      const int count = left >= joined && panels_.are_widest(index + joined) ? joined : 1;
+      const Panel panel = panels_.joined(index, count);
+      multiply(group, panel, live);
       columns += panel.columns;
-      if (++index == panels_.count()) {
+      left -= count;
+      if ((index += count) == panels_.count()) {
         index = 0;
         ++group;
       }
     }
+    if (product_.activation.kind == simd::Activation::Kind::none || clamp_of(product_.activation) != nullptr)
+      return;
     for_each_line([&](std::int64_t row, std::int64_t count, const Pixel& /*pixel*/) {
-      finish_activation(product_.target, product_.activation, c_rows_[to_size(row)] + first_column, count,
-                        columns, product_.c_steps.x);
+      activate_results(product_.target, product_.activation, c_rows_[to_size(row)] + first_column, count,
+                       columns, product_.c_steps.x);
     });
   }
 
@@ -156,9 +166,15 @@ class RowBlock {
     for (std::int64_t i = 0; i < count; ++i) rows[i] = first + i * steps.x;
   }
 
-  /// Lists where the depths [begin, end) of a group lie in a row of A, and returns the end of the list.
-  Segment* list_segments(std::int64_t group, std::int64_t begin, std::int64_t end, Segment* segment) const {
+  /// Lists where the chunk of a group's depths from `begin` on lies in a row of A.
+  Span<Segment> list_segments(std::int64_t group, std::int64_t begin, Segments& segments) const {
     const RowPattern& pattern = product_.pattern;
+    const std::int64_t end = std::min(begin + chunk_depth_, pattern.depth());
+    if (pattern.depth() == pattern.run) {  // spares a matrix the divisions below
+      segments[0] = {group * pattern.run + begin, group * pattern.run + end};
+      return Span<Segment>(segments).first(begin < end ? 1 : 0);
+    }
+    std::int64_t count = 0;
     while (begin < end) {
       const std::int64_t run = begin / pattern.run;
       const std::int64_t skipped = begin % pattern.run;
@@ -166,41 +182,59 @@ class RowBlock {
       const std::int64_t offset = run / pattern.runs_across * pattern.step_down +
                                   run % pattern.runs_across * pattern.step_across + group * pattern.run +
                                   skipped;
-      *segment++ = {offset, offset + length};
+      segments[to_size(count++)] = {offset, offset + length};
       begin += length;
     }
-    return segment;
+    return Span<Segment>(segments).first(count);
   }
 
-  std::int64_t chunk_depth() const {
-    const std::int64_t depth = product_.pattern.depth();
-    const std::int64_t limit = std::min(max_chunk_depth, (max_segments - 1) * product_.pattern.run);
+  static std::int64_t chunk_depth(const RowPattern& pattern) {
+    const std::int64_t depth = pattern.depth();
+    const std::int64_t limit = std::min(max_chunk_depth, (max_segments - 1) * pattern.run);
     return depth <= limit ? depth : ceil_divide(depth, ceil_divide(depth, limit));
   }
 
-  void multiply(std::int64_t group, const Panel& panel) const {
+  LiveBits find_live(LiveDepths& depths) const {
+    const RowPattern& pattern = product_.pattern;
+    if (!operands_.has_finite_b || product_.groups > 1 || pattern.depth() == 0 ||
+        !LiveDepths::can_pay(product_.target, pattern.run, product_.columns) ||
+        !depths.looks_sparse({0, pattern.run}))
+      return {};
+    Segments segments;
+    for (std::int64_t begin = 0; begin < pattern.depth(); begin += chunk_depth_) {
+      for (const Segment& segment : list_segments(0, begin, segments)) {
+        if (!depths.append(segment)) return {};
+      }
+    }
+    return depths.bits();
+  }
+
+  void multiply(std::int64_t group, const Panel& panel, const LiveBits& live) const {
     const std::int64_t depth = product_.pattern.depth();
-    const std::int64_t chunk = chunk_depth();
     const std::int64_t padded_column = group * panels_.padded_columns() + panel.first_column;
     const float* b = operands_.packed_b + padded_column * depth;
     const float* b_end = operands_.packed_b + product_.groups * panels_.padded_columns() * depth;
     const Tiling tiling(product_.target, panel.vectors, rows_);
     Segments segments;
     PanelProduct work{.a_rows = a_rows_.data(),
-                      .segments = segments.data(),
+                      .next_panel = panel.padded_columns * depth,
                       .c_rows = c_rows_.data(),
                       .residual_rows = operands_.residual != nullptr ? residual_rows_.data() : nullptr,
                       .bias = operands_.bias,
                       .first_column = group * product_.columns + panel.first_column,
                       .columns = panel.columns,
-                      .fetches_output = true};
+                      .fetches_output = true,
+                      .live = live};
     std::int64_t begin = 0;
     do {  // once even at depth 0, which still has an epilogue
-      const std::int64_t end = std::min(begin + chunk, depth);
-      work.segments_end = list_segments(group, begin, end, segments.data());
+      const std::int64_t end = std::min(begin + chunk_depth_, depth);
+      const Span<Segment> chunk = list_segments(group, begin, segments);
+      work.segments = chunk.begin();
+      work.segments_end = chunk.end();
       work.b = b + begin * panel.padded_columns;
       work.clamp = end == depth ? clamp_of(product_.activation) : nullptr;
       tiling.multiply(work, end - begin, b_end);
+      for (const Segment& segment : chunk) work.live.words += LiveDepths::words_of(segment) * live.step;
       work.bias = nullptr;
       work.fetches_output = false;
       work.residual_rows = c_rows_.data();
@@ -213,24 +247,11 @@ class RowBlock {
   Panels panels_;
   std::int64_t first_;
   std::int64_t rows_;
+  std::int64_t chunk_depth_;
   std::array<const float*, max_rows> a_rows_;
   std::array<float*, max_rows> c_rows_;
   std::array<const float*, max_rows> residual_rows_;
 };
-
-using BlockTask =
-    FunctionRef<void(std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker)>;
-
-/// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
-inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
-                       BlockTask task) {
-  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
-    for (std::int64_t block = begin / panels; block * panels < end; ++block) {
-      const std::int64_t first = block * panels;
-      task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
-    }
-  });
-}
 
 inline void multiply_pixels(const PixelProduct& product, const GemmOperands& operands, Executor& executor) {
   const std::int64_t rows = product.images * product.height * product.width;

@@ -27,9 +27,10 @@ class Panels {
  public:
   constexpr Panels(simd::Target target, std::int64_t columns)
       : columns_(columns),
+        widest_(widest_tile(target)),
         lanes_(simd::lanes_of(target)),
         vectors_(ceil_divide(columns, lanes_)),
-        count_(ceil_divide(vectors_, widest_tile(target))),
+        count_(ceil_divide(vectors_, widest_)),
         narrow_vectors_(count_ > 0 ? vectors_ / count_ : 0),
         wide_count_(vectors_ - narrow_vectors_ * count_) {}
 
@@ -42,8 +43,22 @@ class Panels {
     return {first, std::min(vectors * lanes_, columns_ - first), vectors * lanes_, static_cast<int>(vectors)};
   }
 
+  /// Whether there are `count` panels or more of the greatest width, which come first.
+  constexpr bool are_widest(std::int64_t count) const {
+    return count <= count_ && (*this)[count - 1].vectors == widest_;
+  }
+
+  /// Neighbours of one width as one panel, whose `padded_columns` are still those of each.
+  constexpr Panel joined(std::int64_t index, int count) const {
+    Panel panel = (*this)[index];
+    panel.columns = std::min(count * panel.padded_columns, columns_ - panel.first_column);
+    panel.vectors *= count;
+    return panel;
+  }
+
  private:
   std::int64_t columns_;
+  int widest_;
   std::int64_t lanes_;
   std::int64_t vectors_;
   std::int64_t count_;

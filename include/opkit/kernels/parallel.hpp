@@ -1,6 +1,7 @@
 // Splits a kernel's independent items among threads, when there is enough work to repay waking them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "opkit/core/executor.hpp"
@@ -28,6 +29,20 @@ inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item
   executor.for_each(ceil_divide(count, size), [&](std::int64_t index, int worker) {
     const std::int64_t begin = index * size;
     task(begin, count - begin < size ? count : begin + size, worker);
+  });
+}
+
+using BlockTask =
+    FunctionRef<void(std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker)>;
+
+/// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
+inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
+                       BlockTask task) {
+  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
+    for (std::int64_t block = begin / panels; block * panels < end; ++block) {
+      const std::int64_t first = block * panels;
+      task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
+    }
   });
 }
 

@@ -11,6 +11,9 @@ OPKIT_ALWAYS_INLINE Mask is_nan(Floats x) { return as_ints(_mm256_cmp_ps(x, x, _
 OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) {
   return lane_indices() < static_cast<std::int32_t>(count);
 }
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) {
+  return static_cast<std::uint32_t>(_mm256_movemask_ps(as_floats(mask)));
+}
 
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return _mm256_blendv_ps(if_false, if_true, as_floats(mask));
@@ -20,8 +23,19 @@ OPKIT_ALWAYS_INLINE Floats load_first(const float* source, std::int64_t count) {
   return _mm256_maskload_ps(source, __builtin_bit_cast(__m256i, first_lanes(count)));
 }
 
-OPKIT_ALWAYS_INLINE void store_first(float* destination, Floats x, std::int64_t count) {
-  _mm256_maskstore_ps(destination, __builtin_bit_cast(__m256i, first_lanes(count)), x);
+/// In pieces, since a masked store takes about twenty cycles on Zen 3.
+inline void store_first(float* destination, Floats x, std::int64_t count) {
+  if (count == lanes) return store(destination, x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if ((count & 4) != 0) {
+    __builtin_memcpy(destination, &rest, 4 * sizeof(float));
+    rest = _mm256_extractf128_ps(x, 1);
+  }
+  if ((count & 2) != 0) {
+    __builtin_memcpy(destination + (count & 4), &rest, 2 * sizeof(float));
+    rest = _mm_movehl_ps(rest, rest);
+  }
+  if ((count & 1) != 0) __builtin_memcpy(destination + count - 1, &rest, sizeof(float));
 }
 
 OPKIT_ALWAYS_INLINE Floats permute(Floats x, Ints places) {

@@ -12,6 +12,7 @@ OPKIT_ALWAYS_INLINE Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a,
 OPKIT_ALWAYS_INLINE Mask equal(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
 OPKIT_ALWAYS_INLINE Mask is_nan(Floats x) { return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q); }
 OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) { return static_cast<Mask>((1U << count) - 1); }
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) { return mask; }
 
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return _mm512_mask_blend_ps(mask, if_false, if_true);

@@ -16,6 +16,12 @@ OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) {
   return lane_indices() < static_cast<std::int32_t>(count);
 }
 
+/// Bit `i` is the truth of lane `i`.
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) {
+  const Bits bits = as_bits(mask) & Bits{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return as_floats((mask & as_ints(if_true)) | (~mask & as_ints(if_false)));
 }

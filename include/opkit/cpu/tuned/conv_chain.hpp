@@ -74,7 +74,7 @@ struct ConvChainKernel {
         std::memcpy(packed + stage.bias_offset, bias->data, to_size(bias->bytes()));
     }
     for (std::int64_t k = ConvChain::first_weights; k < ctx.inputs.size(); ++k) ctx.release(k);
-    return {};
+    return note_if_finite(ctx, ctx.packed.back());
   }
 
   static Result<kernels::ChainParams> prepare(const ConvChain& op, PrepareContext& ctx) {
@@ -90,7 +90,8 @@ struct ConvChainKernel {
                 .packed_weights = ctx.packed<float>(0),
                 .residual = ctx.in<float>(ConvChain::Z),
                 .output = ctx.out<float>(0),
-                .scratch = ctx.scratch<float>()},
+                .scratch = ctx.scratch<float>(),
+                .has_finite_weights = has_finite_weights(ctx)},
                ctx.executor());
   }
 };

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "opkit/cpu/tuned/channel_slice.hpp"
+#include "opkit/cpu/tuned/finite_weights.hpp"
 #include "opkit/cpu/window.hpp"
 #include "opkit/kernels/conv_volume.hpp"
 #include "opkit/ops/conv.hpp"
@@ -83,7 +84,8 @@ struct FusedConv final {
 
 inline kernels::ConvOperands conv_operands(const RunContext& ctx) {
   return {ctx.in<float>(FusedConv::X), ctx.packed<float>(0), ctx.in<float>(FusedConv::B),
-          ctx.in<float>(FusedConv::Z), ctx.out<float>(0),    ctx.scratch<float>()};
+          ctx.in<float>(FusedConv::Z), ctx.out<float>(0),    ctx.scratch<float>(),
+          has_finite_weights(ctx)};
 }
 
 struct FusedConvKernel {
@@ -106,6 +108,7 @@ struct FusedConvKernel {
     if (weights == nullptr) return {};
     const kernels::ConvParams conv = op.typical_params(ctx.options.target, ctx);
     OPKIT_TRY_ASSIGN(float* packed, ctx.add_packed<float>(packed_conv_weights_size(conv)));
+    OPKIT_TRY(note_if_finite(ctx, *weights));
     pack_conv_weights(conv, weights->data, packed);
     ctx.release(FusedConv::W);
     return {};

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "opkit/cpu/common.hpp"
+#include "opkit/cpu/tuned/finite_weights.hpp"
 #include "opkit/kernels/gemm.hpp"
 #include "opkit/ops/matmul.hpp"
 
@@ -62,6 +64,7 @@ struct LinearKernel {
     if (weights == nullptr) return {};
     const kernels::MatrixSource w = op.matrix(weights->shape);
     OPKIT_TRY_ASSIGN(float* packed, ctx.add_packed<float>(packed_size(ctx.options.target, w)));
+    if (std::abs(op.alpha) <= 1) OPKIT_TRY(note_if_finite(ctx, *weights));
     pack_scaled(ctx.options.target, w, op.alpha, weights->data, packed);
     ctx.release(Linear::W);
     return {};
@@ -79,7 +82,7 @@ struct LinearKernel {
 
   static void run(const Params& params, RunContext& ctx) {
     kernels::GemmOperands operands{ctx.in<float>(Linear::A), ctx.packed<float>(0), ctx.in<float>(Linear::bias),
-                                   ctx.in<float>(Linear::Z), ctx.out<float>(0)};
+                                   ctx.in<float>(Linear::Z), ctx.out<float>(0),    has_finite_weights(ctx)};
     if (operands.packed_b == nullptr) {
       pack_scaled(params.gemm.target, params.w, params.alpha, ctx.in<float>(Linear::W), ctx.scratch<float>());
       operands.packed_b = ctx.scratch<float>();
