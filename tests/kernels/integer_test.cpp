@@ -27,6 +27,18 @@ ByteList any_bytes(Dice& dice, std::int64_t count) {
   return bytes;
 }
 
+/// As activations are: most lie near the zero point, and a few far from it.
+ByteList bytes_around(Dice& dice, std::uint8_t zero_point, Flip flip, std::int64_t count) {
+  const std::int64_t spread = dice.between(1, 120);
+  ByteList bytes(to_size(count));
+  for (std::uint8_t& byte : bytes) {
+    const std::int64_t level = (zero_point ^ flip) + dice.between(-spread, spread);
+    byte = dice.between(0, 30) == 0 ? any_byte(dice)
+                                    : static_cast<std::uint8_t>(std::clamp<std::int64_t>(level, 0, 255) ^ flip);
+  }
+  return bytes;
+}
+
 Levels any_levels(Dice& dice) {
   const auto low = static_cast<std::uint8_t>(dice.flip() ? 0 : dice.between(0, 100));
   const auto high = static_cast<std::uint8_t>(dice.flip() ? 255 : dice.between(100, 255));
@@ -59,8 +71,10 @@ class ProductTrial {
     if (params_.epilogue.result == Output::floats) params_.epilogue.activation = dice.activation();
     params_.epilogue.levels = any_levels(dice);
     params_.epilogue.sum = {LevelSum::weight(0.7F), LevelSum::weight(1.3F), any_levels(dice), any_levels(dice)};
-    input_ = any_bytes(dice, params_.images * params_.y.input * params_.x.input * params_.input_channels);
-    zero_point_ = any_byte(dice);
+    zero_point_ = dice.flip() ? params_.input_flip : any_byte(dice);
+    const std::int64_t inputs = params_.images * params_.y.input * params_.x.input * params_.input_channels;
+    input_ =
+        dice.flip() ? any_bytes(dice, inputs) : bytes_around(dice, zero_point_, params_.input_flip, inputs);
     weights_ = any_bytes(dice, params_.output_channels * depth());
     for (std::int64_t k = 0; k < params_.output_channels; ++k) {
       const auto centre = static_cast<std::uint8_t>(signed_flip ^ weight_flip_);
@@ -133,7 +147,7 @@ class ProductTrial {
   template <class T>
   std::vector<T> run(std::vector<T> output, Executor& executor) const {
     std::vector<std::byte> packed(to_size(packed_integer_weights_size(params_)));
-    std::vector<std::byte> scratch(to_size(integer_scratch_size(params_)));
+    std::vector<std::byte> scratch(to_size(integer_scratch_size(params_, executor.workers())));
     const auto constants = [&](std::int64_t filter) { return filters_[to_size(filter)]; };
     pack_integer_weights(params_, {weights_.data(), weight_flip_, depth(), params_.taps(), constants},
                          packed.data());
@@ -181,6 +195,41 @@ TEST_CASE("integer matrix products agree with plain loops") {
   for (int trial = 0; trial < 3; ++trial) check(250, 1028, 130);  // long chunks, and several for each thread
 }
 
+TEST_CASE("integer products are exact where inputs and weights line up, at every size of both") {
+  constexpr std::int64_t rows = 256;
+  constexpr std::int64_t depth = 8;
+  ByteList input;
+  for (std::int64_t k = 0; k < rows * depth; ++k) input.push_back(static_cast<std::uint8_t>(k / depth));
+  const auto plain_filter = [](std::int64_t /*filter*/) { return FilterConstants{}; };
+  SerialExecutor serial;
+  for (const simd::Target target : available_targets()) {
+    const IntegerProductParams params{.target = simd::integer_target(target),
+                                      .x = {.input = rows, .output = rows},
+                                      .input_channels = depth,
+                                      .output_channels = 1};
+    std::vector<std::byte> packed(to_size(packed_integer_weights_size(params)));
+    std::vector<std::byte> scratch(to_size(integer_scratch_size(params, 1)));
+    std::int64_t wrong = 0;
+    for (int weight = -128; weight < 128; ++weight) {
+      const ByteList weights(depth, static_cast<std::uint8_t>(weight));
+      pack_integer_weights(params, {weights.data(), signed_flip, depth, 1, plain_filter}, packed.data());
+      for (const int zero_point : {0, 128, 255}) {
+        std::vector<std::int32_t> sums(rows);
+        integer_product(params,
+                        {.input = input.data(),
+                         .packed_weights = packed.data(),
+                         .input_zero_point = static_cast<std::uint8_t>(zero_point),
+                         .output = sums.data(),
+                         .scratch = scratch.data()},
+                        serial);
+        for (int row = 0; row < rows; ++row)
+          wrong += sums[to_size(row)] == depth * (row - zero_point) * weight ? 0 : 1;
+      }
+    }
+    CHECK(wrong == 0);
+  }
+}
+
 TEST_CASE("integer convolutions agree with plain loops") {
   Dice dice;
   for (int trial = 0; trial < 150; ++trial) {
@@ -189,7 +238,7 @@ TEST_CASE("integer convolutions agree with plain loops") {
                                   .y = dice.any_axis(9),
                                   .x = dice.any_axis(14),
                                   .groups = dice.flip() ? 1 : dice.between(2, 3)};
-    geometry.input_channels = geometry.groups * dice.between(1, 9);
+    geometry.input_channels = geometry.groups * dice.between(1, trial % 5 == 0 ? 40 : 9);
     geometry.output_channels = geometry.groups * dice.between(1, 40);
     ProductTrial(dice, geometry).check();
   }

@@ -56,6 +56,36 @@ OPKIT_ALWAYS_INLINE Bytes look_up(const std::uint8_t* table, Bytes x) {
   return view_as<Bytes>(entries);
 }
 
+// Only AVX2 has what follows, which sums products of bytes in 16 bits.
+
+/// The sum of each two neighbouring products of an unsigned and a signed byte, saturated.
+OPKIT_ALWAYS_INLINE Shorts multiply_pairs(Bytes a, Bytes w) {
+  return view_as<Shorts>(_mm256_maddubs_epi16(view_as<__m256i>(a), view_as<__m256i>(w)));
+}
+
+/// Adds to each lane its two halves of `x`, times `factor`.
+OPKIT_ALWAYS_INLINE Ints add_pairs(Ints sums, Shorts x, std::int16_t factor) {
+  const __m256i pairs = _mm256_madd_epi16(view_as<__m256i>(x), _mm256_set1_epi16(factor));
+  return wrapping_add(sums, view_as<Ints>(pairs));
+}
+
+OPKIT_ALWAYS_INLINE UnsignedShorts max_shorts(UnsignedShorts a, UnsignedShorts b) { return a > b ? a : b; }
+
+OPKIT_ALWAYS_INLINE UnsignedShorts saturating_add(UnsignedShorts a, UnsignedShorts b) {
+  return view_as<UnsignedShorts>(_mm256_adds_epu16(view_as<__m256i>(a), view_as<__m256i>(b)));
+}
+
+/// The sum of each eight bytes, in the even lanes.
+OPKIT_ALWAYS_INLINE Ints sum_octets(Bytes x) {
+  return view_as<Ints>(_mm256_sad_epu8(view_as<__m256i>(x), _mm256_setzero_si256()));
+}
+
+/// A bit for each eight bytes, set where they differ.
+OPKIT_ALWAYS_INLINE unsigned differing_octets(Bytes a, Bytes b) {
+  const __m256i same = _mm256_cmpeq_epi64(view_as<__m256i>(a), view_as<__m256i>(b));
+  return static_cast<unsigned>(_mm256_movemask_pd(view_as<__m256d>(same))) ^ 0xFU;
+}
+
 #include "opkit/simd/bytes_dot.inl"
 
 struct OptionalDot {

@@ -15,6 +15,9 @@ OPKIT_ALWAYS_INLINE void copy_few(std::uint8_t* to, const std::uint8_t* from, st
 OPKIT_ALWAYS_INLINE Bytes load_bytes_up_to(const std::uint8_t* source, std::int64_t remaining) {
   if (remaining >= vector_bytes) [[likely]]
     return load_bytes(source);
+  // A vector that is pieced together in memory stalls its load.
+  if (remaining % quad == 0)
+    return view_as<Bytes>(load_first(reinterpret_cast<const float*>(source), remaining / quad));
   std::array<std::uint8_t, vector_bytes> bytes{};
   copy_few(bytes.data(), source, remaining);
   return load_bytes(bytes.data());

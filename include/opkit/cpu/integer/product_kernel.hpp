@@ -45,7 +45,7 @@ struct IntegerProductKernel {
   static Result<kernels::IntegerProductParams> prepare(const Op& op, PrepareContext& ctx) {
     const kernels::IntegerProductParams params =
         params_for(op, ctx.target(), ctx.input(Op::X), ctx.input(Op::W).shape);
-    ctx.request_scratch(integer_scratch_size(params));
+    ctx.request_scratch(integer_scratch_size(params, ctx.workers()));
     return params;
   }
 
@@ -116,7 +116,7 @@ struct BatchedIntegerMatMulKernel {
                                                 .output_channels = b.rank() > 1 ? b.shape.back() : 1,
                                                 .input_flip = flip_of(a.dtype)};
     if (product.input_channels == 0) return Params{product, 0};
-    ctx.request_scratch(integer_scratch_size(product));
+    ctx.request_scratch(integer_scratch_size(product, ctx.workers()));
     return Params{product, ctx.request_scratch(packed_integer_weights_size(product))};
   }
 

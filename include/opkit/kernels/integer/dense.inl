@@ -101,7 +101,8 @@ constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
 }
 
 template <class Dot, std::size_t Width>
-void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+void multiply_panel_of(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& [output, bytes_ahead] = job;
   constexpr int tallest = tallest_integer_tile<Dot>(Width);
   static constexpr auto by_height = integer_tiles<Dot, Width>(std::make_index_sequence<tallest>{});
   // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
@@ -112,9 +113,7 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
   const BytePanel& panel = output.panel;
   const std::int64_t quads = windows.segments.size() * ceil_divide(windows.segment_bytes, quad);
   IntegerTiles tiles{windows, panel, {}, panel.row(BytePanel::weights + quads), bytes_ahead / (count * quads)};
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
-  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, zero_point);
+  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, output.input_zero_level());
 
   const FinishFunction finish = finish_function<Width>(output);
   SumBlock block;
@@ -123,7 +122,8 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
     const std::int64_t end =
         std::min(row + SumBlock::most_rows / tallest * height, row < in_taller ? in_taller : windows.count);
     by_height[to_size(height - 1)](tiles, row, end, block.sums.data());
-    if (windows.sums != nullptr) add_weight_offsets(panel, windows.sums + row, end - row, block.sums.data());
+    if (output.params.has_wide_weights)
+      add_weight_offsets(panel, window_sums + row, end - row, block.sums.data());
     finish(output, block, windows.first_pixel + row, end - row);
     row = end;
   }
@@ -134,11 +134,11 @@ constexpr auto panel_multipliers(std::index_sequence<Vector...> /*widths*/) {
   return std::array{&multiply_panel_of<Dot, Vector + 1>...};
 }
 
-/// Meanwhile it fetches the `bytes_ahead` that follow the panel.
-inline void multiply_panel(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+/// Only wide weights need `window_sums`.
+inline void multiply_panel(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
   using Widths = std::make_index_sequence<widest_integer_tile(this_target)>;
   static constexpr auto standard = panel_multipliers<StandardDot>(Widths{});
   static constexpr auto optional = panel_multipliers<OptionalDot>(Widths{});
-  const auto& by_width = output.params.uses_optional_dot ? optional : standard;
-  by_width[to_size(output.panel.row_bytes / vector_bytes - 1)](windows, output, bytes_ahead);
+  const auto& by_width = job.output.params.uses_optional_dot ? optional : standard;
+  by_width[to_size(job.output.panel.row_bytes / vector_bytes - 1)](windows, window_sums, job);
 }

@@ -11,7 +11,7 @@
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
-/// The largest side of a window that slides: its columns are interleaved once, and stay in registers.
+/// The largest side of a window that slides: each of its columns is interleaved once.
 inline constexpr std::int64_t sliding_side = 3;
 
 /// The input lines under the rows of a sliding window. A line of the zero point stands for the padding.
@@ -57,7 +57,7 @@ class DepthwiseIntegerProduct {
   constexpr std::int64_t packed_size() const {
     return ceil_divide(params_.groups, columns_) * shape(0).bytes();
   }
-  constexpr std::int64_t scratch_size() const {
+  constexpr std::int64_t scratch_size(int /*workers*/) const {
     return slides_ ? line_bytes() : table_bytes() + input_.scratch_size();
   }
 

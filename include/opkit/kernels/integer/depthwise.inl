@@ -1,8 +1,7 @@
 // The loops of depthwise.hpp. Each computes one line of outputs, for as many channels as a vector has bytes.
 
 OPKIT_ALWAYS_INLINE WideBytes initial_channel_sums(const PanelOutput& output) {
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
+  const std::uint8_t zero_point = output.input_zero_level();
   return {initial_sums(output.panel, 0, zero_point), initial_sums(output.panel, 1, zero_point),
           initial_sums(output.panel, 2, zero_point), initial_sums(output.panel, 3, zero_point)};
 }
@@ -39,38 +38,64 @@ struct ColumnReader {
   }
 };
 
+/// The weights of a sliding window in the form that `dot` takes, by column and then by vector.
+class SlidingWeights {
+ public:
+  OPKIT_ALWAYS_INLINE explicit SlidingWeights(const BytePanel& panel) {
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < weights_.size(); ++i)
+      weights_[i] = signed_operand(panel_vector(panel, BytePanel::weights, i));
+  }
+
+  OPKIT_ALWAYS_INLINE Ints add(Ints sums, Ints inputs, std::size_t column, std::size_t v) const {
+    return dot(sums, unsigned_operand(view_as<Bytes>(inputs)), weights_[column * quad + v]);
+  }
+
+  OPKIT_ALWAYS_INLINE WideBytes add(const WideBytes& sums, const WideBytes& inputs, std::size_t column) const {
+    return {add(sums[0], inputs[0], column, 0), add(sums[1], inputs[1], column, 1),
+            add(sums[2], inputs[2], column, 2), add(sums[3], inputs[3], column, 3)};
+  }
+
+ private:
+  std::array<DotOperand, sliding_side * quad> weights_;
+};
+
+/// Each column of inputs is read once, and added to all the windows that are open over it.
 template <int Stride>
 void slide_window(const SlidingLines& lines, const PanelOutput& output, std::int64_t first_pixel) {
-  constexpr std::int64_t row_bytes = quad * vector_bytes;
   const IntegerProductParams& params = output.params;
   const Bytes flip = broadcast_byte(params.input_flip);
-  const ColumnReader column{lines,
-                            output.first_column,
-                            output.columns,
-                            params.groups,
-                            params.x.input,
-                            flip,
-                            view_as<Ints>(flip ^ output.operands.input_zero_point)};
+  const ColumnReader read{lines,
+                          output.first_column,
+                          output.columns,
+                          params.groups,
+                          params.x.input,
+                          flip,
+                          view_as<Ints>(flip ^ output.operands.input_zero_point)};
   const WideBytes initial = initial_channel_sums(output);
-  const std::byte* weights = output.panel.row(BytePanel::weights);
+  const SlidingWeights weights(output.panel);
   const FinishFunction finish = finish_function<quad>(output);
+  std::int64_t x = params.x.position(0);
+  // The sums of the windows that have had one column and two.
+  WideBytes begun = weights.add(initial, read(x++), 0);
+  WideBytes nearly_done{};
+  if constexpr (Stride == 1) {
+    const WideBytes column = read(x++);
+    nearly_done = weights.add(begun, column, 1);
+    begun = weights.add(initial, column, 0);
+  }
   SumBlock block;
   for (std::int64_t done = 0; done < params.x.output; done += SumBlock::most_rows) {
     const std::int64_t rows = std::min(SumBlock::most_rows, params.x.output - done);
-    std::int64_t x = params.x.position(done);
-    WideBytes left = column(x);
-    WideBytes middle{};
-    if constexpr (Stride == 1) middle = column(x + 1);
-    for (std::int64_t row = 0; row < rows; ++row, x += Stride) {
-      WideBytes sums = initial;
-      add_taps(sums, left, weights);
-      if constexpr (Stride == 2) middle = column(x + 1);
-      add_taps(sums, middle, weights + row_bytes);
-      const WideBytes right = column(x + 2);
-      add_taps(sums, right, weights + 2 * row_bytes);
-      store_sums(block, row, sums);
-      left = Stride == 1 ? middle : right;
-      middle = right;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if constexpr (Stride == 2) nearly_done = weights.add(begun, read(x++), 1);
+      const WideBytes column = read(x++);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < quad; ++v) {
+        store(block.sums.data() + row * vector_bytes + v * lanes, weights.add(nearly_done[v], column[v], 2, v));
+        if constexpr (Stride == 1) nearly_done[v] = weights.add(begun[v], column[v], 1, v);
+        begun[v] = weights.add(initial[v], column[v], 0, v);
+      }
     }
     finish(output, block, first_pixel + done, rows);
   }

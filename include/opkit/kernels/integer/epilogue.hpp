@@ -23,6 +23,8 @@ struct PanelOutput {
   BytePanel panel;
   std::int64_t first_column;
   std::int64_t columns;
+
+  constexpr std::uint8_t input_zero_level() const { return zero_level(params, operands); }
 };
 
 using FinishFunction = void (*)(const PanelOutput&, const SumBlock&, std::int64_t first_pixel,

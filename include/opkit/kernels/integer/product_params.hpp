@@ -77,4 +77,9 @@ struct IntegerOperands {
   std::byte* scratch = nullptr;  ///< `integer_scratch_size` bytes, best on a cache line
 };
 
+/// The input's zero point as a level.
+constexpr std::uint8_t zero_level(const IntegerProductParams& params, const IntegerOperands& operands) {
+  return static_cast<std::uint8_t>(operands.input_zero_point ^ params.input_flip);
+}
+
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

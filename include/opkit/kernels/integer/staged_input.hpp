@@ -19,9 +19,9 @@ class StagedInput {
         is_copied_(reads_ahead || params.input_flip != unsigned_flip || y_.total != y_.size ||
                    x_.total != x_.size) {}
 
-  constexpr std::int64_t scratch_size() const {
-    return is_copied_ ? params_.images * image_bytes() + simd::quad : 0;
-  }
+  /// Of what `make` returns.
+  constexpr std::int64_t size() const { return params_.images * image_bytes(); }
+  constexpr std::int64_t scratch_size() const { return is_copied_ ? size() + simd::quad : 0; }
 
   /// From the first tap of a window to another.
   constexpr std::int64_t tap_offset(std::int64_t tap) const {
@@ -63,7 +63,7 @@ class StagedInput {
   constexpr std::int64_t image_bytes() const { return y_.total * line_bytes(); }
 
   void make_line(const IntegerOperands& operands, std::int64_t line, std::uint8_t* to) const {
-    const auto zero_point = static_cast<std::uint8_t>(operands.input_zero_point ^ params_.input_flip);
+    const std::uint8_t zero_point = zero_level(params_, operands);
     const std::uint8_t* end = to + line_bytes();
     const std::int64_t y = line % y_.total - y_.before;
     if (y >= 0 && y < y_.size) {
