@@ -855,9 +855,19 @@ inline void write_real(DType dtype, void* data, std::int64_t index, double numbe
 #include <cstddef>
 #include <cstring>
 #include <memory>
-#include <new>
 #include <string>
 #include <string_view>
+#include <utility>
+
+// ---- opkit/core/memory.hpp
+// Memory for tensors, and a cap on how much of it is alive at once.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <new>
 #include <utility>
 
 // ---- opkit/core/result.hpp
@@ -961,8 +971,9 @@ enum class ErrorCode : std::uint8_t {
   invalid = 1,  ///< The model, file or input breaks its specification.
   unsupported,  ///< It is valid, but this registry or back end does not take it.
   undecided,    ///< The answer depends on sizes or data that are not known yet.
-  limit,        ///< It needs more memory or nesting than is available or allowed.
+  limit,        ///< It needs more than is available, or than `Limits` allows.
   io,           ///< A file could not be read or written.
+  cancelled,    ///< The caller asked for it to stop.
 };
 
 /// Success, or an error. One pointer wide, and success allocates nothing.
@@ -970,7 +981,7 @@ class [[nodiscard]] Status {
  public:
   Status() = default;
   OPKIT_COLD Status(ErrorCode code, std::string message) : fault_(new Fault{code, std::move(message)}) {}
-  Status(const Status& other) : fault_(other.ok() ? nullptr : new Fault(*other.fault_)) {}
+  Status(const Status& other) : fault_(other.ok() ? nullptr : copy(other.fault_)) {}
   Status(Status&& other) noexcept : fault_(std::exchange(other.fault_, nullptr)) {}
 
   Status& operator=(Status other) noexcept {
@@ -980,6 +991,17 @@ class [[nodiscard]] Status {
 
   ~Status() {
     if (!ok()) destroy(fault_);
+  }
+
+  // These two allocate nothing. Their messages are short enough to lie inside a `std::string`.
+  OPKIT_COLD static Status out_of_memory() {
+    static const Fault fault{ErrorCode::limit, "out of memory", true};
+    return Status(fault);
+  }
+
+  OPKIT_COLD static Status cancelled() {
+    static const Fault fault{ErrorCode::cancelled, "cancelled", true};
+    return Status(fault);
   }
 
   bool ok() const { return fault_ == nullptr; }
@@ -999,11 +1021,20 @@ class [[nodiscard]] Status {
   struct Fault {
     ErrorCode code;
     std::string message;
+    bool is_static = false;
   };
 
-  OPKIT_COLD static void destroy(Fault* fault) { delete fault; }
+  explicit Status(const Fault& lasting) : fault_(&lasting) {}
 
-  Fault* fault_ = nullptr;
+  OPKIT_COLD static const Fault* copy(const Fault* fault) {
+    return fault->is_static ? fault : new Fault(*fault);
+  }
+
+  OPKIT_COLD static void destroy(const Fault* fault) {
+    if (!fault->is_static) delete fault;
+  }
+
+  const Fault* fault_ = nullptr;
 };
 
 namespace detail {
@@ -1078,14 +1109,114 @@ namespace opkit {
 /// A cache line, and the widest vector. Everything that opkit allocates for tensors starts at a multiple.
 inline constexpr std::int64_t buffer_alignment = 64;
 
-/// Uninitialised, aligned memory.
-inline Result<std::shared_ptr<std::byte>> allocate_bytes(std::int64_t count) {
-  static constexpr std::align_val_t alignment{buffer_alignment};
-  void* memory = ::operator new(to_size(count), alignment, std::nothrow);
-  if (memory == nullptr) return error(ErrorCode::limit, "out of memory: could not allocate {} bytes", count);
-  return std::shared_ptr<std::byte>(static_cast<std::byte*>(memory),
-                                    [](std::byte* bytes) { ::operator delete(bytes, alignment); });
+/// Copies share one account. What is charged to it may outlive it, and may be freed on any thread.
+class MemoryBudget {
+  struct Account {
+    explicit Account(std::int64_t bytes) : total(bytes), left(bytes) {}
+
+    std::int64_t total;
+    std::atomic<std::int64_t> left;
+  };
+
+ public:
+  /// Bytes that count as in use while this object lives.
+  class Charge {
+   public:
+    Charge() = default;
+    Charge(Charge&& other) noexcept = default;
+    Charge& operator=(Charge&&) = delete;
+
+    ~Charge() {
+      if (account_) account_->left += bytes_;
+    }
+
+   private:
+    friend MemoryBudget;
+
+    Charge(std::shared_ptr<Account> account, std::int64_t bytes)
+        : account_(std::move(account)), bytes_(bytes) {}
+
+    std::shared_ptr<Account> account_;
+    std::int64_t bytes_ = 0;
+  };
+
+  /// About what a block costs beyond its contents. Without it, empty tensors would be free.
+  static constexpr std::int64_t block_overhead = 256;
+
+  /// With no cap.
+  MemoryBudget() = default;
+  explicit MemoryBudget(std::int64_t max_bytes) : account_(std::make_shared<Account>(max_bytes)) {}
+
+  /// For a block that the caller allocates.
+  Result<Charge> charge(std::int64_t bytes) const {
+    if (!account_) return Charge();
+    const std::int64_t cost = checked_add(bytes, block_overhead).value_or(INT64_MAX);
+    for (std::int64_t left = account_->left;;) {
+      if (cost > left) {
+        return error(ErrorCode::limit, "it needs {} more bytes with {} in use; max_memory is {}", bytes,
+                     account_->total - left, account_->total);
+      }
+      if (account_->left.compare_exchange_weak(left, left - cost)) return Charge(account_, cost);
+    }
+  }
+
+  /// Uninitialised, aligned memory.
+  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes) const {
+    OPKIT_TRY_ASSIGN(Charge cost, charge(bytes));
+    const auto block = std::make_shared<Block>(std::move(cost), bytes);
+    if (block->start == nullptr)
+      return error(ErrorCode::limit, "out of memory: could not allocate {} bytes", bytes);
+    return std::shared_ptr<std::byte>(block, block->start);
+  }
+
+ private:
+  struct Block {
+    static constexpr std::align_val_t alignment{buffer_alignment};
+
+    Block(Charge paid, std::int64_t bytes)
+        : cost(std::move(paid)),
+          start(static_cast<std::byte*>(::operator new(to_size(bytes), alignment, std::nothrow))) {}
+    Block(const Block&) = delete;
+    Block& operator=(const Block&) = delete;
+    ~Block() { ::operator delete(start, alignment); }
+
+    Charge cost;
+    std::byte* start;
+  };
+
+  std::shared_ptr<Account> account_;
+};
+
+namespace detail {
+
+[[noreturn]] inline void throw_bad_alloc() {
+#if defined(__cpp_exceptions)
+  throw std::bad_alloc();
+#else
+  std::abort();
+#endif
 }
+
+}  // namespace detail
+
+/// Calls `work`, which returns a `Status` or a `Result`, and turns a failed allocation of the standard
+/// library into an error. Without exceptions, such a failure ends the program.
+template <class Work>
+auto catching_bad_alloc(const Work& work) -> decltype(work()) {
+#if defined(__cpp_exceptions)
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return Status::out_of_memory();
+  }
+#else
+  return work();
+#endif
+}
+
+}  // namespace opkit
+
+namespace opkit {
 
 /// `f32[2, 3]`.
 inline std::string to_string(const TensorView& tensor) { return format("{}{}", tensor.dtype, tensor.shape); }
@@ -1099,22 +1230,24 @@ class Tensor : public TensorView {
       : TensorView(std::move(view)), owner_(std::move(owner)) {}
 
   /// The elements are uninitialised: fill them through `writable`.
-  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes) { return allocate(type, sizes, 0); }
+  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes, const MemoryBudget& memory = {}) {
+    return allocate_with(0, type, sizes, memory);
+  }
 
   /// An aligned copy that owns everything, the characters of strings included.
-  static Result<Tensor> copy_of(const TensorView& source) {
-    if (source.dtype == DType::string) return copy_of_strings(source);
-    OPKIT_TRY_ASSIGN(Tensor copy, allocate(source.dtype, source.shape));
+  static Result<Tensor> copy_of(const TensorView& source, const MemoryBudget& memory = {}) {
+    if (source.dtype == DType::string) return copy_of_strings(source, memory);
+    OPKIT_TRY_ASSIGN(Tensor copy, allocate(source.dtype, source.shape, memory));
     std::copy_n(source.as<std::byte>(), source.bytes(), copy.writable<std::byte>());
     return copy;
   }
 
   /// For small tensors written in code: `Tensor::of<float>({2, 2}, {1, 2, 3, 4})`. There is one element per
-  /// cell.
+  /// cell. Out of memory, it fails as a standard container does.
   template <Element T>
   static Tensor of(Span<std::int64_t> sizes, Span<T> elements) {
     assert(element_count(sizes) == elements.size());
-    return *copy_of(TensorView(elements.data(), sizes));
+    return copy_of_small(TensorView(elements.data(), sizes));
   }
 
   template <Element T>
@@ -1145,20 +1278,28 @@ class Tensor : public TensorView {
   Result<Tensor> aligned() const { return is_aligned() ? Result<Tensor>(*this) : copy_of(*this); }
 
  private:
-  static Result<Tensor> allocate(DType type, Span<std::int64_t> sizes, std::int64_t extra_bytes) {
+  static Result<Tensor> allocate_with(std::int64_t extra_bytes, DType type, Span<std::int64_t> sizes,
+                                      const MemoryBudget& memory) {
     const auto count = checked_element_count(sizes);
     if (!count) return error(ErrorCode::limit, "a tensor cannot have the shape {}", sizes);
-    OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate_bytes(byte_size(type, *count) + extra_bytes));
-    TensorView view(type, sizes, memory.get());
-    return Tensor(std::move(view), std::move(memory));
+    OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> room, memory.allocate(byte_size(type, *count) + extra_bytes));
+    TensorView view(type, sizes, room.get());
+    return Tensor(std::move(view), std::move(room));
   }
 
-  static Result<Tensor> copy_of_strings(const TensorView& source) {
-    const auto strings = Span<std::string_view>::of(source.as<std::string_view>(), source.size());
-    std::int64_t characters = 0;
-    for (const std::string_view text : strings) characters += std::ssize(text);
+  static Tensor copy_of_small(const TensorView& source) {
+    Result<Tensor> copy = copy_of(source);
+    if (!copy) detail::throw_bad_alloc();
+    return *std::move(copy);
+  }
 
-    OPKIT_TRY_ASSIGN(Tensor copy, allocate(DType::string, source.shape, characters));
+  static Result<Tensor> copy_of_strings(const TensorView& source, const MemoryBudget& memory) {
+    const auto strings = Span<std::string_view>::of(source.as<std::string_view>(), source.size());
+    std::int64_t characters = 0;  // many elements may view one long text
+    for (const std::string_view text : strings)
+      characters = std::min<std::int64_t>(characters + std::ssize(text), max_element_count);
+
+    OPKIT_TRY_ASSIGN(Tensor copy, allocate_with(characters, DType::string, source.shape, memory));
     auto* element = copy.writable<std::string_view>();
     char* next = copy.writable<char>() + copy.bytes();
     for (const std::string_view text : strings) {
@@ -1739,6 +1880,7 @@ class Arena {
   template <class T, class... Args>
   T& make(Args&&... arguments) {
     static_assert(alignof(T) <= alignment);
+    if constexpr (!std::is_trivially_destructible_v<T>) reserve_cleanup();
     T* object = ::new (allocate(sizeof(T))) T(std::forward<Args>(arguments)...);
     if constexpr (!std::is_trivially_destructible_v<T>) {
       destroy_later(object, [](void* erased) { static_cast<T*>(erased)->~T(); });
@@ -1777,10 +1919,18 @@ class Arena {
   // back to the system, and cost a page fault per 4 KiB the next time.
   static constexpr std::size_t max_doublings = 12;
 
+  /// So that an object that has been made is sure to be destroyed.
+  OPKIT_NOINLINE void reserve_cleanup() {
+    if (cleanups_.size() == cleanups_.capacity()) cleanups_.reserve(2 * cleanups_.size() + 1);
+  }
+
   OPKIT_NOINLINE void add_chunk(std::size_t at_least) {
-    left_ = std::max(at_least, first_chunk_bytes << std::min(2 * chunks_.size(), max_doublings));
-    next_ = static_cast<std::byte*>(::operator new(left_));
-    chunks_.push_back(next_);
+    const std::size_t bytes =
+        std::max(at_least, first_chunk_bytes << std::min(2 * chunks_.size(), max_doublings));
+    chunks_.push_back(nullptr);  // first, so that a failed allocation leaks nothing
+    chunks_.back() = ::operator new(bytes);
+    next_ = static_cast<std::byte*>(chunks_.back());
+    left_ = bytes;
   }
 
   std::vector<void*> chunks_;
@@ -4650,6 +4800,35 @@ class ConditionList {
 
 #include <optional>
 
+// ---- opkit/core/limits.hpp
+// What a small file could otherwise make a program spend. Past a limit, the error's code is `ErrorCode::limit`
+// and its message names the member to raise.
+//
+//   auto program = opkit::load<Ops, Kernels>(path, {.limits = {.max_memory = 256 << 20}});
+
+#include <cstdint>
+
+namespace opkit {
+
+struct Limits {
+  /// Bytes of tensors, sequences and strings that are alive at once. Reading, compiling and each runner have
+  /// this much each. Weights that lie in their file, and the caller's buffers, do not count.
+  std::int64_t max_memory = std::int64_t{16} << 30;
+
+  /// In one run, of all its loops together, so that nesting them gains nothing.
+  std::int64_t max_loop_trips = 10'000'000;
+
+  /// Of subgraphs, calls and containers. Each level takes some stack.
+  std::int64_t max_nesting = 64;
+
+  std::int64_t max_rank = 64;
+
+  /// About how many nodes the calls of a model may expand to: a few functions could double it at every level.
+  std::int64_t max_inlined_nodes = std::int64_t{1} << 21;
+};
+
+}  // namespace opkit
+
 // ---- opkit/registry/infer_context.hpp
 // What a shape rule sees. The same rule serves symbolic analysis and, on plain integers, the runtime.
 //
@@ -5100,6 +5279,15 @@ inline bool has_every_rank(const NodeView& node) {
   return true;
 }
 
+inline Status check_ranks(std::string_view role, Span<const Value*> operands, const Limits& limits) {
+  for (std::int64_t k = 0; k < operands.size(); ++k) {
+    if (operands[k] == nullptr || operands[k]->type.dims.size() <= limits.max_rank) continue;
+    return error(ErrorCode::limit, "{} {} has {} axes; max_rank is {}", role, k, operands[k]->type.dims.size(),
+                 limits.max_rank);
+  }
+  return {};
+}
+
 inline Status infer_shapes(AnyOp op, InferContext& context) {
   if (!has_every_rank(context) && !op.def->schema().handles_unknown_rank) return {};
   return op.def->infer(op.fields, context);
@@ -5145,6 +5333,7 @@ inline std::optional<Tensor> known_tensor(const Value& value) {
 // of unknown type, and the first error is reported when the caller returns.
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 // ---- opkit/registry/op.hpp
@@ -5245,13 +5434,19 @@ namespace opkit {
 
 using Operands = SmallVector<const Value*>;
 
+/// Adds the nodes of a subgraph, given its inputs, and returns its outputs. They may read any value from
+/// outside. It runs more than once if the types that a loop carries take several passes to settle.
+using BodyBuilder = FunctionRef<Result<Operands>(Subgraph, Span<const Value*>)>;
+
 /// The driver's side of building.
 class BuildHost {
  public:
   virtual Arena& op_arena() = 0;
+  virtual const MemoryBudget& memory() const = 0;
   virtual const Value* add_constant(Tensor tensor) = 0;
   virtual const Value* add_unknown() = 0;
-  virtual Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) = 0;
+  virtual Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                                    std::optional<BodyBuilder> build_body) = 0;
 
  protected:
   ~BuildHost() = default;
@@ -5262,6 +5457,7 @@ class BuildHost {
 class Builder : public NodeView {
  public:
   Builder(BuildHost& host, const NodeView& node) : NodeView(node), host_(host) {}
+  Builder(BuildHost& host, const Node& node) : NodeView(node), host_(host), bodies_(node.bodies) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
   ~Builder() = default;
@@ -5272,17 +5468,21 @@ class Builder : public NodeView {
     return add(std::move(op), operands, 1).front();
   }
 
+  /// For an op with subgraphs, number its `Subgraph` members from 0, and pass what builds them.
   template <Op T>
-  Operands add(T op, Span<const Value*> operands, std::int64_t output_count) {
-    return add(AnyOp{&op_def<T>, &host_.op_arena().make<T>(std::move(op))}, operands, output_count);
+  Operands add(T op, Span<const Value*> operands, std::int64_t output_count,
+               std::optional<BodyBuilder> build_body = {}) {
+    return add(AnyOp{&op_def<T>, &host_.op_arena().make<T>(std::move(op))}, operands, output_count, build_body);
   }
 
   /// Adds another node of an op that some node has already.
-  OPKIT_NOINLINE Operands add(AnyOp op, Span<const Value*> operands, std::int64_t output_count) {
+  OPKIT_NOINLINE Operands add(AnyOp op, Span<const Value*> operands, std::int64_t output_count,
+                              std::optional<BodyBuilder> build_body = {}) {
     if (fault_.ok()) {
-      Result<Operands> results = host_.add_node(op, operands, output_count);
-      if (results) return *std::move(results);
-      fault_ = results.status().within(op.def->name);
+      Result<Operands> results = host_.add_node(op, operands, output_count, build_body);
+      if (fault_.ok() && results) return *std::move(results);
+      // A fault in a subgraph came first, and is the cause.
+      if (fault_.ok()) fault_ = results.status().within(op.def->name);
     }
     return {output_count, host_.add_unknown()};
   }
@@ -5293,6 +5493,9 @@ class Builder : public NodeView {
   Operands add_like(const Node& like, T op, Span<const Value*> operands, std::int64_t output_count = 1) {
     return add(AnyOp{like.op.def, &host_.op_arena().make<T>(std::move(op))}, operands, output_count);
   }
+
+  /// For a constant whose size follows from a shape or an attribute.
+  const MemoryBudget& memory() const { return host_.memory(); }
 
   /// The elements are not copied: a tensor that does not own them must outlive the model.
   const Value* add_constant(Result<Tensor> tensor) {
@@ -5319,6 +5522,11 @@ class Builder : public NodeView {
     Result<Tensor> scalar = Tensor::allocate(dtype, {});
     if (scalar) write_real(dtype, scalar->writable<void>(), 0, number);
     return add_constant(std::move(scalar));
+  }
+
+  /// A subgraph of the node that is being replaced. Null if it has not been inferred.
+  const Block* body(Subgraph which) const {
+    return which.index >= 0 && which.index < bodies_.size() ? bodies_[which.index] : nullptr;
   }
 
   /// For `upgrade`: the node stays, and reads `value` as its input `k`.
@@ -5356,6 +5564,7 @@ class Builder : public NodeView {
 
  private:
   BuildHost& host_;
+  Span<const Block*> bodies_;
   Operands changed_inputs_;
   Operands replacements_;
   bool is_replaced_ = false;
@@ -5481,7 +5690,9 @@ namespace opkit {
 struct Module::Shared {
   Arena ops;
   DimPool dims;
-  std::shared_ptr<const void> origin;  ///< Whatever the ops, names and weights of the module point into.
+  Limits limits;
+  MemoryBudget memory{limits.max_memory};  ///< For the constants that rules make.
+  std::shared_ptr<const void> origin;      ///< Whatever the ops, names and weights of the module point into.
 };
 
 namespace detail {
@@ -5490,6 +5701,7 @@ class Assembler : public InferHost, public BuildHost {
  public:
   Arena& arena() final { return module_.arena; }
   Arena& op_arena() final { return module_.shared->ops; }
+  const MemoryBudget& memory() const final { return module_.shared->memory; }
   const Value* add_unknown() final { return &add_value({}); }
 
   const Value* add_constant(Tensor tensor) final {
@@ -5529,15 +5741,12 @@ class Assembler : public InferHost, public BuildHost {
   }
 
  protected:
-  /// Adds the nodes of a subgraph, given its inputs, and returns its outputs.
-  using BodyReader = FunctionRef<Result<Operands>(Subgraph, Span<const Value*>)>;
-
   struct NodeRequest {
     AnyOp op;
     Span<const Value*> inputs;
     SmallVector<bool> wanted_outputs;
     std::optional<int> opset{};
-    std::optional<BodyReader> read_body{};
+    std::optional<BodyBuilder> read_body{};
   };
 
   /// Without `learns`, every shape holds for all input sizes: nothing is assumed, and no condition is relied
@@ -5546,6 +5755,7 @@ class Assembler : public InferHost, public BuildHost {
   ~Assembler() = default;
 
   DimPool& dims() { return module_.shared->dims; }
+  const Limits& limits() const { return module_.shared->limits; }
 
   /// Whether every run reaches the block that is being built.
   bool is_certain() const { return is_certain_; }
@@ -5599,6 +5809,7 @@ class Assembler : public InferHost, public BuildHost {
     Span<const Value*> inputs = request.inputs;
     while (!inputs.empty() && inputs.back() == nullptr) inputs = inputs.first(inputs.size() - 1);
 
+    OPKIT_TRY(check_ranks("input", inputs, limits()));
     Signature signature(request.op.def->schema(), request.opset);
     OPKIT_TRY(signature.bind_inputs({inputs, {}}));
     OPKIT_TRY_ASSIGN(const SmallVector<Value*> outputs, add_outputs(signature, request.wanted_outputs));
@@ -5611,6 +5822,7 @@ class Assembler : public InferHost, public BuildHost {
     const Status outcome = infer_shapes(request.op, context);
     inferring_ = outer;
     OPKIT_TRY(outcome);
+    OPKIT_TRY(check_ranks("output", node.outputs, limits()));
     OPKIT_TRY(signature.check_outputs(node));
 
     infer_contents(request.op, context);
@@ -5647,7 +5859,7 @@ class Assembler : public InferHost, public BuildHost {
 
  private:
   struct Inferring {
-    std::optional<BodyReader> read_body;
+    std::optional<BodyBuilder> read_body;
     SmallVector<const Block*, 2> bodies{};
   };
 
@@ -5741,6 +5953,8 @@ struct AnalysisOptions {
   /// A top-level node that is refused does not end the analysis. It goes to the model's `faults()`, and is
   /// otherwise treated as an unknown op.
   bool collects_faults = false;
+
+  Limits limits{};
 };
 
 }  // namespace opkit
@@ -5884,7 +6098,12 @@ class DeclaredTypes {
   }
 
   bool is_dim_name(std::string_view name) const {
-    return std::find(dim_names_.begin(), dim_names_.end(), name) != dim_names_.end();
+    return dim_index_.find(hash_of(name), [&](std::size_t k) { return dim_names_[k] == name; }).has_value();
+  }
+
+  void add_dim_name(std::string_view name) {
+    dim_index_.insert(hash_of(name), dim_names_.size());
+    dim_names_.emplace_back(name);
   }
 
   Status expect_dim_name(std::string_view name) const {
@@ -5907,7 +6126,7 @@ class DeclaredTypes {
 
     const Dim named = expression ? *expression : dims_.symbol(dim.name);
     for_each_symbol(named, [&](Dim symbol) {
-      if (const std::string name = to_string(symbol); !is_dim_name(name)) dim_names_.push_back(name);
+      if (const std::string name = to_string(symbol); !is_dim_name(name)) add_dim_name(name);
     });
     return fix(named);
   }
@@ -5917,8 +6136,8 @@ class DeclaredTypes {
     std::string name =
         opkit::format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
     std::replace_if(name.begin(), name.end(), [](char c) { return !is_word_character(c); }, '_');
-    while (is_dim_name(name)) name += '_';
-    dim_names_.push_back(name);
+    while (is_dim_name(name)) name += format("_{}", dim_names_.size());
+    add_dim_name(name);
     return dims_.symbol(name);
   }
 
@@ -5948,6 +6167,7 @@ class DeclaredTypes {
   const AnalysisOptions& options_;
   RepeatedNames repeated_;
   std::vector<std::string> dim_names_;
+  HashIndex dim_index_;
   SmallVector<std::string_view> input_names_;
 };
 
@@ -6194,6 +6414,7 @@ inline Status with_origins(const Status& failure, DimPool& dims, AnyOp op, Span<
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace opkit::detail {
@@ -6363,6 +6584,36 @@ class OpReader {
   int opset_;
   SmallVector<const SourceGraph*, 2> subgraphs_;
 };
+
+/// A written node in its latest form: one op with its operands, or what its `upgrade` replaced it by.
+struct LatestForm {
+  AnyOp op;
+  Operands operands;
+  SmallVector<const SourceGraph*, 2> subgraphs;  ///< By `Subgraph::index`.
+  std::optional<Operands> replacements{};
+};
+
+/// Reads into `fields`, a new struct of the op. Constants, and the nodes that an `upgrade` adds, go to `host`.
+inline Result<LatestForm> read_latest_form(BuildHost& host, const OpDef& op, void* fields,
+                                           const SourceNode& written, int opset, const NodeView& node) {
+  OpReader reader(op.schema(), written, opset);
+  OPKIT_TRY(reader.read_attributes(fields));
+  Builder constants(host, node);
+  OPKIT_TRY_ASSIGN(Operands operands, reader.read_operands(node.inputs, constants));
+  LatestForm form{{&op, fields}, std::move(operands), reader.subgraphs()};
+
+  if (op.upgrade != nullptr) {
+    Builder builder(host, NodeView{form.operands, node.outputs});
+    OPKIT_TRY(Signature(op.schema(), opset).bind_inputs(builder));
+    SourceNode versioned = written;
+    versioned.opset = opset;
+    OPKIT_TRY(builder.finish(op.upgrade(fields, versioned, builder)));
+    if (builder.is_replaced()) form.replacements = builder.replacements();
+    form.operands = Operands(builder.inputs);
+  }
+  while (!form.operands.empty() && form.operands.back() == nullptr) form.operands.pop_back();
+  return form;
+}
 
 }  // namespace opkit::detail
 
@@ -6695,13 +6946,12 @@ concept ReadableGraph = detail::find_traits_fault<G>() == detail::TraitsFault::n
 
 namespace opkit {
 
-/// How deep subgraphs and calls may nest.
-inline constexpr int max_graph_depth = 64;
-
-/// About how many nodes the calls of a model may expand to: a few functions could double it at every level.
-inline constexpr std::int64_t max_expanded_size = std::int64_t{1} << 21;
-
 namespace detail {
+
+inline Status check_nesting(std::int64_t depth, const Limits& limits) {
+  if (depth <= limits.max_nesting) return {};
+  return error(ErrorCode::limit, "subgraphs and calls nest too deeply; max_nesting is {}", limits.max_nesting);
+}
 
 /// In nodes: a long list counts as several, and a subgraph as often as it is referred to.
 inline std::int64_t expanded_size_of(const SourceNode& node) {
@@ -6744,7 +6994,8 @@ class ErasedGraph final : public Source {
 
  public:
   /// Fails on a value that is defined twice or never, and on a cycle.
-  Status read(const G& graph) {
+  Status read(const G& graph, const Limits& limits = {}) {
+    limits_ = limits;
     model_ = &graph;
     main_scope_.graph = &graph;
     main_ = read_graph(main_scope_);
@@ -6822,8 +7073,8 @@ class ErasedGraph final : public Source {
 
   const SourceGraph* read_graph(Scope& scope) {
     auto& source = arena_.make<SourceGraph>();
-    if (scope.depth > max_graph_depth) {
-      fail(error(ErrorCode::limit, "subgraphs and calls nest more than {} deep", max_graph_depth));
+    if (Status fault = detail::check_nesting(scope.depth, limits_); !fault) {
+      fail(std::move(fault));
       return &source;
     }
     scope.id = scope_count_++;
@@ -6909,8 +7160,9 @@ class ErasedGraph final : public Source {
     }
     if (scope.call == nullptr) return;
     expanded_size_ += detail::expanded_size_of(node);
-    if (expanded_size_ > max_expanded_size)
-      fail(error(ErrorCode::limit, "the functions expand to more than {} nodes", max_expanded_size));
+    if (expanded_size_ > limits_.max_inlined_nodes)
+      fail(error(ErrorCode::limit, "the functions expand to too many nodes; max_inlined_nodes is {}",
+                 limits_.max_inlined_nodes));
   }
 
   Span<Attribute> collect_attributes(Scope& scope, const auto& list) {
@@ -7008,6 +7260,7 @@ class ErasedGraph final : public Source {
     return outer;
   }
 
+  Limits limits_;
   Arena arena_;
   std::vector<ValueEntry> values_;
   std::vector<NodeEntry> nodes_;
@@ -7097,7 +7350,10 @@ class Analyzer final : public Assembler {
         ops_(ops),
         declared_(dims(), arena(), options, repeated),
         values_(to_size(source.value_count())),
-        collects_faults_(options.collects_faults) {}
+        collects_faults_(options.collects_faults) {
+    module.shared->limits = options.limits;
+    module.shared->memory = MemoryBudget(options.limits.max_memory);
+  }
 
   Result<WrittenGraph> analyze() {
     Operands inputs;
@@ -7111,8 +7367,9 @@ class Analyzer final : public Assembler {
     return WrittenGraph{&source_, std::move(values_), std::move(read_ops_), std::move(faults_)};
   }
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
-    return place({op, inputs, SmallVector<bool>(output_count, true)});
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
+    return place({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body});
   }
 
  private:
@@ -7144,8 +7401,7 @@ class Analyzer final : public Assembler {
       return invalid("its subgraph has {} inputs, expected {}", graph.inputs.size(), inputs.size());
     }
     // Subgraphs that are handed to functions as attributes nest deeper than they are written.
-    if (depth_ > max_graph_depth)
-      return error(ErrorCode::limit, "subgraphs and calls nest more than {} deep", max_graph_depth);
+    OPKIT_TRY(check_nesting(depth_, limits()));
     bind(graph.inputs, inputs);
     ++depth_;
     const Status outcome = read_nodes(graph);
@@ -7261,28 +7517,17 @@ class Analyzer final : public Assembler {
     const int opset = opset_of(written, op);
     OPKIT_TRY(check_opset(op, opset));
 
-    OpReader reader(op.schema(), written, opset);
     void* fields = op.create(op_arena());
     if (written.id >= std::ssize(read_ops_)) read_ops_.resize(to_size(written.id) + 1);
     read_ops_[to_size(written.id)] = {&op, fields};
-    OPKIT_TRY(reader.read_attributes(fields));
-    Builder constants(*this, node);
-    OPKIT_TRY_ASSIGN(const Operands operands, reader.read_operands(node.inputs, constants));
+    OPKIT_TRY_ASSIGN(const LatestForm form, read_latest_form(*this, op, fields, written, opset, node));
+    if (form.replacements) return *form.replacements;
 
     const auto read_body = [&](Subgraph body, Span<const Value*> inputs) {
-      return read_graph(*reader.subgraphs()[body.index], inputs);
+      return read_graph(*form.subgraphs[body.index], inputs);
     };
-    NodeRequest request{{&op, fields}, operands, {}, opset, read_body};
+    NodeRequest request{form.op, form.operands, {}, opset, read_body};
     for (const Value* output : node.outputs) request.wanted_outputs.push_back(output != nullptr);
-    if (op.upgrade == nullptr) return place(request);
-
-    Builder builder(*this, {operands, node.outputs});
-    OPKIT_TRY(Signature(op.schema(), opset).bind_inputs(builder));
-    SourceNode versioned = written;
-    versioned.opset = opset;
-    OPKIT_TRY(builder.finish(op.upgrade(fields, versioned, builder)));
-    if (builder.is_replaced()) return builder.replacements();
-    request.inputs = builder.inputs;
     return place(request);
   }
 
@@ -7583,13 +7828,15 @@ namespace detail {
 template <class G>
 Result<GraphModel<G>> analyze_once(OpTable ops, const std::shared_ptr<const G>& graph,
                                    const AnalysisOptions& options, RepeatedNames repeated) {
-  auto module = std::make_shared<Module>();
-  module->shared = std::make_shared<Module::Shared>();
-  auto& erased = module->shared->ops.make<ErasedGraph<G>>();
-  OPKIT_TRY(erased.read(*graph));
-  module->shared->origin = graph;
-  OPKIT_TRY_ASSIGN(module->written, Analyzer(*module, erased, ops, options, repeated).analyze());
-  return GraphModel<G>(std::move(module), erased);
+  return catching_bad_alloc([&]() -> Result<GraphModel<G>> {
+    auto module = std::make_shared<Module>();
+    module->shared = std::make_shared<Module::Shared>();
+    auto& erased = module->shared->ops.make<ErasedGraph<G>>();
+    OPKIT_TRY(erased.read(*graph, options.limits));
+    module->shared->origin = graph;
+    OPKIT_TRY_ASSIGN(module->written, Analyzer(*module, erased, ops, options, repeated).analyze());
+    return GraphModel<G>(std::move(module), erased);
+  });
 }
 
 }  // namespace detail
@@ -7677,7 +7924,9 @@ class CostCounter {
   explicit CostCounter(const Module& module) : uses_(module.values.size()) {
     for (const Value* output : module.main->outputs) {
       for (const Dim dim : output->type.dims) {
-        if (is_symbol(dim) && bounds(dim).low == 0) output_sizes_.push_back(dim);
+        if (!is_symbol(dim) || bounds(dim).low != 0 || is_output_size(dim)) continue;
+        output_index_.insert(mix_dim(0, dim), output_sizes_.size());
+        output_sizes_.push_back(dim);
       }
     }
   }
@@ -7817,9 +8066,14 @@ class CostCounter {
     }
   }
 
+  bool is_output_size(Dim symbol) const {
+    return output_index_.find(mix_dim(0, symbol), [&](std::size_t k) { return output_sizes_[k] == symbol; })
+        .has_value();
+  }
+
   /// In any run whose outputs are not empty.
   bool is_at_most(Dim a, Dim b) const {
-    const auto from_one = [&](Dim symbol) { return output_sizes_.contains(symbol) ? symbol + 1 : symbol; };
+    const auto from_one = [&](Dim symbol) { return is_output_size(symbol) ? symbol + 1 : symbol; };
     return provably_at_most(a, b) || provably_at_most(0, substitute(b - a, from_one));
   }
 
@@ -7843,8 +8097,9 @@ class CostCounter {
                : result;
   }
 
-  SmallVector<Dim> output_sizes_;  // the symbols that are axes of the outputs
-  std::vector<Use> uses_;          // by value id
+  std::vector<Dim> output_sizes_;  // the symbols that are axes of the outputs
+  HashIndex output_index_;
+  std::vector<Use> uses_;  // by value id
 };
 
 }  // namespace detail
@@ -8165,6 +8420,41 @@ class SerialExecutor final : public Executor {
 
 }  // namespace opkit
 
+// ---- opkit/dispatch/run_guard.hpp
+// Ends a run that its caller has cancelled, or whose loops go on for too long.
+
+#include <atomic>
+#include <cstdint>
+
+namespace opkit {
+
+class RunGuard {
+ public:
+  RunGuard() = default;
+  RunGuard(const Limits& limits, const std::atomic<bool>* cancel)
+      : cancel_(cancel), max_trips_(limits.max_loop_trips) {}
+
+  bool is_cancelled() const { return cancel_ != nullptr && cancel_->load(std::memory_order_relaxed); }
+
+  void begin_run() { trips_ = 0; }
+
+  Status begin_trip() {
+    if (is_cancelled()) return Status::cancelled();
+    if (trips_ >= max_trips_)
+      return error(ErrorCode::limit, "the loops of this run do not end in time; max_loop_trips is {}",
+                   max_trips_);
+    ++trips_;
+    return {};
+  }
+
+ private:
+  const std::atomic<bool>* cancel_ = nullptr;
+  std::int64_t max_trips_ = Limits().max_loop_trips;
+  std::int64_t trips_ = 0;
+};
+
+}  // namespace opkit
+
 // ---- opkit/dispatch/slot.hpp
 // Where a value lives while a program is prepared and run.
 
@@ -8205,24 +8495,29 @@ class Data {
   const Tensor& values() const { return items()[1].tensor(); }
 
   /// The same data, in memory that it owns: borrowed tensors and all strings are copied, the rest is shared.
-  Result<Data> owned() const {
-    if (items_ && items_->are_owned) return *this;
-    Result<Data> copy = with_tensors([](const Tensor& tensor) {
-      return tensor.owner() && tensor.dtype != DType::string ? Result<Tensor>(tensor) : Tensor::copy_of(tensor);
-    });
-    if (copy && copy->items_) copy->items_->are_owned = true;
+  Result<Data> owned(const MemoryBudget& memory = {}) const {
+    if (is_none() || (items_ && items_->are_owned)) return *this;
+    if (is_tensor()) {
+      if (tensor_.owner() && tensor_.dtype != DType::string) return *this;
+      OPKIT_TRY_ASSIGN(Tensor copy, Tensor::copy_of(tensor_, memory));
+      return Data(std::move(copy));
+    }
+    OPKIT_TRY_ASSIGN(Data copy, with_room(count_, memory));
+    for (std::int64_t k = 0; k < count_; ++k) {
+      OPKIT_TRY_ASSIGN(copy.items_->room[to_size(k)], items()[k].owned(memory));
+    }
     return copy;
   }
 
   /// This sequence and one more item, all owned. A chain of appends takes amortised constant time for each.
-  Result<Data> appended(const Data& item) const {
-    OPKIT_TRY_ASSIGN(Data longer, owned());
-    OPKIT_TRY_ASSIGN(Data last, item.owned());
+  Result<Data> appended(const Data& item, const MemoryBudget& memory = {}) const {
+    OPKIT_TRY_ASSIGN(Data longer, owned(memory));
+    OPKIT_TRY_ASSIGN(Data last, item.owned(memory));
     if (!longer.items_->claim(count_)) {
-      std::vector<Data> room(to_size(2 * count_ + 1));
-      std::copy_n(longer.items().begin(), count_, room.begin());
-      longer.items_ = std::make_shared<Items>(std::move(room), count_ + 1);
-      longer.items_->are_owned = true;
+      OPKIT_TRY_ASSIGN(Data roomy, with_room(2 * count_ + 1, memory));
+      std::copy_n(longer.items().begin(), count_, roomy.items_->room.begin());
+      roomy.items_->taken = count_ + 1;
+      longer = std::move(roomy);
     }
     longer.items_->room[to_size(longer.count_++)] = std::move(last);
     return longer;
@@ -8230,19 +8525,30 @@ class Data {
 
   /// The same data, with a copy of each tensor that is not aligned.
   Result<Data> aligned() const {
-    return with_tensors([](const Tensor& tensor) { return tensor.aligned(); });
+    if (is_none()) return *this;
+    if (is_tensor()) {
+      OPKIT_TRY_ASSIGN(Tensor copy, tensor_.aligned());
+      return Data(std::move(copy));
+    }
+    std::vector<Data> copies;
+    for (const Data& item : items()) {
+      OPKIT_TRY_ASSIGN(copies.emplace_back(), item.aligned());
+    }
+    return Data(kind_, std::move(copies));
   }
 
  private:
   /// Shared by sequences of which one starts with another. A place that is taken never changes.
   struct Items {
-    Items(std::vector<Data> places, std::int64_t used) : room(std::move(places)), taken(used) {}
+    Items(std::vector<Data> places, std::int64_t used, MemoryBudget::Charge paid = {})
+        : cost(std::move(paid)), room(std::move(places)), taken(used) {}
 
     /// Takes the place if it is the first free one.
     bool claim(std::int64_t place) {
       return place < std::ssize(room) && taken.compare_exchange_strong(place, place + 1);
     }
 
+    MemoryBudget::Charge cost;
     std::vector<Data> room;
     std::atomic<std::int64_t> taken;
     bool are_owned = false;
@@ -8251,18 +8557,15 @@ class Data {
   Data(Kind kind, std::vector<Data> items)
       : kind_(kind), count_(std::ssize(items)), items_(std::make_shared<Items>(std::move(items), count_)) {}
 
-  Result<Data> with_tensors(Result<Tensor> (*change)(const Tensor&)) const {
-    if (is_none()) return *this;
-    if (is_tensor()) {
-      OPKIT_TRY_ASSIGN(Tensor changed, change(tensor_));
-      return Data(std::move(changed));
-    }
-    std::vector<Data> changed_items;
-    for (const Data& item : items()) {
-      OPKIT_TRY_ASSIGN(Data changed, item.with_tensors(change));
-      changed_items.push_back(std::move(changed));
-    }
-    return Data(kind_, std::move(changed_items));
+  /// Of this kind and length, with empty places for owned items.
+  Result<Data> with_room(std::int64_t places, const MemoryBudget& memory) const {
+    OPKIT_TRY_ASSIGN(MemoryBudget::Charge cost, memory.charge(places * std::int64_t{sizeof(Data)}));
+    Data roomy;
+    roomy.kind_ = kind_;
+    roomy.count_ = count_;
+    roomy.items_ = std::make_shared<Items>(std::vector<Data>(to_size(places)), count_, std::move(cost));
+    roomy.items_->are_owned = true;
+    return roomy;
   }
 
   Kind kind_ = Kind::none;
@@ -8288,6 +8591,64 @@ struct Slot {
 
   const Tensor& tensor() const { return data.tensor(); }
   Tensor& tensor() { return data.tensor(); }
+};
+
+}  // namespace opkit
+
+// ---- opkit/dispatch/string_store.hpp
+// The characters of the strings that kernels make.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace opkit {
+
+/// A stack: a subgraph's strings are dropped when it has run, so a loop does not pile them up.
+class StringStore {
+ public:
+  struct Mark {
+    std::size_t chunks = 0;
+    char* next = nullptr;
+    std::int64_t left = 0;
+  };
+
+  /// A copy of `text` followed by `suffix`.
+  Result<std::string_view> keep(std::string_view text, std::string_view suffix, const MemoryBudget& memory) {
+    const std::int64_t length = std::ssize(text) + std::ssize(suffix);
+    if (length > top_.left) OPKIT_TRY(add_chunk(std::max(length, least_chunk_bytes), memory));
+    const std::string_view copy(top_.next, to_size(length));
+    top_.next = std::copy(suffix.begin(), suffix.end(), std::copy(text.begin(), text.end(), top_.next));
+    top_.left -= length;
+    return copy;
+  }
+
+  Mark mark() const { return top_; }
+
+  /// Drops what was kept since.
+  void rewind(Mark mark) {
+    chunks_.resize(mark.chunks);
+    top_ = mark;
+  }
+
+  void clear() { rewind({}); }
+
+ private:
+  static constexpr std::int64_t least_chunk_bytes = 4096;
+
+  Status add_chunk(std::int64_t bytes, const MemoryBudget& memory) {
+    OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> chunk, memory.allocate(bytes));
+    chunks_.push_back(std::move(chunk));
+    top_ = {chunks_.size(), reinterpret_cast<char*>(chunks_.back().get()), bytes};
+    return {};
+  }
+
+  std::vector<std::shared_ptr<std::byte>> chunks_;
+  Mark top_;
 };
 
 }  // namespace opkit
@@ -8364,6 +8725,7 @@ inline bool is_available(Target target) {
 #if defined(OPKIT_SIMD_X86)
   // These built-ins report a feature only if the operating system also saves its registers (XGETBV).
   __builtin_cpu_init();
+  // Every CPU with these two has F16C as well.
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   if (target == Target::avx2) return has_avx2;
   if (target == Target::avx512) {
@@ -8390,6 +8752,7 @@ namespace opkit {
 
 struct KernelOptions {
   simd::Target target = simd::best_target();
+  MemoryBudget memory{Limits().max_memory};  ///< For packed weights and folded constants, or for one runner.
 };
 
 /// Once per program. Shapes may be symbolic, and constants may be unaligned (see `Tensor::aligned`).
@@ -8405,7 +8768,8 @@ class PackContext : public NodeView {
   /// Aligned, uninitialised room that the program keeps. The kernel gets it back as `packed<T>(0)`, `(1)`...
   template <class T>
   Result<T*> add_packed(std::int64_t count) {
-    OPKIT_TRY_ASSIGN(Tensor room, Tensor::allocate(DType::u8, {count, static_cast<std::int64_t>(sizeof(T))}));
+    OPKIT_TRY_ASSIGN(Tensor room, Tensor::allocate(DType::u8, {count, static_cast<std::int64_t>(sizeof(T))},
+                                                   options.memory));
     return packed.emplace_back(std::move(room)).template writable<T>();
   }
 
@@ -8418,7 +8782,8 @@ class PackContext : public NodeView {
 struct Machine {
   KernelOptions options;
   Executor* executor = nullptr;
-  Arena* strings = nullptr;  ///< Characters of the strings that kernels make. They last until the next run.
+  StringStore* strings = nullptr;
+  RunGuard* guard = nullptr;
 };
 
 /// Operands are as in `NodeView`, with concrete shapes that the op's rule has validated.
@@ -8443,6 +8808,9 @@ class KernelContext {
   }
 
   simd::Target target() const { return machine_.options.target; }
+
+  /// For whatever a kernel allocates itself, unless it is small or in proportion to its inputs.
+  const MemoryBudget& memory() const { return machine_.options.memory; }
 
  protected:
   const Machine& machine_;
@@ -8526,8 +8894,13 @@ class RunContext : public KernelContext {
 
   Executor& executor() const { return *machine_.executor; }
 
-  /// A copy of `text` that an element of a string output may point to.
-  std::string_view keep(std::string_view text) const { return machine_.strings->copy(text); }
+  /// A copy of `text` and then `suffix`, which an element of a string output may point to.
+  Result<std::string_view> keep(std::string_view text, std::string_view suffix = {}) const {
+    return machine_.strings->keep(text, suffix, memory());
+  }
+
+  /// A kernel that repeats a subgraph calls this before each trip, and returns the error.
+  Status begin_trip() const { return machine_.guard->begin_trip(); }
 
   // For kernels with `sizes_outputs`, which give every present output its data. Absent ones are ignored.
 
@@ -8537,14 +8910,14 @@ class RunContext : public KernelContext {
   /// Fill it through `out`.
   Status allocate_output(std::int64_t k, DType dtype, Span<std::int64_t> shape) const {
     if (!has_output(k)) return {};
-    OPKIT_TRY_ASSIGN(outputs_[k]->data, Tensor::allocate(dtype, shape));
+    OPKIT_TRY_ASSIGN(outputs_[k]->data, Tensor::allocate(dtype, shape, memory()));
     return {};
   }
 
   /// Borrowed memory, such as that of an input, is copied.
   Status set_output(std::int64_t k, const Data& result) const {
     if (!has_output(k)) return {};
-    OPKIT_TRY_ASSIGN(outputs_[k]->data, result.owned());
+    OPKIT_TRY_ASSIGN(outputs_[k]->data, result.owned(memory()));
     return {};
   }
 
@@ -9690,7 +10063,7 @@ struct CastMapKernel {
                        : std::from_chars(text.data(), end, ctx.out<std::int64_t>(0)[to]);
       if (parsed.ec != std::errc()) return invalid("the map has the value \"{}\", expected a number", text);
     } else if (dtype == string) {
-      ctx.out<std::string_view>(0)[to] = ctx.keep(std::to_string(read_real(values, from)));
+      OPKIT_TRY_ASSIGN(ctx.out<std::string_view>(0)[to], ctx.keep(std::to_string(read_real(values, from))));
     } else {
       write_real(dtype, ctx.out<void>(0), to, read_real(values, from));
     }
@@ -9729,12 +10102,13 @@ struct ZipMapKernel {
 
   static Status run(const ops::ZipMap&, RunContext& ctx) {
     const Tensor& labels = *ctx.packed<Tensor>(0);
-    OPKIT_TRY_ASSIGN(const Tensor scores, Tensor::copy_of(ctx.input(0)));
-    std::vector<Data> maps;
-    for (std::int64_t start = 0; start < scores.size(); start += labels.size())
-      maps.push_back(
-          Data::map(labels, Tensor(TensorView(scores.as<float>() + start, labels.shape), scores.owner())));
-    return ctx.set_output(0, Data::sequence(std::move(maps)));
+    OPKIT_TRY_ASSIGN(const Tensor scores, Tensor::copy_of(ctx.input(0), ctx.memory()));
+    Data maps = Data::sequence({});
+    for (std::int64_t start = 0; start < scores.size(); start += labels.size()) {
+      const Tensor row(TensorView(scores.as<float>() + start, labels.shape), scores.owner());
+      OPKIT_TRY_ASSIGN(maps, maps.appended(Data::map(labels, row), ctx.memory()));
+    }
+    return ctx.set_output(0, maps);
   }
 };
 
@@ -11236,7 +11610,9 @@ struct StringNormalizerKernel {
     for (const std::string_view word : strings_of(ctx.input(0))) {
       if (ctx.packed<KeyIndex>(0)->find({.text = comparable(op, word)})) continue;
       const auto change = op.case_change_action == lower ? to_lower_case : to_upper_case;
-      kept.push_back(op.case_change_action == none ? word : ctx.keep(with_case(word, change)));
+      OPKIT_TRY_ASSIGN(const std::string_view changed,
+                       op.case_change_action == none ? word : ctx.keep(with_case(word, change)));
+      kept.push_back(changed);
     }
     if (kept.empty()) kept.push_back("");
     Ints shape = ctx.input(0).shape;
@@ -11254,14 +11630,13 @@ struct StringConcatKernel {
   using Ops = registry<ops::StringConcat>;
   static constexpr std::string_view name = "string_concat";
 
-  static void run(const ops::StringConcat&, RunContext& ctx) {
+  static Status run(const ops::StringConcat&, RunContext& ctx) {
     const Tensor& result = ctx.output(0);
-    std::string joined;
     for (std::int64_t k = 0, size = result.size(); k < size; ++k) {
-      joined = stretched(ctx.input(0), result.shape, k);
-      joined += stretched(ctx.input(1), result.shape, k);
-      ctx.out<std::string_view>(0)[k] = ctx.keep(joined);
+      OPKIT_TRY_ASSIGN(ctx.out<std::string_view>(0)[k], ctx.keep(stretched(ctx.input(0), result.shape, k),
+                                                                 stretched(ctx.input(1), result.shape, k)));
     }
+    return {};
   }
 
  private:
@@ -11968,6 +12343,7 @@ inline Result<Forest> read_forest(const ops::TreeEnsemble& op) {
 // ---- opkit/kernels/parallel.hpp
 // Splits a kernel's independent items among threads, when there is enough work to repay waking them.
 
+#include <algorithm>
 #include <cstdint>
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
@@ -11992,6 +12368,20 @@ inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item
   executor.for_each(ceil_divide(count, size), [&](std::int64_t index, int worker) {
     const std::int64_t begin = index * size;
     task(begin, count - begin < size ? count : begin + size, worker);
+  });
+}
+
+using BlockTask =
+    FunctionRef<void(std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker)>;
+
+/// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
+inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
+                       BlockTask task) {
+  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
+    for (std::int64_t block = begin / panels; block * panels < end; ++block) {
+      const std::int64_t first = block * panels;
+      task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
+    }
   });
 }
 
@@ -12198,6 +12588,29 @@ inline Status set_outputs(const RunContext& ctx, Span<Data> results) {
   return {};
 }
 
+/// The results of many runs of a subgraph: a sequence for each of some of its outputs.
+class Collections {
+ public:
+  Collections(std::int64_t count, const MemoryBudget& memory) : memory_(memory) {
+    for (std::int64_t k = 0; k < count; ++k) sequences_.push_back(Data::sequence({}));
+  }
+
+  Span<Data> sequences() const { return sequences_; }
+
+  /// There are at least as many results as sequences.
+  Status append(Span<Data> results) {
+    const Data* result = results.begin();
+    for (Data& sequence : sequences_) {
+      OPKIT_TRY_ASSIGN(sequence, sequence.appended(*result++, memory_));
+    }
+    return {};
+  }
+
+ private:
+  const MemoryBudget& memory_;
+  std::vector<Data> sequences_;
+};
+
 /// Fills a new tensor from its first element to its last.
 class TensorFiller {
  public:
@@ -12226,11 +12639,11 @@ inline Ints without_axis(Ints shape, std::int64_t axis) {
 }
 
 /// The axis and the range are valid.
-inline Result<Tensor> cut_piece(const Tensor& whole, std::int64_t axis, std::int64_t start,
-                                std::int64_t length) {
+inline Result<Tensor> cut_piece(const Tensor& whole, std::int64_t axis, std::int64_t start, std::int64_t length,
+                                const MemoryBudget& memory) {
   Ints shape = whole.shape;
   shape[axis] = length;
-  OPKIT_TRY_ASSIGN(Tensor piece, Tensor::allocate(whole.dtype, shape));
+  OPKIT_TRY_ASSIGN(Tensor piece, Tensor::allocate(whole.dtype, shape, memory));
   const std::int64_t rows = piece.size() > 0 ? element_count(shape.first(axis)) : 0;
   const std::int64_t inner = element_count(shape.from(axis + 1));
   TensorFiller filler(piece);
@@ -12240,13 +12653,15 @@ inline Result<Tensor> cut_piece(const Tensor& whole, std::int64_t axis, std::int
 }
 
 /// One index of an axis, without that axis.
-inline Result<Tensor> cut_slice(const Tensor& whole, std::int64_t axis, std::int64_t index) {
-  OPKIT_TRY_ASSIGN(const Tensor piece, cut_piece(whole, axis, index, 1));
+inline Result<Tensor> cut_slice(const Tensor& whole, std::int64_t axis, std::int64_t index,
+                                const MemoryBudget& memory) {
+  OPKIT_TRY_ASSIGN(const Tensor piece, cut_piece(whole, axis, index, 1, memory));
   return piece.reshaped(without_axis(whole.shape, axis));
 }
 
 /// Along an axis that the pieces have, or with `stacks` along a new one. There is at least one piece.
-inline Result<Tensor> join_pieces(Span<Data> pieces, std::int64_t written_axis, bool stacks) {
+inline Result<Tensor> join_pieces(Span<Data> pieces, std::int64_t written_axis, bool stacks,
+                                  const MemoryBudget& memory) {
   const Tensor& first = pieces.front().tensor();
   OPKIT_TRY_ASSIGN(const std::int64_t axis, ops::resolve_axis(written_axis, first.rank() + (stacks ? 1 : 0)));
   Ints shape = first.shape;
@@ -12261,7 +12676,7 @@ inline Result<Tensor> join_pieces(Span<Data> pieces, std::int64_t written_axis, 
   if (stacks) shape.insert(axis, 0);
   shape[axis] = length;
 
-  OPKIT_TRY_ASSIGN(Tensor whole, Tensor::allocate(first.dtype, shape));
+  OPKIT_TRY_ASSIGN(Tensor whole, Tensor::allocate(first.dtype, shape, memory));
   const std::int64_t rows = whole.size() > 0 ? element_count(shape.first(axis)) : 0;
   TensorFiller filler(whole);
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -13807,28 +14222,28 @@ class Iterations {
         body_(body),
         first_input_(first_input),
         carried_(carried),
-        slices_(to_size(std::max<std::int64_t>(stacked, 0))) {}
+        slices_(stacked, ctx.memory()) {}
 
   std::vector<Data> inputs;
 
   Status run_one() {
+    OPKIT_TRY(ctx_.begin_trip());
     OPKIT_TRY_ASSIGN(std::vector<Data> results, ctx_.run_body(body_, inputs));
     std::move(results.begin(), results.begin() + carried_, inputs.begin() + first_input_);
-    for (std::size_t k = 0; k < slices_.size(); ++k)
-      slices_[k].push_back(std::move(results[to_size(carried_) + k]));
-    return {};
+    return slices_.append(Span<Data>(results).from(carried_));
   }
 
   /// The carried values, and then the stacks.
   Result<std::vector<Data>> finish(const Ints& axes = {}, const Ints& directions = {}) {
     std::vector<Data> results(inputs.begin() + first_input_, inputs.begin() + first_input_ + carried_);
-    for (std::int64_t k = 0; k < std::ssize(slices_); ++k) {
-      std::vector<Data>& slices = slices_[to_size(k)];
+    for (std::int64_t k = 0; k < slices_.sequences().size(); ++k) {
+      const Span<Data> collected = slices_.sequences()[k].items();
+      std::vector<Data> slices(collected.begin(), collected.end());
       if (ops::Scan::entry(directions, k) != 0) std::reverse(slices.begin(), slices.end());
       const std::int64_t axis = ops::Scan::entry(axes, k);
-      OPKIT_TRY_ASSIGN(results.emplace_back(),
-                       slices.empty() ? stack_of_none(k, axis) : join_pieces(slices, axis, true));
-      OPKIT_TRY_ASSIGN(results.back(), results.back().owned());  // strings point into the slices
+      OPKIT_TRY_ASSIGN(results.emplace_back(), slices.empty() ? stack_of_none(k, axis)
+                                                              : join_pieces(slices, axis, true, ctx_.memory()));
+      OPKIT_TRY_ASSIGN(results.back(), results.back().owned(ctx_.memory()));  // strings point into the slices
     }
     return results;
   }
@@ -13843,7 +14258,7 @@ class Iterations {
   Subgraph body_;
   std::int64_t first_input_;
   std::int64_t carried_;
-  std::vector<std::vector<Data>> slices_;
+  Collections slices_;
 };
 
 struct LoopKernel {
@@ -13902,34 +14317,45 @@ struct ScanKernel {
     OPKIT_TRY_ASSIGN(const std::int64_t batch, common_length(inputs, {}));
     OPKIT_TRY_ASSIGN(const std::int64_t longest,
                      common_length(Span<Data>(inputs).from(states), Ints(op.num_scan_inputs, 1)));
+    if (batch == 0) return scan_no_rows(op, ctx, inputs, longest);
 
-    // An empty batch scans a row of shapes, to learn those of the results.
-    std::vector<std::vector<Data>> rows(to_size(ctx.output_count()));
-    for (std::int64_t row = 0; row < std::max<std::int64_t>(batch, 1); ++row) {
+    Collections rows(ctx.output_count(), ctx.memory());
+    for (std::int64_t row = 0; row < batch; ++row) {
       OPKIT_TRY_ASSIGN(const std::int64_t length, row_length(ctx, row, batch, longest));
+      if (length == 0) OPKIT_TRY(ctx.begin_trip());  // an empty tensor may have any number of rows
       std::vector<Data> row_inputs;
       for (const Data& input : inputs) {
-        OPKIT_TRY_ASSIGN(row_inputs.emplace_back(),
-                         batch > 0 ? cut_slice(input.tensor(), 0, row) : shape_of_slice(input, 0));
+        OPKIT_TRY_ASSIGN(row_inputs.emplace_back(), cut_slice(input.tensor(), 0, row, ctx.memory()));
       }
       OPKIT_TRY_ASSIGN(std::vector<Data> results, scan(op.of_one_row(), ctx, row_inputs, length));
-      for (std::size_t k = 0; k < rows.size(); ++k) {
-        if (k >= to_size(states)) {
-          OPKIT_TRY_ASSIGN(results[k], padded(results[k].tensor(), longest));
-        }
-        rows[k].push_back(results[k]);
+      for (std::size_t k = to_size(states); k < to_size(ctx.output_count()); ++k) {
+        OPKIT_TRY_ASSIGN(results[k], padded(results[k].tensor(), longest, ctx.memory()));
       }
+      OPKIT_TRY(rows.append(results));
     }
     for (std::int64_t k = 0; k < ctx.output_count(); ++k) {
-      const std::vector<Data>& pieces = rows[to_size(k)];
-      OPKIT_TRY_ASSIGN(const Tensor result,
-                       batch > 0 ? join_pieces(pieces, 0, true) : empty_stack(pieces[0].tensor(), 0));
+      OPKIT_TRY_ASSIGN(const Tensor result, join_pieces(rows.sequences()[k].items(), 0, true, ctx.memory()));
       OPKIT_TRY(ctx.set_output(k, result));
     }
     return {};
   }
 
  private:
+  /// Scans a row of shapes, to learn those of the results.
+  static Status scan_no_rows(const ops::BatchedScan& op, const RunContext& ctx, Span<Data> inputs,
+                             std::int64_t longest) {
+    std::vector<Data> row;
+    for (const Data& input : inputs) row.emplace_back(shape_of_slice(input, 0));
+    OPKIT_TRY_ASSIGN(const std::vector<Data> results, scan(op.of_one_row(), ctx, row, 0));
+    for (std::int64_t k = 0; k < ctx.output_count(); ++k) {
+      Tensor result = results[to_size(k)].tensor().without_elements();
+      if (k >= inputs.size() - op.num_scan_inputs) result.shape[0] = longest;
+      OPKIT_TRY_ASSIGN(const Tensor none, empty_stack(result, 0));
+      OPKIT_TRY(ctx.set_output(k, none));
+    }
+    return {};
+  }
+
   static Result<std::int64_t> common_length(Span<Data> inputs, const Ints& axes) {
     std::int64_t length = 0;
     for (std::int64_t k = 0; k < inputs.size(); ++k) {
@@ -13944,7 +14370,6 @@ struct ScanKernel {
 
   static Result<std::int64_t> row_length(const RunContext& ctx, std::int64_t row, std::int64_t batch,
                                          std::int64_t longest) {
-    if (batch == 0) return 0;
     if (!ctx.has_input(ops::BatchedScan::sequence_lens)) return longest;
     const Tensor& lengths = ctx.input(ops::BatchedScan::sequence_lens);
     if (lengths.size() != batch) return invalid("sequence_lens is {}, expected {} elements", lengths, batch);
@@ -13959,13 +14384,13 @@ struct ScanKernel {
   }
 
   /// With zeros, or empty strings, after its last slice.
-  static Result<Tensor> padded(const Tensor& stack, std::int64_t length) {
+  static Result<Tensor> padded(const Tensor& stack, std::int64_t length, const MemoryBudget& memory) {
     Ints shape = stack.shape;
     shape[0] = length;
-    OPKIT_TRY_ASSIGN(Tensor longer, Tensor::allocate(stack.dtype, shape));
+    OPKIT_TRY_ASSIGN(Tensor longer, Tensor::allocate(stack.dtype, shape, memory));
     std::fill_n(longer.writable<std::byte>(), longer.bytes(), std::byte{0});
     TensorFiller(longer).append(stack, 0, stack.size());
-    return stack.dtype == string ? Tensor::copy_of(longer) : longer;  // `stack` has the characters
+    return stack.dtype == string ? Tensor::copy_of(longer, memory) : longer;  // `stack` has the characters
   }
 
   /// Over the first `length` slices.
@@ -13980,8 +14405,9 @@ struct ScanKernel {
             ops::wrap_axis(ops::Scan::entry(op.scan_input_axes, k), whole.tensor().rank());
         const std::int64_t index =
             ops::Scan::entry(op.scan_input_directions, k) != 0 ? length - 1 - step : step;
-        OPKIT_TRY_ASSIGN(loop.inputs[to_size(states + k)],
-                         length > 0 ? cut_slice(whole.tensor(), axis, index) : shape_of_slice(whole, axis));
+        OPKIT_TRY_ASSIGN(
+            loop.inputs[to_size(states + k)],
+            length > 0 ? cut_slice(whole.tensor(), axis, index, ctx.memory()) : shape_of_slice(whole, axis));
       }
       if (length > 0) OPKIT_TRY(loop.run_one());
     }
@@ -14489,7 +14915,7 @@ struct SequenceKernel {
     OPKIT_TRY_ASSIGN(const Span<Data> items, items_of(ctx));
     OPKIT_TRY_ASSIGN(const std::int64_t place, position(ctx, Op::position, items.size()));
     if (place == items.size()) {
-      OPKIT_TRY_ASSIGN(const Data longer, ctx.data(Op::sequence).appended(ctx.data(Op::tensor)));
+      OPKIT_TRY_ASSIGN(const Data longer, ctx.data(Op::sequence).appended(ctx.data(Op::tensor), ctx.memory()));
       return ctx.set_output(0, longer);
     }
     std::vector<Data> longer(items.begin(), items.end());
@@ -14525,8 +14951,8 @@ struct SequenceKernel {
     std::vector<Data> pieces;
     std::int64_t start = 0;
     for (const std::int64_t size : sizes) {
-      OPKIT_TRY_ASSIGN(pieces.emplace_back(),
-                       drops_axis ? cut_slice(whole, axis, start) : cut_piece(whole, axis, start, size));
+      OPKIT_TRY_ASSIGN(pieces.emplace_back(), drops_axis ? cut_slice(whole, axis, start, ctx.memory())
+                                                         : cut_piece(whole, axis, start, size, ctx.memory()));
       start += size;
     }
     return ctx.set_output(0, Data::sequence(std::move(pieces)));
@@ -14535,7 +14961,7 @@ struct SequenceKernel {
   static Status run(const ops::ConcatFromSequence& op, RunContext& ctx) {
     OPKIT_TRY_ASSIGN(const Span<Data> items, items_of(ctx));
     if (items.empty()) return invalid("the sequence is empty");
-    OPKIT_TRY_ASSIGN(const Tensor whole, join_pieces(items, op.axis, op.new_axis));
+    OPKIT_TRY_ASSIGN(const Tensor whole, join_pieces(items, op.axis, op.new_axis, ctx.memory()));
     return ctx.set_output(0, whole);
   }
 
@@ -14546,23 +14972,19 @@ struct SequenceKernel {
       if (!input.is_tensor() && input.items().size() != items.size())
         return invalid("the length of a sequence is {}, expected {}", input.items().size(), items.size());
     }
-    std::vector<std::vector<Data>> mapped(to_size(ctx.output_count()));
+    Collections mapped(ctx.output_count(), ctx.memory());
     for (std::int64_t index = 0; index < items.size(); ++index) {
       for (std::int64_t k = 0; k < ctx.input_count(); ++k) {
         if (!ctx.data(k).is_tensor()) inputs[to_size(k)] = ctx.data(k).items()[index];
       }
+      OPKIT_TRY(ctx.begin_trip());
       OPKIT_TRY_ASSIGN(const std::vector<Data> results, ctx.run_body(op.body, inputs));
-      for (std::size_t k = 0; k < mapped.size(); ++k) mapped[k].push_back(results[k]);
+      OPKIT_TRY(mapped.append(results));
     }
-    for (std::int64_t k = 0; k < ctx.output_count(); ++k)
-      OPKIT_TRY(ctx.set_output(k, Data::sequence(std::move(mapped[to_size(k)]))));
-    return {};
+    return set_outputs(ctx, mapped.sequences());
   }
 
  private:
-  /// An empty tensor may have a huge axis, and every piece costs memory.
-  static constexpr std::int64_t max_pieces = std::int64_t{1} << 24;
-
   static Result<Span<Data>> items_of(const RunContext& ctx) {
     if (ctx.data(0).kind() != Data::Kind::sequence)
       return invalid("input 0 is an empty optional, expected a sequence");
@@ -14584,7 +15006,9 @@ struct SequenceKernel {
     const std::int64_t size = ctx.has_input(split) ? read_integer(ctx.input(split), 0) : 1;
     if (size < 1) return invalid("split is {}, expected 1 or more", size);
     const std::int64_t count = ceil_divide(total, size);
-    if (count > max_pieces) return error(ErrorCode::limit, "a sequence cannot have {} items", count);
+    // An empty tensor may have a huge axis, and every piece costs memory.
+    OPKIT_TRY(
+        ctx.memory().charge(count * (MemoryBudget::block_overhead + std::int64_t{sizeof(Data)})).status());
     Ints sizes(count, size);
     if (total % size != 0) sizes.back() = total % size;
     return sizes;
@@ -14670,6 +15094,23 @@ void for_strips(Executor& executor, const AxisSplit& split, std::int64_t width, 
     }
   });
 }
+
+/// A row's statistics take longer to arrive than a short row takes to read. So kernels take each stage through
+/// a band of rows, whose waits then overlap.
+struct RowBand {
+  static constexpr std::int64_t most_rows = 16;
+
+  /// Calls `task(first row, rows)` for bands that stay in the nearest cache. The rows are not empty.
+  template <class Task>
+  static void for_each(Executor& executor, std::int64_t rows, std::int64_t length, const Task& task) {
+    constexpr std::int64_t floats = 1024;
+    const std::int64_t band = length * most_rows <= floats ? most_rows : ceil_divide(floats / 2, length);
+    for_ranges(executor, rows, 2 * length, [&](std::int64_t begin, std::int64_t end, int) {
+      for (std::int64_t first = begin; first < end; first += band)
+        task(first, end - first < band ? end - first : band);
+    });
+  }
+};
 
 /// Rows too short to fill vectors, such as the scores of two classes, are better worked on as columns.
 struct ShortRows {
@@ -14926,6 +15367,7 @@ inline kernels::AxisSplit split_at(const TensorView& x, std::int64_t axis) {
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -14972,6 +15414,19 @@ struct LoopNest {
   }
 };
 
+/// The loops over `result`, whose first strides are those of an operand that broadcasts to it. Nothing if a
+/// nest cannot hold them.
+constexpr std::optional<LoopNest> broadcast_loops(Span<std::int64_t> operand, Span<std::int64_t> result) {
+  LoopNest nest;
+  std::int64_t stride = 1;
+  for (std::int64_t back = 1; back <= result.size(); ++back) {
+    const std::int64_t size = back <= operand.size() ? operand[operand.size() - back] : 1;
+    if (!nest.wrap({result[result.size() - back], size == 1 ? 0 : stride})) return std::nullopt;
+    stride *= size;
+  }
+  return nest;
+}
+
 /// Walks a nest that is not empty, from a given iteration, and keeps the offset into each array.
 class LoopCursor {
  public:
@@ -15012,17 +15467,18 @@ class LoopCursor {
 
 namespace opkit::inline OPKIT_FLAGS::kernels::reference {
 
-/// GCC vectorises at -O2 only loops of a known length that store to local memory. That matters most for masks,
-/// of which a vector holds many, so only the loops that make those pay for the extra code.
-inline constexpr std::int64_t mask_block = 32;
+/// GCC vectorises at -O2 only loops of a known length that store to local memory. Only the loops that make
+/// masks, of which a vector holds many, and the sums of integers pay for the extra
+/// code.
+inline constexpr std::int64_t block_length = 32;
 
 /// Fills whole blocks of `y` with `element(block's start, place in it)`, and returns where they end.
-template <class Element>
-std::int64_t fill_mask_blocks(std::int64_t count, bool* y, const Element& element) {
+template <class Result, class Element>
+std::int64_t fill_blocks(std::int64_t count, Result* y, const Element& element) {
   std::int64_t first = 0;
-  for (; first + mask_block <= count; first += mask_block) {
-    std::array<std::uint8_t, mask_block> block;
-    for (std::int64_t k = 0; k < mask_block; ++k) block[to_size(k)] = element(first, k) ? 1 : 0;
+  for (; first + block_length <= count; first += block_length) {
+    std::array<std::conditional_t<std::is_same_v<Result, bool>, std::uint8_t, Result>, block_length> block;
+    for (std::int64_t k = 0; k < block_length; ++k) block[to_size(k)] = element(first, k);
     std::memcpy(y + first, block.data(), sizeof block);
   }
   return first;
@@ -15048,7 +15504,7 @@ void map_elements(const MapParams& params, const T* x, Result* y) {
   const Coefficients coefficients = params.coefficients;
   std::int64_t k = 0;
   if constexpr (std::is_same_v<Result, bool>) {
-    k = fill_mask_blocks(count, y, [=](std::int64_t first, std::int64_t place) {
+    k = fill_blocks(count, y, [=](std::int64_t first, std::int64_t place) {
       return call<Function>(x[first + place], coefficients);
     });
   }
@@ -15072,15 +15528,10 @@ inline std::optional<BroadcastParams> plan_broadcast(Span<Span<std::int64_t>> op
   BroadcastParams plan;
   plan.length = element_count(result);
   for (std::int64_t k = 0; k < operands.size(); ++k) {
-    const Span<std::int64_t> shape = operands[k];
-    LoopNest& nest = plan.starts[to_size(k)];
-    std::int64_t stride = 1;
-    for (std::int64_t back = 1; back <= result.size(); ++back) {
-      const std::int64_t size = back <= shape.size() ? shape[shape.size() - back] : 1;
-      if (!nest.wrap({result[result.size() - back], size == 1 ? 0 : stride})) return std::nullopt;
-      stride *= size;
-    }
-    if (nest.axes[0].size < plan.length) plan.length = nest.axes[0].size;
+    const std::optional<LoopNest> nest = broadcast_loops(operands[k], result);
+    if (!nest) return std::nullopt;
+    plan.starts[to_size(k)] = *nest;
+    if (nest->axes[0].size < plan.length) plan.length = nest->axes[0].size;
   }
   // Each innermost loop covers some of the last axes, so the shortest divides the others.
   plan.rows = element_count(result) / plan.length;
@@ -15104,16 +15555,16 @@ inline void for_each_row(const BroadcastParams& params,
 }
 
 /// An operand that stays at one element is read from a block of copies of it.
-template <const auto& Function, class T>
-std::int64_t zip_mask_blocks(const BroadcastParams& params, const T* left, const T* right, bool* y) {
-  if (params.length < mask_block) return 0;
+template <const auto& Function, class T, class Result>
+std::int64_t zip_blocks(const BroadcastParams& params, const T* left, const T* right, Result* y) {
+  if (params.length < block_length) return 0;
   const BroadcastParams::Offsets steps = params.steps;
-  std::array<std::array<T, mask_block>, 2> copies;
+  std::array<std::array<T, block_length>, 2> copies;
   copies[0].fill(*left);
   copies[1].fill(*right);
   if (steps[0] == 0) left = copies[0].data();
   if (steps[1] == 0) right = copies[1].data();
-  return fill_mask_blocks(params.length, y, [=](std::int64_t first, std::int64_t place) {
+  return fill_blocks(params.length, y, [=](std::int64_t first, std::int64_t place) {
     return Function((left + first * steps[0])[place], (right + first * steps[1])[place]);
   });
 }
@@ -15126,8 +15577,10 @@ void zip_elements(const BroadcastParams& params, const A* a, const B* b, Result*
     const B* right = b + from[1];
     Result* results = y + to;
     std::int64_t k = 0;
-    if constexpr (std::is_same_v<Result, bool> && std::is_trivial_v<A>)
-      k = zip_mask_blocks<Function>(params, left, right, results);
+    constexpr bool sums_integers =
+        std::is_integral_v<Result> && std::is_same_v<decltype(&Function), decltype(&fn::add)>;
+    if constexpr (sums_integers || (std::is_same_v<Result, bool> && std::is_trivial_v<A>))
+      k = zip_blocks<Function>(params, left, right, results);
     for (const std::int64_t length = params.length; k < length; ++k)
       results[k] = Function(left[k * steps[0]], right[k * steps[1]]);
   });
@@ -15969,12 +16422,14 @@ inline constexpr int mantissa_gap = 23 - 10;
 
 [[gnu::always_inline]] constexpr std::uint32_t from_f16(std::uint16_t bits) {
   constexpr std::uint32_t least_normal = 0x400;
+  constexpr std::uint32_t quiet = 1U << 22;  // which the instructions for this set in a NaN
   const std::uint32_t magnitude = bits & 0x7FFFU;
   const std::uint32_t normal =
       (magnitude << mantissa_gap) + choose(magnitude >= f16_infinity, 2 * bias_gap, bias_gap);
   const auto subnormal =
       std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(magnitude)) * 0x1p-24F);
-  return (bits & 0x8000U) << 16 | choose(magnitude < least_normal, subnormal, normal);
+  return (bits & 0x8000U) << 16 | choose(magnitude < least_normal, subnormal, normal) |
+         choose(magnitude > f16_infinity, quiet, 0);
 }
 
 [[gnu::always_inline]] constexpr std::uint16_t to_f16(std::uint32_t bits) {
@@ -16302,7 +16757,7 @@ struct TextCastKernel {
   static Status run(const Params& params, RunContext& ctx) {
     for (std::int64_t k = 0; k < params.count; ++k) {
       if (params.to == string) {
-        ctx.out<std::string_view>(0)[k] = print(ctx, k);
+        OPKIT_TRY_ASSIGN(ctx.out<std::string_view>(0)[k], print(ctx, k));
       } else {
         OPKIT_TRY(parse(params, ctx.in<std::string_view>(0)[k], k, ctx.out<void>(0)));
       }
@@ -16311,7 +16766,7 @@ struct TextCastKernel {
   }
 
  private:
-  static std::string_view print(const RunContext& ctx, std::int64_t k) {
+  static Result<std::string_view> print(const RunContext& ctx, std::int64_t k) {
     constexpr int precision = 8;
     const Tensor& x = ctx.input(0);
     if (x.dtype == string) return ctx.keep(x.as<std::string_view>()[k]);
@@ -16319,8 +16774,8 @@ struct TextCastKernel {
     if (is_integral(x.dtype)) return ctx.keep(format("{}", read_integer(x, k)));
 
     const double number = read_real(x, k);
-    if (kernels::reference::fn::is_nan(number)) return "NaN";
-    if (std::fabs(number) > std::numeric_limits<double>::max()) return number > 0 ? "INF" : "-INF";
+    if (kernels::reference::fn::is_nan(number)) return ctx.keep("NaN");
+    if (std::fabs(number) > std::numeric_limits<double>::max()) return ctx.keep(number > 0 ? "INF" : "-INF");
     std::array<char, 32> digits{};
     const auto written = std::to_chars(digits.data(), digits.data() + digits.size(), number,
                                        std::chars_format::general, precision);
@@ -16369,8 +16824,8 @@ using cast_kernels = backend<CastKernel, TextCastKernel, BitCastKernel>;
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <random>
+#include <utility>
 
 // ---- opkit/ops/random.hpp
 // Ops that draw random numbers. With a seed, a node gives the same ones in every run; without, new ones.
@@ -16723,7 +17178,7 @@ using random_ops =
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 /// The standard's distributions differ between libraries, so these are spelled out. For a whole seed, the
-/// uniform numbers are those of NumPy's `RandomState`, with which ONNX's reference implementation draws.
+/// numbers are those of NumPy's `RandomState`, with which ONNX's reference implementation draws.
 class RandomSource {
  public:
   explicit RandomSource(std::optional<float> seed)
@@ -16736,10 +17191,19 @@ class RandomSource {
     return high * 0x1p-27 + low * 0x1p-53;
   }
 
-  /// By the Box-Muller transform.
+  /// By Marsaglia's polar method, which gives two at a time.
   double normal() {
-    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
+    if (std::exchange(has_spare_, false)) return spare_;
+    while (true) {
+      const double x = 2 * uniform() - 1;
+      const double y = 2 * uniform() - 1;
+      const double square = x * x + y * y;
+      if (square >= 1 || square == 0) continue;
+      const double stretch = std::sqrt(-2 * std::log(square) / square);
+      spare_ = stretch * x;
+      has_spare_ = true;
+      return stretch * y;
+    }
   }
 
  private:
@@ -16749,6 +17213,8 @@ class RandomSource {
   }
 
   std::mt19937 engine_;
+  double spare_ = 0;
+  bool has_spare_ = false;
 };
 
 struct NoiseKernel {
@@ -17816,7 +18282,7 @@ using conv_kernels = backend<ConvKernel, DeformConvKernel>;
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
 // ---- opkit/cpu/reference/einsum.hpp
-// The kernel for the equations that Einsum cannot decompose: one loop for each label.
+// The kernel for an Einsum whose ranks are known only at run time: one loop for each label.
 
 #include <algorithm>
 
@@ -18645,8 +19111,8 @@ class Equation {
   std::int64_t label_count() const { return last_ellipsis_axis + ellipsis_rank_; }
   Ints operand(std::int64_t k) const { return labels_.between(starts_[k], starts_[k + 1]); }
   Ints operands_from(std::int64_t k) const { return labels_.from(starts_[k]); }
-  bool has_diagonal() const { return has_diagonal_; }
-  bool sums_ellipsis() const { return ellipsis_rank_ > 0 && !output.contains(last_ellipsis_axis); }
+
+  Ints ellipsis_labels() const { return *read_term(ellipsis, ellipsis_rank_); }
 
  private:
   static constexpr std::int64_t last_ellipsis_axis = 'z' + 1;
@@ -18690,7 +19156,7 @@ class Equation {
     if (split != std::string_view::npos) return read_output(text.substr(split + arrow.size()));
 
     // The implicit output is the ellipsis, then the letters that occur once, in the order of their codes.
-    output = *read_term(ellipsis, ellipsis_rank_);
+    output = ellipsis_labels();
     for (std::int64_t letter = 'A'; is_letter(letter); ++letter) {
       if (std::count(labels_.begin(), labels_.end(), letter) == 1) output.push_back(letter);
     }
@@ -18702,7 +19168,6 @@ class Equation {
     OPKIT_TRY_ASSIGN(const Ints labels, read_term(term, unnamed));
     if (labels.size() != rank) return invalid("\"{}\" does not fit an input of rank {}", term, rank);
     if (term.find(ellipsis) != std::string_view::npos) ellipsis_rank_ = std::max(ellipsis_rank_, unnamed);
-    has_diagonal_ = has_diagonal_ || has_repeats(labels);
     labels_.append(labels);
     starts_.push_back(labels_.size());
     return {};
@@ -18720,7 +19185,145 @@ class Equation {
   Ints labels_;  // of all operands
   Ints starts_{0};
   std::int64_t ellipsis_rank_ = 0;
-  bool has_diagonal_ = false;
+};
+
+}  // namespace opkit::ops
+
+// ---- opkit/ops/slice.hpp
+// Slice: evenly spaced elements along some axes.
+
+#include <algorithm>
+
+namespace opkit::ops {
+
+/// What a slice takes of one axis. `first` means nothing if `count` is 0.
+struct SliceExtent {
+  Dim first;
+  Dim count;
+
+  /// Exact for any bounds, and for any size including 0. The step is not 0.
+  static SliceExtent of(Dim start, Dim end, std::int64_t step, Dim size) {
+    const Dim from = position(start, size);
+    const Dim to = position(end, size);
+    const std::int64_t stride = std::clamp(step, -max_element_count, max_element_count);
+    if (step > 0) {
+      const Dim stop = min(to, size);
+      return {max(from, 0), max(ceil_divide(min(stop - from, stop), stride), 0)};
+    }
+    const Dim last = min(max(from, 0), size - 1);
+    return {last, max(ceil_divide(last - max(to, -1), -stride), 0)};
+  }
+
+ private:
+  /// Counted from the start of the axis, but not yet clamped to it.
+  static Dim position(Dim bound, Dim size) {
+    if (bound.is_known() && bound.value() >= max_element_count) return size;
+    if (bound.is_known() && bound.value() < -max_element_count) return -1;
+    if (provably_at_most(0, bound)) return bound;
+    if (provably_less(bound, 0)) return bound + size;
+    const Dim is_negative = min(max(-bound, 0), 1);
+    return bound + is_negative * size;
+  }
+};
+
+struct Slice final {
+  static constexpr std::string_view name = "Slice";
+  enum Input : std::uint8_t { data, starts, ends, axes, steps };
+
+  void describe(Schema& s) {
+    const TypeVar t = movable_types(s);
+    const TypeVar index = s.type(indices);
+    s.input("data", t);
+    s.input("starts", index).attribute_before(10);
+    s.input("ends", index).attribute_before(10);
+    s.input("axes", index).optional().attribute_before(10);
+    s.input("steps", index).optional().since(10);
+    s.output("output", t);
+  }
+
+  Status infer(InferContext& ctx) const {
+    for (const Input list : {starts, ends, axes, steps}) OPKIT_TRY(expect_rank(ctx, list, 1));
+    Dims result = ctx.input(data).dims;
+    const std::optional<Ints> listed = listed_axes(ctx);
+    if (!listed) {
+      for (Dim& dim : result) dim = ctx.fresh_dim(dim);
+      return ctx.set_shape(0, result);
+    }
+
+    OPKIT_TRY_ASSIGN(const Ints sliced, resolve_axes(*listed, result.size()));
+    OPKIT_TRY_ASSIGN(const Dims from, read_list(ctx, starts, sliced.size()));
+    OPKIT_TRY_ASSIGN(const Dims to, read_list(ctx, ends, sliced.size()));
+    OPKIT_TRY_ASSIGN(const Dims by,
+                     ctx.has_input(steps) ? read_list(ctx, steps, sliced.size()) : Dims(sliced.size(), 1));
+    if (by.contains(0)) return invalid("the steps are {}, expected none to be 0", by);
+    for (std::int64_t k = 0; k < sliced.size(); ++k) {
+      Dim& dim = result[sliced[k]];
+      const Dim count = count_of(ctx, from[k], to[k], by[k], dim);
+      dim = count.is_valid() ? count : ctx.fresh_dim(dim);
+    }
+    return ctx.set_shape(0, result);
+  }
+
+  /// The inputs after the first, once they are known. An absent one is empty.
+  struct Lists {
+    Ints starts;
+    Ints ends;
+    Ints axes;
+    Ints steps;
+  };
+
+  static Walk walk(Span<std::int64_t> shape, const Lists& lists) {
+    Walk result = Walk::over(shape);
+    for (std::int64_t k = 0; k < lists.starts.size(); ++k) {
+      const std::int64_t axis = lists.axes.empty() ? k : wrap_axis(lists.axes[k], shape.size());
+      const std::int64_t step = lists.steps.empty() ? 1 : lists.steps[k];
+      const SliceExtent extent = SliceExtent::of(lists.starts[k], lists.ends[k], step, shape[axis]);
+      result.narrow(axis, extent.count == 0 ? 0 : extent.first.value(), extent.count.value(), step);
+    }
+    return result;
+  }
+
+  void infer_contents(InferContext& ctx) const {
+    const std::optional<Ints> shape = followed_shape(ctx);
+    const std::optional<Ints> from = ctx.ints(starts);
+    const std::optional<Ints> to = ctx.ints(ends);
+    const std::optional<Ints> along = listed_axes(ctx);
+    const std::optional<Ints> by = ctx.has_input(steps) ? ctx.ints(steps) : Ints();
+    if (shape && from && to && along && by) follow(ctx, walk(*shape, {*from, *to, *along, *by}));
+  }
+
+ private:
+  static std::optional<Ints> listed_axes(const NodeView& node) {
+    if (node.has_input(axes)) return node.ints(axes);
+    const std::optional<Dims> from = node.dims(starts);
+    return from ? std::optional(leading_axes(from->size())) : std::nullopt;
+  }
+
+  static Dim count_of(InferContext& ctx, Dim start, Dim end, Dim step, Dim size) {
+    if (!start.is_valid() || !end.is_valid() || !step.is_known()) return Dim::invalid();
+    return SliceExtent::of(plainest(ctx, start, size), plainest(ctx, end, size), step.value(), size).count;
+  }
+
+  /// Settles the bounds that mean something else only for an empty or a vast tensor, if that may be assumed.
+  static Dim plainest(InferContext& ctx, Dim bound, Dim size) {
+    constexpr std::int64_t vast = 1'000'000'000;  // exporters write this, or INT32_MAX, for "to the end"
+    if (!bound.is_known()) {
+      // PyTorch's `roll` writes the number of all elements for it.
+      if (bound != size && bound == ctx.input(data).size() && ctx.assume(at_least(bound, 1))) return INT64_MAX;
+      const Bounds range = bounds(bound);
+      // `n - 1` and `-n` change sides when n is 0, which does not matter if the axis is then empty too.
+      if (range.low == -1 && range.high > 0 &&
+          (provably_at_most(size, bound + 1) || ctx.assume(at_least(bound, 0))))
+        return max(bound, 0);
+      if (range.high == 0 && (provably_at_most(size, -bound) || ctx.assume(at_most(bound, -1))))
+        return min(bound, -1);
+      return bound;
+    }
+    const std::int64_t value = bound.value();
+    if (value >= vast && value < max_element_count && ctx.assume(at_most(size, value))) return INT64_MAX;
+    if (value <= -vast && value > -max_element_count && ctx.assume(at_most(size, -value - 1))) return INT64_MIN;
+    return bound;
+  }
 };
 
 }  // namespace opkit::ops
@@ -18861,11 +19464,12 @@ class EinsumBuilder {
   EinsumBuilder(Builder& builder, const Equation& equation) : b_(builder), equation_(equation) {}
 
   const Value* build() {
-    Term result{b_.operand(0), equation_.operand(0)};
+    Term result = operand(0);
     for (std::int64_t k = 1; k < b_.inputs.size(); ++k) {
       Ints needed = equation_.operands_from(k + 1);
       needed.append(equation_.output);
-      result = multiply(result, {b_.operand(k), equation_.operand(k)}, needed);
+      needed.append(equation_.ellipsis_labels());  // which broadcast, as the inner axis of a product does not
+      result = multiply(result, operand(k), needed);
     }
     return arranged(summed(result, equation_.output), equation_.output);
   }
@@ -18940,6 +19544,35 @@ class EinsumBuilder {
     return b_.add(Reshape{.allowzero = !target || !provably_different(product(*target), 0)}, {value, shape});
   }
 
+  /// With each label once.
+  Term operand(std::int64_t k) {
+    Term term{b_.operand(k), equation_.operand(k)};
+    for (std::int64_t axis = 0; axis < term.labels.size(); ++axis) {
+      const std::int64_t first = position_of(term.labels, term.labels[axis]);
+      if (first == axis) continue;
+      term = diagonal(term, first, axis);
+      axis = 0;
+    }
+    return term;
+  }
+
+  /// The two axes go last and are merged. Their diagonal is then evenly spaced.
+  Term diagonal(const Term& term, std::int64_t first, std::int64_t second) {
+    const std::int64_t label = term.labels[first];
+    const Ints others = without(leading_axes(term.labels.size()), {first, second});
+    Ints labels;
+    for (const std::int64_t axis : others) labels.push_back(term.labels[axis]);
+    Operands sizes;
+    append_sizes(sizes, term, labels);
+    sizes.push_back(extent(term, {label, label}));
+    const Value* merged =
+        reshaped(b_.add(Transpose{.perm = joined(others, {first, second})}, {term.value}), sizes);
+    const Value* step = b_.add(Add{}, {extent(term, {label}), b_.add_ints({1})});
+    return {b_.add(Slice{},
+                   {merged, b_.add_ints({0}), b_.add_ints({INT64_MAX}), b_.add_ints({others.size()}), step}),
+            joined(labels, {label})};
+  }
+
   /// A stack of matrices.
   const Value* matrices(const Term& term, const Ints& stack, const Ints& rows, const Ints& columns) {
     const Value* ordered = arranged(term, joined(stack, rows, columns));
@@ -18988,7 +19621,7 @@ class EinsumBuilder {
 
 struct Einsum final {
   static constexpr std::string_view name = "Einsum";
-  using Parts = registry<Transpose, Reshape, Shape, Concat, Mul, MatMul, ReduceSum>;
+  using Parts = registry<Transpose, Reshape, Shape, Concat, Slice, Add, Mul, MatMul, ReduceSum>;
 
   std::string equation{};
 
@@ -19030,11 +19663,10 @@ struct Einsum final {
     return product(sizes) * (node.inputs.size() - 1);
   }
 
-  /// Nothing for diagonals, for a sum over an ellipsis and for unknown ranks, which have no decomposition.
+  /// Nothing for unknown ranks, which have no decomposition.
   std::optional<Equation> as_products(const NodeView& node) const {
     const Result<Equation> parsed = parse(node);
-    if (!parsed || parsed->has_diagonal() || parsed->sums_ellipsis()) return std::nullopt;
-    return *parsed;
+    return parsed ? std::optional(*parsed) : std::nullopt;
   }
 
   Status decompose(Builder& b) const {
@@ -21566,13 +22198,16 @@ inline void round_to_bytes(float* numbers, std::int64_t count) {
   for (std::int64_t k = 0; k < count; ++k) numbers[k] = range.rounded(numbers[k]);
 }
 
-/// Copies to `room` the steps of the input that some sequence reaches, and rounds them. The lengths are
-/// checked.
-inline const float* round_lstm_input(const RunContext& ctx, const kernels::PlainLayer& layer, float* room) {
+/// How many elements of the input lie in steps that some sequence reaches. The lengths are checked.
+inline std::int64_t used_lstm_inputs(const RunContext& ctx, const kernels::PlainLayer& layer) {
   const auto* lengths = ctx.in<std::int32_t>(ops::Recurrent::sequence_lens);
   const bool is_cut = lengths != nullptr && layer.batch > 0;
-  const std::int64_t used =
-      layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
+  return layer.x_at(is_cut ? *std::max_element(lengths, lengths + layer.batch) : layer.steps, 0);
+}
+
+/// Copies those to `room`, and rounds them.
+inline const float* round_lstm_input(const RunContext& ctx, const kernels::PlainLayer& layer, float* room) {
+  const std::int64_t used = used_lstm_inputs(ctx, layer);
   std::copy_n(ctx.in<float>(ops::Recurrent::X), used, room);
   round_to_bytes(room, used);
   return room;
@@ -22541,14 +23176,31 @@ void rank_top(const TopParams& params, const T* line, Ranked* ranked) {
   std::sort(ranked, ranked + count);
 }
 
+/// The same for a k of a few, by insertion.
+template <class T>
+void rank_few(const TopParams& params, const T* line, Ranked* ranked) {
+  const auto [split, wanted, largest] = params;
+  T bar{};
+  for (std::int64_t k = 0; k < split.length; ++k) {
+    const T x = line[k * split.inner];
+    if (k >= wanted && (largest ? x <= bar : x >= bar)) continue;
+    const Ranked candidate{largest ? ~order_key(x) : order_key(x), k};
+    std::int64_t place = std::min(k, wanted);
+    for (; place > 0 && candidate.key < ranked[place - 1].key; --place) ranked[place] = ranked[place - 1];
+    ranked[place] = candidate;
+    bar = line[ranked[std::min(k, wanted - 1)].index * split.inner];
+  }
+}
+
 /// `scratch` has room for one line.
 template <class T>
 void find_top(const TopParams& params, const T* x, T* values, std::int64_t* indices, Ranked* scratch) {
   const auto [outer, length, inner] = params.split;
+  constexpr std::int64_t few = 16;
   const AxisSplit results{outer, params.k, inner};
   for (std::int64_t line = 0; line < outer * inner; ++line) {
     const T* source = x + params.split.line_start(line);
-    rank_top(params, source, scratch);
+    (params.k > 0 && params.k <= few ? rank_few<T> : rank_top<T>)(params, source, scratch);
     for (std::int64_t k = 0, at = results.line_start(line); k < params.k; ++k, at += inner) {
       indices[at] = scratch[k].index;
       values[at] = source[scratch[k].index * inner];
@@ -22981,6 +23633,27 @@ inline void fill_with(std::byte* target, std::int64_t bytes, const std::byte* pa
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
+/// Calls `task(first row, rows)` for bands of the whole tensor, which stay in the cache while each part has its
+/// turn.
+inline void for_row_bands(Executor& executor, std::int64_t rows, std::int64_t bytes,
+                          FunctionRef<void(std::int64_t, std::int64_t)> task) {
+  constexpr std::int64_t band_bytes = 16 << 10;
+  if (bytes <= band_bytes) return task(0, rows);
+  const std::int64_t row_bytes = bytes / rows;
+  const std::int64_t band = ceil_divide(band_bytes, row_bytes);
+  kernels::for_ranges(executor, rows, ceil_divide(row_bytes, sizeof(float)),
+                      [&](std::int64_t begin, std::int64_t end, int) {
+                        for (std::int64_t first = begin; first < end; first += band)
+                          task(first, std::min(band, end - first));
+                      });
+}
+
+inline void copy_some_rows(kernels::RowCopy copy, std::int64_t first, std::int64_t rows,
+                           const std::byte* source, std::byte* target) {
+  copy.rows = rows;
+  kernels::copy_rows(copy, source + first * copy.source_stride, target + first * copy.target_stride);
+}
+
 struct ConcatKernel {
   using Ops = registry<ops::Concat>;
   static constexpr std::string_view name = "concat";
@@ -22996,9 +23669,12 @@ struct ConcatKernel {
   }
 
   static void run(const Params& params, RunContext& ctx) {
-    for_each_part(params, ctx, [&](std::int64_t k, const kernels::RowCopy& copy, std::int64_t start) {
-      kernels::copy_rows(copy, ctx.in<std::byte>(k), ctx.out<std::byte>(0) + start);
-    });
+    for_row_bands(
+        ctx.executor(), params.rows, ctx.output(0).bytes(), [&](std::int64_t first, std::int64_t rows) {
+          for_each_part(params, ctx, [&](std::int64_t k, const kernels::RowCopy& copy, std::int64_t start) {
+            copy_some_rows(copy, first, rows, ctx.in<std::byte>(k), ctx.out<std::byte>(0) + start);
+          });
+        });
   }
 
  protected:
@@ -23045,10 +23721,14 @@ struct SplitKernel {
   }
 
   static void run(const Params& parts, RunContext& ctx) {
-    for (std::int64_t k = 0; k < parts.size(); ++k) {
-      if (ctx.has_output(k))
-        kernels::copy_rows(parts[k].copy, ctx.in<std::byte>(0) + parts[k].start, ctx.out<std::byte>(k));
-    }
+    for_row_bands(ctx.executor(), parts.front().copy.rows, ctx.input(0).bytes(),
+                  [&](std::int64_t first, std::int64_t rows) {
+                    for (std::int64_t k = 0; k < parts.size(); ++k) {
+                      if (ctx.has_output(k))
+                        copy_some_rows(parts[k].copy, first, rows, ctx.in<std::byte>(0) + parts[k].start,
+                                       ctx.out<std::byte>(k));
+                    }
+                  });
   }
 };
 
@@ -23060,6 +23740,7 @@ using concat_kernels = backend<ConcatKernel, SplitKernel>;
 // Kernels that keep some elements, and so allocate their outputs.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -23223,7 +23904,7 @@ struct Unique final {
   }
 };
 
-using filters = registry<NonZero, Compress, Unique>;
+using filter_ops = registry<NonZero, Compress, Unique>;
 
 }  // namespace opkit::ops
 
@@ -23249,10 +23930,24 @@ inline Ints nonzero_places(const TensorView& x) {
   const std::int64_t width = size_of(x.dtype) / size_of(parts.dtype);
   const std::uint64_t sign = is_float(parts.dtype) ? std::uint64_t{1} << (bits_of(parts.dtype) - 1) : 0;
   kernels::with_fixed_size(size_of(parts.dtype), [&](auto bytes) {
-    for (std::int64_t k = 0; k < size * width; ++k) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, parts.as<std::byte>() + to_size(k) * bytes, std::min<std::size_t>(bytes, sizeof bits));
-      if ((bits & ~sign) != 0 && (places.empty() || places.back() != k / width)) places.push_back(k / width);
+    const auto is_nonzero = [=, data = parts.as<std::byte>()](std::int64_t k) {
+      const auto bits_of_part = [=](std::int64_t part) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, data + to_size(part) * bytes, std::min<std::size_t>(bytes, sizeof bits));
+        return bits;
+      };
+      return ((bits_of_part(k * width) | bits_of_part(k * width + width - 1)) & ~sign) != 0;
+    };
+    // Every place is written, and the next overwrites it if it is not wanted: a branch would be mispredicted.
+    constexpr std::int64_t batch_size = 256;
+    std::array<std::int64_t, batch_size> batch;
+    for (std::int64_t first = 0; first < size; first += batch_size) {
+      std::int64_t found = 0;
+      for (std::int64_t k = first, end = std::min(first + batch_size, size); k < end; ++k) {
+        batch[to_size(found)] = k;
+        found += is_nonzero(k) ? 1 : 0;
+      }
+      places.append(Span<std::int64_t>::of(batch.data(), found));
     }
   });
   return places;
@@ -23313,7 +24008,7 @@ class Slices {
 };
 
 struct FilterKernel {
-  using Ops = ops::filters;
+  using Ops = ops::filter_ops;
   static constexpr std::string_view name = "filter";
   static constexpr InputTypes types{classic | bf16};
   static constexpr KernelTraits traits{.sizes_outputs = true};
@@ -23324,9 +24019,12 @@ struct FilterKernel {
     OPKIT_TRY(ctx.allocate_output(0, i64, {x.rank(), places.size()}));
     for (std::int64_t axis = x.rank() - 1; axis >= 0; --axis) {
       std::int64_t* coordinate = ctx.out<std::int64_t>(0) + axis * places.size();
+      const std::int64_t length = x.shape[axis];
+      std::int64_t line = 0;  // the places ascend, so most share it with the one before and need no division
       for (std::int64_t& place : places) {
-        *coordinate++ = place % x.shape[axis];
-        place /= x.shape[axis];
+        if (place - line * length >= length) line = place / length;
+        *coordinate++ = place - line * length;
+        place = line;
       }
     }
     return {};
@@ -23342,7 +24040,7 @@ struct FilterKernel {
   static Status run(const ops::Unique& op, RunContext& ctx) {
     const Slices slices(ctx.input(0), op.axis);
     // An empty tensor can have more slices than there is memory to number them.
-    OPKIT_TRY_ASSIGN(Tensor inverse, Tensor::allocate(i64, {slices.count()}));
+    OPKIT_TRY_ASSIGN(Tensor inverse, Tensor::allocate(i64, {slices.count()}, ctx.memory()));
     auto* group_of = inverse.writable<std::int64_t>();
     Ints firsts = first_occurrences(slices, group_of);
     if (!op.sorted) std::sort(firsts.begin(), firsts.end());
@@ -23445,35 +24143,49 @@ class Picks {
   /// In order, a batch at a time, which spreads the cost of the call. It stops at an index that is out of
   /// range.
   Status visit(const Tensor& index_tensor, Visitor visitor) const {
+    return index_tensor.dtype == i64 ? visit(index_tensor.as<std::int64_t>(), visitor)
+                                     : visit(index_tensor.as<std::int32_t>(), visitor);
+  }
+
+ private:
+  template <class Index>
+  Status visit(const Index* indices, Visitor visitor) const {
     constexpr std::int64_t batch_size = 256;
-    const kernels::IndexList list{index_tensor.data, index_tensor.size(), index_tensor.dtype == i64};
     std::array<std::int64_t, batch_size> offsets;
+    const std::int64_t entries = tuple_.sizes.size();
+    const std::int64_t column_stride = column_stride_;
     for (std::int64_t row = 0, rows = element_count(rows_.sizes); row < rows && columns_ > 0; ++row) {
       const std::int64_t row_start = rows_.source_of(row);
       for (std::int64_t column = 0; column < columns_; column += batch_size) {
         const std::int64_t first = row * columns_ + column;
         const std::int64_t count = std::min(batch_size, columns_ - column);
-        for (std::int64_t k = 0; k < count; ++k)
-          offsets[to_size(k)] = row_start + (column + k) * column_stride_;
-        for (std::int64_t entry = 0; entry < tuple_.sizes.size(); ++entry)
-          OPKIT_TRY(add_entry(list, entry, first, count, offsets.data()));
+        const auto start_of = [=](std::int64_t k) { return row_start + (column + k) * column_stride; };
+        const auto offset_of = [&](std::int64_t k) { return offsets[to_size(k)]; };
+        const Index* tuples = indices + first * entries;
+        for (std::int64_t k = 0; entries == 0 && k < count; ++k) offsets[to_size(k)] = start_of(k);
+        if (entries > 0) OPKIT_TRY(add_entry(tuples, 0, count, start_of, offsets.data()));
+        for (std::int64_t entry = 1; entry < entries; ++entry)
+          OPKIT_TRY(add_entry(tuples, entry, count, offset_of, offsets.data()));
         visitor(first, Span<std::int64_t>::of(offsets.data(), count));
       }
     }
     return {};
   }
 
- private:
-  /// Moves the offsets of `count` parts along the axis that one entry of their tuples addresses.
-  Status add_entry(kernels::IndexList list, std::int64_t entry, std::int64_t first, std::int64_t count,
+  /// Moves `count` parts on from their `origin` along the axis that one entry of their tuples addresses.
+  Status add_entry(const auto* tuples, std::int64_t entry, std::int64_t count, auto origin,
                    std::int64_t* offsets) const {
     const std::int64_t length = tuple_.sizes[entry];
     const std::int64_t stride = tuple_.strides[entry];
     const std::int64_t entries = tuple_.sizes.size();
-    for (std::int64_t k = 0, next = first * entries + entry; k < count; ++k, next += entries) {
-      const std::int64_t place = list.place(next, length);
-      if (place < 0 || place >= length) return index_out_of_range(list[next], length);
-      offsets[k] += place * stride;
+#pragma GCC unroll 4
+    for (std::int64_t k = 0; k < count; ++k) {
+      std::int64_t place = tuples[k * entries + entry];
+      if (static_cast<std::uint64_t>(place) >= static_cast<std::uint64_t>(length)) [[unlikely]] {
+        if (place >= 0 || place < -length) return index_out_of_range(place, length);
+        place += length;
+      }
+      offsets[k] = origin(k) + place * stride;
     }
     return {};
   }
@@ -23527,10 +24239,12 @@ struct GatherPicksKernel {
     return picks.visit(ctx.input(1), [&](std::int64_t first, Span<std::int64_t> offsets) {
       const std::int64_t element_bytes = size_of(ctx.input(0).dtype);
       kernels::with_fixed_size(picks.part_size() * element_bytes, [&](auto bytes) {
+        const std::int64_t step = element_bytes;  // a local, which a store of bytes cannot change
         const std::byte* source = ctx.in<std::byte>(0);
         std::byte* target = ctx.out<std::byte>(0) + to_size(first) * bytes;
+#pragma GCC unroll 4
         for (const std::int64_t offset : offsets) {
-          std::memcpy(target, source + offset * element_bytes, bytes);
+          std::memcpy(target, source + offset * step, bytes);
           target += bytes;
         }
       });
@@ -23958,145 +24672,6 @@ struct Tile final {
 };
 
 using repetitions = registry<Expand, Tile>;
-
-}  // namespace opkit::ops
-
-// ---- opkit/ops/slice.hpp
-// Slice: evenly spaced elements along some axes.
-
-#include <algorithm>
-
-namespace opkit::ops {
-
-/// What a slice takes of one axis. `first` means nothing if `count` is 0.
-struct SliceExtent {
-  Dim first;
-  Dim count;
-
-  /// Exact for any bounds, and for any size including 0. The step is not 0.
-  static SliceExtent of(Dim start, Dim end, std::int64_t step, Dim size) {
-    const Dim from = position(start, size);
-    const Dim to = position(end, size);
-    const std::int64_t stride = std::clamp(step, -max_element_count, max_element_count);
-    if (step > 0) {
-      const Dim stop = min(to, size);
-      return {max(from, 0), max(ceil_divide(min(stop - from, stop), stride), 0)};
-    }
-    const Dim last = min(max(from, 0), size - 1);
-    return {last, max(ceil_divide(last - max(to, -1), -stride), 0)};
-  }
-
- private:
-  /// Counted from the start of the axis, but not yet clamped to it.
-  static Dim position(Dim bound, Dim size) {
-    if (bound.is_known() && bound.value() >= max_element_count) return size;
-    if (bound.is_known() && bound.value() < -max_element_count) return -1;
-    if (provably_at_most(0, bound)) return bound;
-    if (provably_less(bound, 0)) return bound + size;
-    const Dim is_negative = min(max(-bound, 0), 1);
-    return bound + is_negative * size;
-  }
-};
-
-struct Slice final {
-  static constexpr std::string_view name = "Slice";
-  enum Input : std::uint8_t { data, starts, ends, axes, steps };
-
-  void describe(Schema& s) {
-    const TypeVar t = movable_types(s);
-    const TypeVar index = s.type(indices);
-    s.input("data", t);
-    s.input("starts", index).attribute_before(10);
-    s.input("ends", index).attribute_before(10);
-    s.input("axes", index).optional().attribute_before(10);
-    s.input("steps", index).optional().since(10);
-    s.output("output", t);
-  }
-
-  Status infer(InferContext& ctx) const {
-    for (const Input list : {starts, ends, axes, steps}) OPKIT_TRY(expect_rank(ctx, list, 1));
-    Dims result = ctx.input(data).dims;
-    const std::optional<Ints> listed = listed_axes(ctx);
-    if (!listed) {
-      for (Dim& dim : result) dim = ctx.fresh_dim(dim);
-      return ctx.set_shape(0, result);
-    }
-
-    OPKIT_TRY_ASSIGN(const Ints sliced, resolve_axes(*listed, result.size()));
-    OPKIT_TRY_ASSIGN(const Dims from, read_list(ctx, starts, sliced.size()));
-    OPKIT_TRY_ASSIGN(const Dims to, read_list(ctx, ends, sliced.size()));
-    OPKIT_TRY_ASSIGN(const Dims by,
-                     ctx.has_input(steps) ? read_list(ctx, steps, sliced.size()) : Dims(sliced.size(), 1));
-    if (by.contains(0)) return invalid("the steps are {}, expected none to be 0", by);
-    for (std::int64_t k = 0; k < sliced.size(); ++k) {
-      Dim& dim = result[sliced[k]];
-      const Dim count = count_of(ctx, from[k], to[k], by[k], dim);
-      dim = count.is_valid() ? count : ctx.fresh_dim(dim);
-    }
-    return ctx.set_shape(0, result);
-  }
-
-  /// The inputs after the first, once they are known. An absent one is empty.
-  struct Lists {
-    Ints starts;
-    Ints ends;
-    Ints axes;
-    Ints steps;
-  };
-
-  static Walk walk(Span<std::int64_t> shape, const Lists& lists) {
-    Walk result = Walk::over(shape);
-    for (std::int64_t k = 0; k < lists.starts.size(); ++k) {
-      const std::int64_t axis = lists.axes.empty() ? k : wrap_axis(lists.axes[k], shape.size());
-      const std::int64_t step = lists.steps.empty() ? 1 : lists.steps[k];
-      const SliceExtent extent = SliceExtent::of(lists.starts[k], lists.ends[k], step, shape[axis]);
-      result.narrow(axis, extent.count == 0 ? 0 : extent.first.value(), extent.count.value(), step);
-    }
-    return result;
-  }
-
-  void infer_contents(InferContext& ctx) const {
-    const std::optional<Ints> shape = followed_shape(ctx);
-    const std::optional<Ints> from = ctx.ints(starts);
-    const std::optional<Ints> to = ctx.ints(ends);
-    const std::optional<Ints> along = listed_axes(ctx);
-    const std::optional<Ints> by = ctx.has_input(steps) ? ctx.ints(steps) : Ints();
-    if (shape && from && to && along && by) follow(ctx, walk(*shape, {*from, *to, *along, *by}));
-  }
-
- private:
-  static std::optional<Ints> listed_axes(const NodeView& node) {
-    if (node.has_input(axes)) return node.ints(axes);
-    const std::optional<Dims> from = node.dims(starts);
-    return from ? std::optional(leading_axes(from->size())) : std::nullopt;
-  }
-
-  static Dim count_of(InferContext& ctx, Dim start, Dim end, Dim step, Dim size) {
-    if (!start.is_valid() || !end.is_valid() || !step.is_known()) return Dim::invalid();
-    return SliceExtent::of(plainest(ctx, start, size), plainest(ctx, end, size), step.value(), size).count;
-  }
-
-  /// Settles the bounds that mean something else only for an empty or a vast tensor, if that may be assumed.
-  static Dim plainest(InferContext& ctx, Dim bound, Dim size) {
-    constexpr std::int64_t vast = 1'000'000'000;  // exporters write this, or INT32_MAX, for "to the end"
-    if (!bound.is_known()) {
-      // PyTorch's `roll` writes the number of all elements for it.
-      if (bound != size && bound == ctx.input(data).size() && ctx.assume(at_least(bound, 1))) return INT64_MAX;
-      const Bounds range = bounds(bound);
-      // `n - 1` and `-n` change sides when n is 0, which does not matter if the axis is then empty too.
-      if (range.low == -1 && range.high > 0 &&
-          (provably_at_most(size, bound + 1) || ctx.assume(at_least(bound, 0))))
-        return max(bound, 0);
-      if (range.high == 0 && (provably_at_most(size, -bound) || ctx.assume(at_most(bound, -1))))
-        return min(bound, -1);
-      return bound;
-    }
-    const std::int64_t value = bound.value();
-    if (value >= vast && value < max_element_count && ctx.assume(at_most(size, value))) return INT64_MAX;
-    if (value <= -vast && value > -max_element_count && ctx.assume(at_most(size, -value - 1))) return INT64_MIN;
-    return bound;
-  }
-};
 
 }  // namespace opkit::ops
 
@@ -25383,84 +25958,26 @@ using transformer_kernels = backend<LinearAttentionKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
-// ---- opkit/cpu/tuned_integer.hpp
-// The SIMD kernels for quantized models, and the passes that find and fuse their groups of ops.
+// ---- opkit/cpu/tuned_chain.hpp
+// The pass that chains elementwise ops, and its kernel. It comes last, and takes what no product's epilogue
+// did.
 
-// ---- opkit/cpu/integer/block_product.hpp
-// Binds MatMulNBits to its SIMD kernel.
-
-#include <algorithm>
-
-// ---- opkit/kernels/integer/block_product.hpp
-// Products of float32 rows with weights of 2, 4 or 8 bits that have a scale for each block of a column.
+// ---- opkit/cpu/tuned/fuse_elementwise.hpp
+// Gathers neighbouring float elementwise ops into `ElementwiseChain`s, whose inner values never reach memory.
 //
-// The weights stay small. A few rows multiply them as they are unpacked, at the speed of memory; for more rows,
-// one panel at a time is dequantized for the float GEMM. All arithmetic is in float32.
+// A node takes in each producer whose result nothing else reads, and that is not smaller than its own: a value
+// that broadcasts is better computed once.
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <cstring>
-
-// ---- opkit/kernels/gemm.hpp
-// Matrix products in float32: C = activation(A B + bias + residual).
-//
-//   pack_matrix(target, {.depth = k, .columns = n, .stride = n}, b, packed);  // once, for weights
-//   gemm(dense_gemm(target, m, n, k), {.a = a, .packed_b = packed, .c = c}, executor);
-//
-// It needs no scratch. Inside a task of your own, pass a `SerialExecutor`.
-
-#include <cstdint>
-
-// ---- opkit/kernels/gemm_driver.hpp
-// Cache blocking and threading around the register tile, for matrix products and convolutions alike.
-//
-// A block of rows of A stays in the level-2 cache while B streams past it once, a chunk of a panel at a time.
-// Every element of C is summed in the same order however the work is split.
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-
-// ---- opkit/kernels/gemm_tile.hpp
-// The register tile that every matrix product and dense convolution runs on.
-//
-// A tile keeps a few rows by a few vectors of C in registers. It streams a packed panel of B from the level-2
-// cache and broadcasts elements of A from where they lie: A is never packed, and each of its rows is a pointer
-// plus a list of segments, which is all that a convolution needs in place of an im2col copy.
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
+#include <optional>
 #include <utility>
 
-// ---- opkit/kernels/gemm_pack.hpp
-// The form in which every matrix product wants its right operand, B.
-//
-// The columns of B are cut into panels as wide as the register tile. A panel holds its `depth` rows one after
-// the other, each padded with zeros to whole vectors, so a product reads B as one stream from start to end.
+// ---- opkit/cpu/tuned/activation_of.hpp
+// The ops that a kernel can apply to its results as a `simd::Activation`.
 
-#include <algorithm>
-#include <cstdint>
-
-// ---- opkit/simd/vector.hpp
-// The vector vocabulary, in one namespace per target: `simd::portable`, `simd::avx2` and so on.
-//
-//   types.inl       `Floats` and `Ints`, which have the arithmetic operators; load, store, broadcast, casts
-//   <target>.inl    what takes intrinsics; portable.inl states the contracts
-//   derived.inl     what follows from those: clamp, reductions across lanes, partial vectors
-//   fold.inl        the sum, minimum or maximum of a row
-//   math.inl        exp, log, tanh, erf, sigmoid
-//   activation.inl  an `Activation` applied to a vector or to rows
-//
-// simd/per_target.hpp shows how a kernel uses it.
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <limits>
-#include <numbers>
+#include <optional>
 
 // ---- opkit/simd/activation.hpp
 // The activations that kernels apply to their results, as plain data. simd/activation.inl computes them.
@@ -25479,7 +25996,7 @@ struct Activation {
     elu,           ///< x < 0 ? alpha (exp(x) - 1) : x
     sigmoid,       ///< 1 / (1 + exp(-x))
     tanh,          ///< tanh(x)
-    silu,          ///< x sigmoid(x)
+    silu,          ///< x sigmoid(alpha x)
     hard_sigmoid,  ///< min(max(alpha x + beta, 0), 1)
     hard_swish,    ///< x hard_sigmoid(x)
     gelu,          ///< x (1 + erf(x / sqrt(2))) / 2
@@ -25492,12 +26009,142 @@ struct Activation {
 
   static constexpr Activation clamp(float low, float high) { return {Kind::clamp, low, high}; }
   static constexpr Activation relu() { return clamp(0, std::numeric_limits<float>::infinity()); }
+  static constexpr Activation silu(float slope = 1) { return {Kind::silu, slope}; }
   static constexpr Activation hard_swish() { return {Kind::hard_swish, 1.0F / 6, 0.5F}; }
 
   friend constexpr bool operator==(const Activation&, const Activation&) = default;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::simd
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// Nothing for another op, or for one whose parameters are not constant.
+inline std::optional<simd::Activation> activation_of(AnyOp any, const NodeView& node) {
+  using simd::Activation;
+  using Kind = Activation::Kind;
+  if (any.as<ops::Relu>() != nullptr) return Activation::relu();
+  if (any.as<ops::Sigmoid>() != nullptr) return Activation{Kind::sigmoid};
+  if (any.as<ops::Tanh>() != nullptr) return Activation{Kind::tanh};
+  if (any.as<ops::HardSwish>() != nullptr) return Activation::hard_swish();
+  if (const auto* op = any.as<ops::LeakyRelu>()) return Activation{Kind::leaky_relu, op->alpha};
+  if (const auto* op = any.as<ops::Elu>()) return Activation{Kind::elu, op->alpha};
+  if (const auto* op = any.as<ops::HardSigmoid>()) return Activation{Kind::hard_sigmoid, op->alpha, op->beta};
+  if (const auto* op = any.as<ops::Swish>()) return Activation::silu(op->alpha);
+  if (const auto* op = any.as<ops::Gelu>())
+    return Activation{op->approximate == ops::Gelu::Approximate::tanh ? Kind::gelu_tanh : Kind::gelu};
+  if (any.as<ops::Clip>() == nullptr) return std::nullopt;
+
+  constexpr double largest = std::numeric_limits<float>::max();  // the specification's default bound
+  const std::optional<double> low = node.has_input(ops::Clip::min) ? node.real(ops::Clip::min) : -largest;
+  const std::optional<double> high = node.has_input(ops::Clip::max) ? node.real(ops::Clip::max) : largest;
+  if (!low || !high) return std::nullopt;
+  return Activation::clamp(static_cast<float>(*low), static_cast<float>(*high));
+}
+
+inline std::optional<simd::Activation> activation_of(const Node& node) { return activation_of(node.op, node); }
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/cpu/tuned/arithmetic_patterns.hpp
+// Recognises arithmetic with constant scalars, for the passes that put exported formulas back together.
+
+#include <cmath>
+#include <optional>
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// The node that makes `value`, if it is an `Op`; else null.
+template <class Op>
+const Node* node_of(const Value* value) {
+  return made_by<Op>(value) != nullptr ? value->producer : nullptr;
+}
+
+/// The same, if it has no other reader, so that fusing it saves its work.
+template <class Op>
+const Node* private_node_of(const Value* value) {
+  return value != nullptr && value->uses <= 1 ? node_of<Op>(value) : nullptr;
+}
+
+inline bool makes_ranked_floats(const Node& node) {
+  return node.has_output(0) && node.output(0).dtype == f32 && node.output(0).has_rank;
+}
+
+/// Operand `k` of a binary node, if it is a finite constant scalar that leaves the other's shape as it is.
+inline std::optional<double> scalar_operand(const Node& node, std::int64_t k) {
+  const Type& other = node.input(1 - k);
+  if (node.constant(k) == nullptr || !other.has_rank || node.input(k).rank() > other.rank())
+    return std::nullopt;
+  const std::optional<double> number = node.real(k);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+struct WithScalar {
+  const Value* value;
+  double scalar;
+};
+
+/// `value` as `x Op scalar`, or as `scalar Op x`.
+template <class Op>
+std::optional<WithScalar> match_with_scalar(const Value* value) {
+  const Node* node = node_of<Op>(value);
+  for (std::int64_t k = 0; node != nullptr && k < 2; ++k) {
+    if (const std::optional<double> scalar = scalar_operand(*node, k))
+      return WithScalar{node->operand(1 - k), *scalar};
+  }
+  return std::nullopt;
+}
+
+/// `value` as `x * scalar`, whether it is written as a product or as a quotient.
+inline std::optional<WithScalar> match_scaled(const Value* value) {
+  const Node* quotient = node_of<ops::Div>(value);
+  if (quotient == nullptr) return match_with_scalar<ops::Mul>(value);
+  const double divisor = scalar_operand(*quotient, 1).value_or(0);
+  return divisor != 0 ? std::optional(WithScalar{quotient->operand(0), 1 / divisor}) : std::nullopt;
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/cpu/tuned/elementwise_chain.hpp
+// A formula of float elementwise ops as one op, and its kernel.
+
+#include <array>
+
+// ---- opkit/kernels/elementwise_chain.hpp
+// A formula of unary and binary functions on float tensors that broadcast, with one pass over memory.
+//
+// The result is computed a block at a time. Each step runs its own kernel's loop on the block, and leaves its
+// result in the nearest cache for the later ones, so the results are exactly those of the separate kernels.
+// The output may be an input of its own shape.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+// ---- opkit/kernels/binary.hpp
+// Arithmetic on two float tensors that broadcast as in NumPy. The output may be an operand of its own shape.
+
+#include <cstdint>
+#include <optional>
+
+// ---- opkit/simd/vector.hpp
+// The vector vocabulary, in one namespace per target: `simd::portable`, `simd::avx2` and so on.
+//
+//   types.inl       `Floats` and `Ints`, which have the arithmetic operators; load, store, broadcast, casts
+//   <target>.inl    what takes intrinsics; portable.inl states the contracts
+//   derived.inl     what follows from those: clamp, reductions across lanes, partial vectors
+//   fold.inl        the sum, minimum or maximum of a row
+//   math.inl        exp, log, tanh, erf, sigmoid
+//   activation.inl  an `Activation` applied to a vector or to rows
+//
+// simd/per_target.hpp shows how a kernel uses it.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numbers>
 
 // ---- opkit/simd/per_target.hpp
 // Compiles one kernel body once per target, and picks among the copies at run time.
@@ -25540,8 +26187,8 @@ struct Activation {
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): names are pasted from the targets'
 #define OPKIT_PUSH_portable OPKIT_PUSH_BASELINE
-#define OPKIT_PUSH_avx2 OPKIT_PUSH_FEATURES("avx2,fma")
-#define OPKIT_PUSH_avx512 OPKIT_PUSH_FEATURES("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")
+#define OPKIT_PUSH_avx2 OPKIT_PUSH_FEATURES("avx2,fma,f16c")
+#define OPKIT_PUSH_avx512 OPKIT_PUSH_FEATURES("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")
 #define OPKIT_PUSH_neon OPKIT_PUSH_BASELINE
 
 /// Opens `namespace opkit::layer::target`, compiled for that target and with its vocabulary in scope.
@@ -25692,6 +26339,12 @@ OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) {
   return lane_indices() < static_cast<std::int32_t>(count);
 }
 
+/// Bit `i` is the truth of lane `i`.
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) {
+  const Bits bits = as_bits(mask) & Bits{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return as_floats((mask & as_ints(if_true)) | (~mask & as_ints(if_false)));
 }
@@ -25761,6 +26414,10 @@ OPKIT_ALWAYS_INLINE Floats nearest(Floats x) { return to_floats(nearest_ints(x))
 OPKIT_ALWAYS_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
   return x * power_of_two(nearest_ints(n));
 }
+
+/// `lanes` half floats, rounded to even when stored. Only the other targets define these two.
+Floats load_f16(const std::uint16_t* source);
+void store_f16(std::uint16_t* destination, Floats x);
 
 // ---- opkit/simd/derived.inl
 // The part of the vocabulary that is written once, in terms of a target's primitives.
@@ -25927,13 +26584,14 @@ OPKIT_ALWAYS_INLINE Floats sigmoid(Floats x) {
 
 /// Within 2 ULP.
 OPKIT_ALWAYS_INLINE Floats tanh(Floats x) {
-  const Floats size = abs(x);
-  const Floats square = x * x;
+  const Floats size = min(broadcast(10.0F), abs(x));  // tanh(10) rounds to 1
+  const Floats square = size * size;
   const Floats curve =
       polynomial(square, -0.33333284F, 0.13331486F, -0.053743172F, 0.020649709F, -0.005716203F);
   const Floats near_zero = fma(square * curve, size, size);
-  const Floats decay = exp_of_negative(-2.0F * size);
-  const Floats far = 1.0F - (decay + decay) / (1.0F + decay);
+  const Floats n = nearest(size * (2 * log2_of_e));
+  const Floats far =
+      1.0F - 2.0F / fma(exp_mantissa(size + size, n), power_of_two(nearest_ints(n)), broadcast(1.0F));
   return with_sign_of(x, select(less(size, broadcast(0.625F)), near_zero, far));
 }
 
@@ -26029,8 +26687,8 @@ OPKIT_ALWAYS_INLINE Floats gated(Floats x, Floats exponent) {
   return x / (1.0F + exp2_in_range(clamp(exponent, broadcast(-126.0F), broadcast(128.0F))));
 }
 
-/// x sigmoid(x). This and both GELUs are within 2e-7 max(1, |x|).
-OPKIT_ALWAYS_INLINE Floats silu(Floats x) { return gated(x, x * -log2_of_e); }
+/// x sigmoid(slope x). With a slope of 1 or more, this and both GELUs are within 2e-7 max(1, |x|).
+OPKIT_ALWAYS_INLINE Floats silu(Floats x, Floats slope) { return gated(x, x * (slope * -log2_of_e)); }
 
 /// x P(X < x) for a standard normal X.
 OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
@@ -26060,7 +26718,7 @@ OPKIT_ALWAYS_INLINE Floats activate(Floats x, [[maybe_unused]] Floats alpha, [[m
   if constexpr (Kind == K::elu) return select(less(x, Floats{}), alpha * (exp_of_negative(-abs(x)) - 1.0F), x);
   if constexpr (Kind == K::sigmoid) return sigmoid(x);
   if constexpr (Kind == K::tanh) return tanh(x);
-  if constexpr (Kind == K::silu) return silu(x);
+  if constexpr (Kind == K::silu) return silu(x, alpha);
   if constexpr (Kind == K::hard_sigmoid) return clamp(fma(x, alpha, beta), Floats{}, broadcast(1.0F));
   if constexpr (Kind == K::hard_swish) return x * activate<K::hard_sigmoid>(x, alpha, beta);
   if constexpr (Kind == K::gelu) return gelu(x);
@@ -26215,6 +26873,9 @@ OPKIT_ALWAYS_INLINE Mask is_nan(Floats x) { return as_ints(_mm256_cmp_ps(x, x, _
 OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) {
   return lane_indices() < static_cast<std::int32_t>(count);
 }
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) {
+  return static_cast<std::uint32_t>(_mm256_movemask_ps(as_floats(mask)));
+}
 
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return _mm256_blendv_ps(if_false, if_true, as_floats(mask));
@@ -26224,8 +26885,19 @@ OPKIT_ALWAYS_INLINE Floats load_first(const float* source, std::int64_t count) {
   return _mm256_maskload_ps(source, __builtin_bit_cast(__m256i, first_lanes(count)));
 }
 
-OPKIT_ALWAYS_INLINE void store_first(float* destination, Floats x, std::int64_t count) {
-  _mm256_maskstore_ps(destination, __builtin_bit_cast(__m256i, first_lanes(count)), x);
+/// In pieces, since a masked store takes about twenty cycles on Zen 3.
+inline void store_first(float* destination, Floats x, std::int64_t count) {
+  if (count == lanes) return store(destination, x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if ((count & 4) != 0) {
+    __builtin_memcpy(destination, &rest, 4 * sizeof(float));
+    rest = _mm256_extractf128_ps(x, 1);
+  }
+  if ((count & 2) != 0) {
+    __builtin_memcpy(destination + (count & 4), &rest, 2 * sizeof(float));
+    rest = _mm_movehl_ps(rest, rest);
+  }
+  if ((count & 1) != 0) __builtin_memcpy(destination + count - 1, &rest, sizeof(float));
 }
 
 OPKIT_ALWAYS_INLINE Floats permute(Floats x, Ints places) {
@@ -26274,6 +26946,13 @@ OPKIT_ALWAYS_INLINE void transpose(Tile& rows) {
     rows[i] = __builtin_shufflevector(quarters[i], quarters[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
     rows[i + 4] = __builtin_shufflevector(quarters[i], quarters[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
   }
+}
+
+OPKIT_ALWAYS_INLINE Floats load_f16(const std::uint16_t* source) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
+}
+OPKIT_ALWAYS_INLINE void store_f16(std::uint16_t* destination, Floats x) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(destination), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
 // ---- opkit/simd/derived.inl
@@ -26441,13 +27120,14 @@ OPKIT_ALWAYS_INLINE Floats sigmoid(Floats x) {
 
 /// Within 2 ULP.
 OPKIT_ALWAYS_INLINE Floats tanh(Floats x) {
-  const Floats size = abs(x);
-  const Floats square = x * x;
+  const Floats size = min(broadcast(10.0F), abs(x));  // tanh(10) rounds to 1
+  const Floats square = size * size;
   const Floats curve =
       polynomial(square, -0.33333284F, 0.13331486F, -0.053743172F, 0.020649709F, -0.005716203F);
   const Floats near_zero = fma(square * curve, size, size);
-  const Floats decay = exp_of_negative(-2.0F * size);
-  const Floats far = 1.0F - (decay + decay) / (1.0F + decay);
+  const Floats n = nearest(size * (2 * log2_of_e));
+  const Floats far =
+      1.0F - 2.0F / fma(exp_mantissa(size + size, n), power_of_two(nearest_ints(n)), broadcast(1.0F));
   return with_sign_of(x, select(less(size, broadcast(0.625F)), near_zero, far));
 }
 
@@ -26543,8 +27223,8 @@ OPKIT_ALWAYS_INLINE Floats gated(Floats x, Floats exponent) {
   return x / (1.0F + exp2_in_range(clamp(exponent, broadcast(-126.0F), broadcast(128.0F))));
 }
 
-/// x sigmoid(x). This and both GELUs are within 2e-7 max(1, |x|).
-OPKIT_ALWAYS_INLINE Floats silu(Floats x) { return gated(x, x * -log2_of_e); }
+/// x sigmoid(slope x). With a slope of 1 or more, this and both GELUs are within 2e-7 max(1, |x|).
+OPKIT_ALWAYS_INLINE Floats silu(Floats x, Floats slope) { return gated(x, x * (slope * -log2_of_e)); }
 
 /// x P(X < x) for a standard normal X.
 OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
@@ -26574,7 +27254,7 @@ OPKIT_ALWAYS_INLINE Floats activate(Floats x, [[maybe_unused]] Floats alpha, [[m
   if constexpr (Kind == K::elu) return select(less(x, Floats{}), alpha * (exp_of_negative(-abs(x)) - 1.0F), x);
   if constexpr (Kind == K::sigmoid) return sigmoid(x);
   if constexpr (Kind == K::tanh) return tanh(x);
-  if constexpr (Kind == K::silu) return silu(x);
+  if constexpr (Kind == K::silu) return silu(x, alpha);
   if constexpr (Kind == K::hard_sigmoid) return clamp(fma(x, alpha, beta), Floats{}, broadcast(1.0F));
   if constexpr (Kind == K::hard_swish) return x * activate<K::hard_sigmoid>(x, alpha, beta);
   if constexpr (Kind == K::gelu) return gelu(x);
@@ -26729,6 +27409,7 @@ OPKIT_ALWAYS_INLINE Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a,
 OPKIT_ALWAYS_INLINE Mask equal(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
 OPKIT_ALWAYS_INLINE Mask is_nan(Floats x) { return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q); }
 OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) { return static_cast<Mask>((1U << count) - 1); }
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) { return mask; }
 
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return _mm512_mask_blend_ps(mask, if_false, if_true);
@@ -26788,6 +27469,14 @@ OPKIT_ALWAYS_INLINE void transpose(Tile& rows) {
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < lanes; ++i) rows[i] = shuffled[i];
   }
+}
+
+OPKIT_ALWAYS_INLINE Floats load_f16(const std::uint16_t* source) {
+  return _mm512_maskz_cvtph_ps(all_lanes, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source)));
+}
+OPKIT_ALWAYS_INLINE void store_f16(std::uint16_t* destination, Floats x) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(destination),
+                      _mm512_maskz_cvtps_ph(all_lanes, x, _MM_FROUND_TO_NEAREST_INT));
 }
 
 // ---- opkit/simd/derived.inl
@@ -26955,13 +27644,14 @@ OPKIT_ALWAYS_INLINE Floats sigmoid(Floats x) {
 
 /// Within 2 ULP.
 OPKIT_ALWAYS_INLINE Floats tanh(Floats x) {
-  const Floats size = abs(x);
-  const Floats square = x * x;
+  const Floats size = min(broadcast(10.0F), abs(x));  // tanh(10) rounds to 1
+  const Floats square = size * size;
   const Floats curve =
       polynomial(square, -0.33333284F, 0.13331486F, -0.053743172F, 0.020649709F, -0.005716203F);
   const Floats near_zero = fma(square * curve, size, size);
-  const Floats decay = exp_of_negative(-2.0F * size);
-  const Floats far = 1.0F - (decay + decay) / (1.0F + decay);
+  const Floats n = nearest(size * (2 * log2_of_e));
+  const Floats far =
+      1.0F - 2.0F / fma(exp_mantissa(size + size, n), power_of_two(nearest_ints(n)), broadcast(1.0F));
   return with_sign_of(x, select(less(size, broadcast(0.625F)), near_zero, far));
 }
 
@@ -27057,8 +27747,8 @@ OPKIT_ALWAYS_INLINE Floats gated(Floats x, Floats exponent) {
   return x / (1.0F + exp2_in_range(clamp(exponent, broadcast(-126.0F), broadcast(128.0F))));
 }
 
-/// x sigmoid(x). This and both GELUs are within 2e-7 max(1, |x|).
-OPKIT_ALWAYS_INLINE Floats silu(Floats x) { return gated(x, x * -log2_of_e); }
+/// x sigmoid(slope x). With a slope of 1 or more, this and both GELUs are within 2e-7 max(1, |x|).
+OPKIT_ALWAYS_INLINE Floats silu(Floats x, Floats slope) { return gated(x, x * (slope * -log2_of_e)); }
 
 /// x P(X < x) for a standard normal X.
 OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
@@ -27088,7 +27778,7 @@ OPKIT_ALWAYS_INLINE Floats activate(Floats x, [[maybe_unused]] Floats alpha, [[m
   if constexpr (Kind == K::elu) return select(less(x, Floats{}), alpha * (exp_of_negative(-abs(x)) - 1.0F), x);
   if constexpr (Kind == K::sigmoid) return sigmoid(x);
   if constexpr (Kind == K::tanh) return tanh(x);
-  if constexpr (Kind == K::silu) return silu(x);
+  if constexpr (Kind == K::silu) return silu(x, alpha);
   if constexpr (Kind == K::hard_sigmoid) return clamp(fma(x, alpha, beta), Floats{}, broadcast(1.0F));
   if constexpr (Kind == K::hard_swish) return x * activate<K::hard_sigmoid>(x, alpha, beta);
   if constexpr (Kind == K::gelu) return gelu(x);
@@ -27254,6 +27944,12 @@ OPKIT_ALWAYS_INLINE Mask first_lanes(std::int64_t count) {
   return lane_indices() < static_cast<std::int32_t>(count);
 }
 
+/// Bit `i` is the truth of lane `i`.
+OPKIT_ALWAYS_INLINE std::uint32_t mask_bits(Mask mask) {
+  const Bits bits = as_bits(mask) & Bits{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
 OPKIT_ALWAYS_INLINE Floats select(Mask mask, Floats if_true, Floats if_false) {
   return as_floats((mask & as_ints(if_true)) | (~mask & as_ints(if_false)));
 }
@@ -27306,6 +28002,13 @@ OPKIT_ALWAYS_INLINE Ints nearest_ints(Floats x) { return vcvtnq_s32_f32(x); }
 OPKIT_ALWAYS_INLINE Floats nearest(Floats x) { return vrndnq_f32(x); }
 OPKIT_ALWAYS_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
   return x * power_of_two(nearest_ints(n));
+}
+
+OPKIT_ALWAYS_INLINE Floats load_f16(const std::uint16_t* source) {
+  return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(source)));
+}
+OPKIT_ALWAYS_INLINE void store_f16(std::uint16_t* destination, Floats x) {
+  vst1_u16(destination, vreinterpret_u16_f16(vcvt_f16_f32(x)));
 }
 
 // ---- opkit/simd/derived.inl
@@ -27473,13 +28176,14 @@ OPKIT_ALWAYS_INLINE Floats sigmoid(Floats x) {
 
 /// Within 2 ULP.
 OPKIT_ALWAYS_INLINE Floats tanh(Floats x) {
-  const Floats size = abs(x);
-  const Floats square = x * x;
+  const Floats size = min(broadcast(10.0F), abs(x));  // tanh(10) rounds to 1
+  const Floats square = size * size;
   const Floats curve =
       polynomial(square, -0.33333284F, 0.13331486F, -0.053743172F, 0.020649709F, -0.005716203F);
   const Floats near_zero = fma(square * curve, size, size);
-  const Floats decay = exp_of_negative(-2.0F * size);
-  const Floats far = 1.0F - (decay + decay) / (1.0F + decay);
+  const Floats n = nearest(size * (2 * log2_of_e));
+  const Floats far =
+      1.0F - 2.0F / fma(exp_mantissa(size + size, n), power_of_two(nearest_ints(n)), broadcast(1.0F));
   return with_sign_of(x, select(less(size, broadcast(0.625F)), near_zero, far));
 }
 
@@ -27575,8 +28279,8 @@ OPKIT_ALWAYS_INLINE Floats gated(Floats x, Floats exponent) {
   return x / (1.0F + exp2_in_range(clamp(exponent, broadcast(-126.0F), broadcast(128.0F))));
 }
 
-/// x sigmoid(x). This and both GELUs are within 2e-7 max(1, |x|).
-OPKIT_ALWAYS_INLINE Floats silu(Floats x) { return gated(x, x * -log2_of_e); }
+/// x sigmoid(slope x). With a slope of 1 or more, this and both GELUs are within 2e-7 max(1, |x|).
+OPKIT_ALWAYS_INLINE Floats silu(Floats x, Floats slope) { return gated(x, x * (slope * -log2_of_e)); }
 
 /// x P(X < x) for a standard normal X.
 OPKIT_ALWAYS_INLINE Floats gelu(Floats x) {
@@ -27606,7 +28310,7 @@ OPKIT_ALWAYS_INLINE Floats activate(Floats x, [[maybe_unused]] Floats alpha, [[m
   if constexpr (Kind == K::elu) return select(less(x, Floats{}), alpha * (exp_of_negative(-abs(x)) - 1.0F), x);
   if constexpr (Kind == K::sigmoid) return sigmoid(x);
   if constexpr (Kind == K::tanh) return tanh(x);
-  if constexpr (Kind == K::silu) return silu(x);
+  if constexpr (Kind == K::silu) return silu(x, alpha);
   if constexpr (Kind == K::hard_sigmoid) return clamp(fma(x, alpha, beta), Floats{}, broadcast(1.0F));
   if constexpr (Kind == K::hard_swish) return x * activate<K::hard_sigmoid>(x, alpha, beta);
   if constexpr (Kind == K::gelu) return gelu(x);
@@ -27662,6 +28366,1340 @@ OPKIT_END_TARGET
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
+/// `min` and `max` propagate NaN; `prelu` is a < 0 ? a b : a.
+enum class BinaryFunction : std::uint8_t { add, subtract, multiply, divide, min, max, prelu };
+
+struct BinaryParams {
+  simd::Target target = simd::Target::portable;
+  BinaryFunction function = BinaryFunction::add;
+  LoopNest::Axis row;  ///< the innermost loop, in which each operand's stride is 0 or 1
+  LoopNest rows;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+// ---- opkit/kernels/binary.inl
+// The loops of kernels/binary.hpp, once per target.
+
+template <BinaryFunction Function>
+OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
+  if constexpr (Function == BinaryFunction::subtract) return a - b;
+  if constexpr (Function == BinaryFunction::multiply) return a * b;
+  if constexpr (Function == BinaryFunction::divide) return a / b;
+  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
+  return a + b;
+}
+
+// An operand with a stride of 0 is read from a vector of copies, so one loop with no branch serves every mix.
+template <BinaryFunction Function>
+void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
+  const auto [count, a_stride, b_stride] = row;
+  const Vectors<2> copies{broadcast(*a), broadcast(*b)};
+  if (a_stride == 0) a = reinterpret_cast<const float*>(copies.data());
+  if (b_stride == 0) b = reinterpret_cast<const float*>(copies.data() + 1);
+  const std::int64_t rest = count % lanes;
+#pragma GCC unroll 2
+  for (const float* const end = y + count - rest; y != end; y += lanes) {
+    store(y, binary_result<Function>(load(a), load(b)));
+    a += a_stride * lanes;
+    b += b_stride * lanes;
+  }
+  if (rest > 0) store_first(y, binary_result<Function>(load_first(a, rest), load_first(b, rest)), rest);
+}
+
+inline auto binary_row_of(BinaryFunction function)
+    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
+  switch (function) {
+    case BinaryFunction::add: break;
+    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
+    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
+    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
+    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
+    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
+    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
+  }
+  return binary_row<BinaryFunction::add>;
+}
+
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/binary.inl
+// The loops of kernels/binary.hpp, once per target.
+
+template <BinaryFunction Function>
+OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
+  if constexpr (Function == BinaryFunction::subtract) return a - b;
+  if constexpr (Function == BinaryFunction::multiply) return a * b;
+  if constexpr (Function == BinaryFunction::divide) return a / b;
+  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
+  return a + b;
+}
+
+// An operand with a stride of 0 is read from a vector of copies, so one loop with no branch serves every mix.
+template <BinaryFunction Function>
+void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
+  const auto [count, a_stride, b_stride] = row;
+  const Vectors<2> copies{broadcast(*a), broadcast(*b)};
+  if (a_stride == 0) a = reinterpret_cast<const float*>(copies.data());
+  if (b_stride == 0) b = reinterpret_cast<const float*>(copies.data() + 1);
+  const std::int64_t rest = count % lanes;
+#pragma GCC unroll 2
+  for (const float* const end = y + count - rest; y != end; y += lanes) {
+    store(y, binary_result<Function>(load(a), load(b)));
+    a += a_stride * lanes;
+    b += b_stride * lanes;
+  }
+  if (rest > 0) store_first(y, binary_result<Function>(load_first(a, rest), load_first(b, rest)), rest);
+}
+
+inline auto binary_row_of(BinaryFunction function)
+    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
+  switch (function) {
+    case BinaryFunction::add: break;
+    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
+    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
+    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
+    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
+    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
+    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
+  }
+  return binary_row<BinaryFunction::add>;
+}
+
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+// ---- opkit/kernels/binary.inl
+// The loops of kernels/binary.hpp, once per target.
+
+template <BinaryFunction Function>
+OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
+  if constexpr (Function == BinaryFunction::subtract) return a - b;
+  if constexpr (Function == BinaryFunction::multiply) return a * b;
+  if constexpr (Function == BinaryFunction::divide) return a / b;
+  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
+  return a + b;
+}
+
+// An operand with a stride of 0 is read from a vector of copies, so one loop with no branch serves every mix.
+template <BinaryFunction Function>
+void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
+  const auto [count, a_stride, b_stride] = row;
+  const Vectors<2> copies{broadcast(*a), broadcast(*b)};
+  if (a_stride == 0) a = reinterpret_cast<const float*>(copies.data());
+  if (b_stride == 0) b = reinterpret_cast<const float*>(copies.data() + 1);
+  const std::int64_t rest = count % lanes;
+#pragma GCC unroll 2
+  for (const float* const end = y + count - rest; y != end; y += lanes) {
+    store(y, binary_result<Function>(load(a), load(b)));
+    a += a_stride * lanes;
+    b += b_stride * lanes;
+  }
+  if (rest > 0) store_first(y, binary_result<Function>(load_first(a, rest), load_first(b, rest)), rest);
+}
+
+inline auto binary_row_of(BinaryFunction function)
+    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
+  switch (function) {
+    case BinaryFunction::add: break;
+    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
+    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
+    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
+    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
+    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
+    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
+  }
+  return binary_row<BinaryFunction::add>;
+}
+
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+// ---- opkit/kernels/binary.inl
+// The loops of kernels/binary.hpp, once per target.
+
+template <BinaryFunction Function>
+OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
+  if constexpr (Function == BinaryFunction::subtract) return a - b;
+  if constexpr (Function == BinaryFunction::multiply) return a * b;
+  if constexpr (Function == BinaryFunction::divide) return a / b;
+  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
+  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
+  return a + b;
+}
+
+// An operand with a stride of 0 is read from a vector of copies, so one loop with no branch serves every mix.
+template <BinaryFunction Function>
+void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
+  const auto [count, a_stride, b_stride] = row;
+  const Vectors<2> copies{broadcast(*a), broadcast(*b)};
+  if (a_stride == 0) a = reinterpret_cast<const float*>(copies.data());
+  if (b_stride == 0) b = reinterpret_cast<const float*>(copies.data() + 1);
+  const std::int64_t rest = count % lanes;
+#pragma GCC unroll 2
+  for (const float* const end = y + count - rest; y != end; y += lanes) {
+    store(y, binary_result<Function>(load(a), load(b)));
+    a += a_stride * lanes;
+    b += b_stride * lanes;
+  }
+  if (rest > 0) store_first(y, binary_result<Function>(load_first(a, rest), load_first(b, rest)), rest);
+}
+
+inline auto binary_row_of(BinaryFunction function)
+    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
+  switch (function) {
+    case BinaryFunction::add: break;
+    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
+    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
+    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
+    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
+    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
+    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
+  }
+  return binary_row<BinaryFunction::add>;
+}
+
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// The shapes must broadcast. Nothing if they take more loops than a `LoopNest` holds.
+constexpr std::optional<BinaryParams> plan_binary(simd::Target target, BinaryFunction function,
+                                                  Span<std::int64_t> a, Span<std::int64_t> b) {
+  LoopNest nest;
+  std::int64_t a_stride = 1;
+  std::int64_t b_stride = 1;
+  for (std::int64_t back = 1; back <= a.size() || back <= b.size(); ++back) {
+    const std::int64_t a_dim = back <= a.size() ? a[a.size() - back] : 1;
+    const std::int64_t b_dim = back <= b.size() ? b[b.size() - back] : 1;
+    if (!nest.wrap({a_dim == 1 ? b_dim : a_dim, a_dim == 1 ? 0 : a_stride, b_dim == 1 ? 0 : b_stride}))
+      return std::nullopt;
+    a_stride *= a_dim;
+    b_stride *= b_dim;
+  }
+  const LoopNest::Axis row = nest.remove(0);
+  return BinaryParams{target, function, row, nest};
+}
+
+inline void apply_binary(const BinaryParams& params, const float* a, const float* b, float* y,
+                         Executor& executor) {
+  const auto apply = OPKIT_DISPATCH(params.target, binary_row_of)(params.function);
+  for_ranges(executor, params.row.size * params.rows.iterations(), 1,
+             [&](std::int64_t begin, std::int64_t end, int) {
+               const auto [length, a_stride, b_stride] = params.row;
+               LoopCursor cursor(params.rows, begin / length);
+               for (std::int64_t column = begin % length; begin < end; column = 0, cursor.advance()) {
+                 const std::int64_t count = length - column < end - begin ? length - column : end - begin;
+                 apply({count, a_stride, b_stride}, a + cursor.first() + column * a_stride,
+                       b + cursor.second() + column * b_stride, y + begin);
+                 begin += count;
+               }
+             });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+// ---- opkit/kernels/unary.hpp
+// Functions of one float, element by element. simd/math.inl states their accuracy. The output may be the input.
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct ActivationParams {
+  simd::Target target = simd::Target::portable;
+  simd::Activation activation;
+  std::int64_t count = 0;
+};
+
+enum class MathFunction : std::uint8_t {
+  exp,
+  log,
+  erf,
+  sqrt,
+  reciprocal,
+  negate,
+  abs,
+  square,
+  cube,
+  sin,
+  cos,
+  atan,
+  softplus,
+  round,
+  floor,
+  ceil
+};
+
+inline constexpr std::size_t math_function_count = static_cast<std::size_t>(MathFunction::ceil) + 1;
+
+using MathRow = void (*)(const float* x, float* y, std::int64_t count);
+
+struct MathParams {
+  simd::Target target = simd::Target::portable;
+  MathFunction function = MathFunction::exp;
+  std::int64_t count = 0;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+// ---- opkit/kernels/unary.inl
+// The loops of kernels/unary.hpp, once per target.
+
+template <MathFunction Function>
+OPKIT_ALWAYS_INLINE Floats math_result(Floats x) {
+  using F = MathFunction;
+  if constexpr (Function == F::exp) return exp(x);
+  if constexpr (Function == F::log) return log(x);
+  if constexpr (Function == F::erf) return erf(x);
+  if constexpr (Function == F::sqrt) return sqrt(x);
+  if constexpr (Function == F::reciprocal) return 1.0F / x;
+  if constexpr (Function == F::negate) return -x;
+  if constexpr (Function == F::square) return x * x;
+  if constexpr (Function == F::cube) return x * x * x;
+  if constexpr (Function == F::atan) return atan(x);
+  if constexpr (Function == F::softplus) return softplus(x);
+  if constexpr (Function == F::round) return round(x);
+  if constexpr (Function == F::floor) return floor(x);
+  if constexpr (Function == F::ceil) return ceil(x);
+  return abs(x);
+}
+
+/// Angles too large for the vector function are rare, and go to the C library one at a time.
+template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
+void angle_row(const float* x, float* y, std::int64_t count) {
+  constexpr std::int64_t block = 256;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const std::int64_t end = count - first < block ? count : first + block;
+    Floats largest{};
+    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
+    for (std::int64_t i = first; i < end; i += lanes) {
+      const Floats angles = load_up_to(x + i, end - i);
+      store_up_to(y + i, Function(angles), end - i);
+      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
+        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
+      }
+    }
+  }
+}
+
+inline float scalar_sin(float x) { return std::sin(x); }
+inline float scalar_cos(float x) { return std::cos(x); }
+
+template <MathFunction Function>
+void math_row(const float* x, float* y, std::int64_t count) {
+  if constexpr (Function == MathFunction::sin) {
+    angle_row<sin, scalar_sin>(x, y, count);
+  } else if constexpr (Function == MathFunction::cos) {
+    angle_row<cos, scalar_cos>(x, y, count);
+  } else {
+    for (std::int64_t i = 0; i < count; i += lanes)
+      store_up_to(y + i, math_result<Function>(load_up_to(x + i, count - i)), count - i);
+  }
+}
+
+template <std::size_t... Codes>
+MathRow math_row_among(MathFunction function, std::index_sequence<Codes...> /*codes*/) {
+  static constexpr std::array<MathRow, sizeof...(Codes)> rows{math_row<static_cast<MathFunction>(Codes)>...};
+  return rows[static_cast<std::size_t>(function)];
+}
+
+inline MathRow math_row_of(MathFunction function) {
+  return math_row_among(function, std::make_index_sequence<math_function_count>());
+}
+
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/unary.inl
+// The loops of kernels/unary.hpp, once per target.
+
+template <MathFunction Function>
+OPKIT_ALWAYS_INLINE Floats math_result(Floats x) {
+  using F = MathFunction;
+  if constexpr (Function == F::exp) return exp(x);
+  if constexpr (Function == F::log) return log(x);
+  if constexpr (Function == F::erf) return erf(x);
+  if constexpr (Function == F::sqrt) return sqrt(x);
+  if constexpr (Function == F::reciprocal) return 1.0F / x;
+  if constexpr (Function == F::negate) return -x;
+  if constexpr (Function == F::square) return x * x;
+  if constexpr (Function == F::cube) return x * x * x;
+  if constexpr (Function == F::atan) return atan(x);
+  if constexpr (Function == F::softplus) return softplus(x);
+  if constexpr (Function == F::round) return round(x);
+  if constexpr (Function == F::floor) return floor(x);
+  if constexpr (Function == F::ceil) return ceil(x);
+  return abs(x);
+}
+
+/// Angles too large for the vector function are rare, and go to the C library one at a time.
+template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
+void angle_row(const float* x, float* y, std::int64_t count) {
+  constexpr std::int64_t block = 256;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const std::int64_t end = count - first < block ? count : first + block;
+    Floats largest{};
+    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
+    for (std::int64_t i = first; i < end; i += lanes) {
+      const Floats angles = load_up_to(x + i, end - i);
+      store_up_to(y + i, Function(angles), end - i);
+      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
+        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
+      }
+    }
+  }
+}
+
+inline float scalar_sin(float x) { return std::sin(x); }
+inline float scalar_cos(float x) { return std::cos(x); }
+
+template <MathFunction Function>
+void math_row(const float* x, float* y, std::int64_t count) {
+  if constexpr (Function == MathFunction::sin) {
+    angle_row<sin, scalar_sin>(x, y, count);
+  } else if constexpr (Function == MathFunction::cos) {
+    angle_row<cos, scalar_cos>(x, y, count);
+  } else {
+    for (std::int64_t i = 0; i < count; i += lanes)
+      store_up_to(y + i, math_result<Function>(load_up_to(x + i, count - i)), count - i);
+  }
+}
+
+template <std::size_t... Codes>
+MathRow math_row_among(MathFunction function, std::index_sequence<Codes...> /*codes*/) {
+  static constexpr std::array<MathRow, sizeof...(Codes)> rows{math_row<static_cast<MathFunction>(Codes)>...};
+  return rows[static_cast<std::size_t>(function)];
+}
+
+inline MathRow math_row_of(MathFunction function) {
+  return math_row_among(function, std::make_index_sequence<math_function_count>());
+}
+
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+// ---- opkit/kernels/unary.inl
+// The loops of kernels/unary.hpp, once per target.
+
+template <MathFunction Function>
+OPKIT_ALWAYS_INLINE Floats math_result(Floats x) {
+  using F = MathFunction;
+  if constexpr (Function == F::exp) return exp(x);
+  if constexpr (Function == F::log) return log(x);
+  if constexpr (Function == F::erf) return erf(x);
+  if constexpr (Function == F::sqrt) return sqrt(x);
+  if constexpr (Function == F::reciprocal) return 1.0F / x;
+  if constexpr (Function == F::negate) return -x;
+  if constexpr (Function == F::square) return x * x;
+  if constexpr (Function == F::cube) return x * x * x;
+  if constexpr (Function == F::atan) return atan(x);
+  if constexpr (Function == F::softplus) return softplus(x);
+  if constexpr (Function == F::round) return round(x);
+  if constexpr (Function == F::floor) return floor(x);
+  if constexpr (Function == F::ceil) return ceil(x);
+  return abs(x);
+}
+
+/// Angles too large for the vector function are rare, and go to the C library one at a time.
+template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
+void angle_row(const float* x, float* y, std::int64_t count) {
+  constexpr std::int64_t block = 256;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const std::int64_t end = count - first < block ? count : first + block;
+    Floats largest{};
+    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
+    for (std::int64_t i = first; i < end; i += lanes) {
+      const Floats angles = load_up_to(x + i, end - i);
+      store_up_to(y + i, Function(angles), end - i);
+      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
+        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
+      }
+    }
+  }
+}
+
+inline float scalar_sin(float x) { return std::sin(x); }
+inline float scalar_cos(float x) { return std::cos(x); }
+
+template <MathFunction Function>
+void math_row(const float* x, float* y, std::int64_t count) {
+  if constexpr (Function == MathFunction::sin) {
+    angle_row<sin, scalar_sin>(x, y, count);
+  } else if constexpr (Function == MathFunction::cos) {
+    angle_row<cos, scalar_cos>(x, y, count);
+  } else {
+    for (std::int64_t i = 0; i < count; i += lanes)
+      store_up_to(y + i, math_result<Function>(load_up_to(x + i, count - i)), count - i);
+  }
+}
+
+template <std::size_t... Codes>
+MathRow math_row_among(MathFunction function, std::index_sequence<Codes...> /*codes*/) {
+  static constexpr std::array<MathRow, sizeof...(Codes)> rows{math_row<static_cast<MathFunction>(Codes)>...};
+  return rows[static_cast<std::size_t>(function)];
+}
+
+inline MathRow math_row_of(MathFunction function) {
+  return math_row_among(function, std::make_index_sequence<math_function_count>());
+}
+
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+// ---- opkit/kernels/unary.inl
+// The loops of kernels/unary.hpp, once per target.
+
+template <MathFunction Function>
+OPKIT_ALWAYS_INLINE Floats math_result(Floats x) {
+  using F = MathFunction;
+  if constexpr (Function == F::exp) return exp(x);
+  if constexpr (Function == F::log) return log(x);
+  if constexpr (Function == F::erf) return erf(x);
+  if constexpr (Function == F::sqrt) return sqrt(x);
+  if constexpr (Function == F::reciprocal) return 1.0F / x;
+  if constexpr (Function == F::negate) return -x;
+  if constexpr (Function == F::square) return x * x;
+  if constexpr (Function == F::cube) return x * x * x;
+  if constexpr (Function == F::atan) return atan(x);
+  if constexpr (Function == F::softplus) return softplus(x);
+  if constexpr (Function == F::round) return round(x);
+  if constexpr (Function == F::floor) return floor(x);
+  if constexpr (Function == F::ceil) return ceil(x);
+  return abs(x);
+}
+
+/// Angles too large for the vector function are rare, and go to the C library one at a time.
+template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
+void angle_row(const float* x, float* y, std::int64_t count) {
+  constexpr std::int64_t block = 256;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const std::int64_t end = count - first < block ? count : first + block;
+    Floats largest{};
+    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
+    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
+    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
+    for (std::int64_t i = first; i < end; i += lanes) {
+      const Floats angles = load_up_to(x + i, end - i);
+      store_up_to(y + i, Function(angles), end - i);
+      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
+        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
+      }
+    }
+  }
+}
+
+inline float scalar_sin(float x) { return std::sin(x); }
+inline float scalar_cos(float x) { return std::cos(x); }
+
+template <MathFunction Function>
+void math_row(const float* x, float* y, std::int64_t count) {
+  if constexpr (Function == MathFunction::sin) {
+    angle_row<sin, scalar_sin>(x, y, count);
+  } else if constexpr (Function == MathFunction::cos) {
+    angle_row<cos, scalar_cos>(x, y, count);
+  } else {
+    for (std::int64_t i = 0; i < count; i += lanes)
+      store_up_to(y + i, math_result<Function>(load_up_to(x + i, count - i)), count - i);
+  }
+}
+
+template <std::size_t... Codes>
+MathRow math_row_among(MathFunction function, std::index_sequence<Codes...> /*codes*/) {
+  static constexpr std::array<MathRow, sizeof...(Codes)> rows{math_row<static_cast<MathFunction>(Codes)>...};
+  return rows[static_cast<std::size_t>(function)];
+}
+
+inline MathRow math_row_of(MathFunction function) {
+  return math_row_among(function, std::make_index_sequence<math_function_count>());
+}
+
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline void apply_activation(const ActivationParams& params, const float* x, float* y, Executor& executor) {
+  for_ranges(executor, params.count, 1, [&](std::int64_t begin, std::int64_t end, int) {
+    OPKIT_DISPATCH(params.target, activate_row)(params.activation, x + begin, y + begin, end - begin);
+  });
+}
+
+/// For a program that needs few of the functions, and so need not compile them all.
+template <MathFunction Function>
+MathRow math_row_for(simd::Target target) {
+  return OPKIT_DISPATCH(target, math_row<Function>);
+}
+
+inline void apply_math_row(MathRow row, std::int64_t count, const float* x, float* y, Executor& executor) {
+  for_ranges(executor, count, 2,
+             [&](std::int64_t begin, std::int64_t end, int) { row(x + begin, y + begin, end - begin); });
+}
+
+inline void apply_math(const MathParams& params, const float* x, float* y, Executor& executor) {
+  apply_math_row(OPKIT_DISPATCH(params.target, math_row_of)(params.function), params.count, x, y, executor);
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// An operand of a step: an input of the formula, or the result of an earlier step.
+struct FormulaTerm {
+  static constexpr int max_inputs = 8;
+  static constexpr int max_steps = 12;
+
+  std::uint8_t slot = 0;
+
+  static constexpr FormulaTerm input(std::int64_t k) { return {static_cast<std::uint8_t>(k)}; }
+  static constexpr FormulaTerm result(std::int64_t step) {
+    return {static_cast<std::uint8_t>(max_inputs + step)};
+  }
+
+  friend constexpr bool operator==(FormulaTerm, FormulaTerm) = default;
+};
+
+struct FormulaStep {
+  enum class Kind : std::uint8_t { activation, math, binary };
+
+  Kind kind = Kind::activation;  ///< says which of the next three counts
+  simd::Activation activation{};
+  MathFunction math{};
+  BinaryFunction binary{};
+  std::array<FormulaTerm, 2> terms{};
+
+  constexpr int arity() const { return kind == Kind::binary ? 2 : 1; }
+};
+
+/// How an input is read, from the output's first element to its last.
+struct FormulaInput {
+  LoopNest::Axis run;  ///< the innermost loop, whose first stride is 0 or 1
+  LoopNest runs;
+  std::int64_t period = 1;  ///< after this many elements, the same ones come again
+};
+
+struct FormulaParams {
+  /// Long enough to repay a step's call, and short enough for all steps' results to stay in the nearest cache.
+  static constexpr std::int64_t longest_block = 512;
+  static constexpr std::int64_t buffer_size = longest_block + simd::floats_per_line;  ///< vectors may overshoot
+
+  simd::Target target = simd::Target::portable;
+  std::int64_t count = 0;
+  std::int64_t block = longest_block;
+  std::int64_t row = 0;  ///< no block crosses a multiple of this
+  std::int64_t input_count = 0;
+  std::int64_t step_count = 0;
+  std::array<FormulaStep, FormulaTerm::max_steps> steps{};  ///< the last gives the output
+  std::array<FormulaInput, FormulaTerm::max_inputs> inputs{};
+
+  /// In floats, for each worker.
+  constexpr std::int64_t scratch_size() const { return (input_count + step_count - 1) * buffer_size; }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+// ---- opkit/kernels/elementwise_chain.inl
+// The loops of kernels/elementwise_chain.hpp, once per target.
+
+/// A term's elements in one block. With a stride of 0 they are all the first.
+struct BlockTerm {
+  const float* first;
+  std::int64_t stride;
+};
+
+/// Writes what an input holds for `count` results from number `begin` on. It stores whole vectors, since
+/// partial ones are slow and each run overwrites the excess of the last.
+inline void spell_out(const FormulaInput& input, const float* x, std::int64_t begin, std::int64_t count,
+                      float* y) {
+  const std::int64_t length = input.run.size;
+  const bool is_spread = input.run.first_stride == 0;
+  LoopCursor run(input.runs, begin / length);
+  for (std::int64_t column = begin % length; count > 0; column = 0, run.advance()) {
+    const std::int64_t part = std::min(length - column, count);
+    const float* source = x + run.first();
+    for (std::int64_t i = 0; i < part; i += lanes)
+      store(y + i, is_spread ? broadcast(*source) : load_up_to(source + column + i, part - i));
+    y += part;
+    count -= part;
+  }
+}
+
+/// `buffered` says where in the input's period `buffer` starts, and is negative unless that holds a whole
+/// block.
+inline BlockTerm read_block(const FormulaParams& params, const FormulaInput& input, const float* x,
+                            std::int64_t begin, std::int64_t count, float* buffer, std::int64_t& buffered) {
+  const std::int64_t length = input.run.size;
+  const std::int64_t stride = input.run.first_stride;
+  if (begin + count <= length) return {x + begin * stride, stride};
+  if (const std::int64_t column = begin % length; column + count <= length)
+    return {x + LoopCursor(input.runs, begin / length).first() + column * stride, stride};
+  const std::int64_t phase = begin % input.period;
+  if (phase != buffered) {
+    spell_out(input, x, begin, count, buffer);
+    buffered = count == params.block ? phase : -1;
+  }
+  return {buffer, 1};
+}
+
+OPKIT_ALWAYS_INLINE BlockTerm take_formula_step(const FormulaStep& step, const BlockTerm* terms,
+                                                std::int64_t count, float* y) {
+  const BlockTerm a = terms[step.terms[0].slot];
+  const BlockTerm b = terms[step.terms[to_size(step.arity() - 1)].slot];
+  const std::int64_t stride = a.stride | b.stride;
+  if (stride == 0) count = 1;
+  switch (step.kind) {
+    case FormulaStep::Kind::activation: activate_row(step.activation, a.first, y, count); break;
+    case FormulaStep::Kind::math: math_row_of(step.math)(a.first, y, count); break;
+    case FormulaStep::Kind::binary:
+      binary_row_of(step.binary)({count, a.stride, b.stride}, a.first, b.first, y);
+      break;
+  }
+  return {y, stride};
+}
+
+/// The results from number `begin` up to `end`.
+inline void compute_formula(const FormulaParams& params, const float* const* inputs, float* y, float* scratch,
+                            std::int64_t begin, std::int64_t end) {
+  std::array<BlockTerm, FormulaTerm::max_inputs + FormulaTerm::max_steps> terms;
+  std::array<std::int64_t, FormulaTerm::max_inputs> buffered;
+  buffered.fill(-1);
+  while (begin < end) {
+    const std::int64_t count = std::min({params.block, end - begin, params.row - begin % params.row});
+    float* buffer = scratch;
+    for (std::size_t k = 0; k < to_size(params.input_count); ++k, buffer += FormulaParams::buffer_size)
+      terms[k] = read_block(params, params.inputs[k], inputs[k], begin, count, buffer, buffered[k]);
+    const std::int64_t last = params.step_count - 1;
+    for (std::int64_t k = 0; k <= last; ++k) {
+      float* results = k < last ? buffer + k * FormulaParams::buffer_size : y + begin;
+      terms[FormulaTerm::result(k).slot] =
+          take_formula_step(params.steps[to_size(k)], terms.data(), count, results);
+    }
+    begin += count;
+  }
+}
+
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/elementwise_chain.inl
+// The loops of kernels/elementwise_chain.hpp, once per target.
+
+/// A term's elements in one block. With a stride of 0 they are all the first.
+struct BlockTerm {
+  const float* first;
+  std::int64_t stride;
+};
+
+/// Writes what an input holds for `count` results from number `begin` on. It stores whole vectors, since
+/// partial ones are slow and each run overwrites the excess of the last.
+inline void spell_out(const FormulaInput& input, const float* x, std::int64_t begin, std::int64_t count,
+                      float* y) {
+  const std::int64_t length = input.run.size;
+  const bool is_spread = input.run.first_stride == 0;
+  LoopCursor run(input.runs, begin / length);
+  for (std::int64_t column = begin % length; count > 0; column = 0, run.advance()) {
+    const std::int64_t part = std::min(length - column, count);
+    const float* source = x + run.first();
+    for (std::int64_t i = 0; i < part; i += lanes)
+      store(y + i, is_spread ? broadcast(*source) : load_up_to(source + column + i, part - i));
+    y += part;
+    count -= part;
+  }
+}
+
+/// `buffered` says where in the input's period `buffer` starts, and is negative unless that holds a whole
+/// block.
+inline BlockTerm read_block(const FormulaParams& params, const FormulaInput& input, const float* x,
+                            std::int64_t begin, std::int64_t count, float* buffer, std::int64_t& buffered) {
+  const std::int64_t length = input.run.size;
+  const std::int64_t stride = input.run.first_stride;
+  if (begin + count <= length) return {x + begin * stride, stride};
+  if (const std::int64_t column = begin % length; column + count <= length)
+    return {x + LoopCursor(input.runs, begin / length).first() + column * stride, stride};
+  const std::int64_t phase = begin % input.period;
+  if (phase != buffered) {
+    spell_out(input, x, begin, count, buffer);
+    buffered = count == params.block ? phase : -1;
+  }
+  return {buffer, 1};
+}
+
+OPKIT_ALWAYS_INLINE BlockTerm take_formula_step(const FormulaStep& step, const BlockTerm* terms,
+                                                std::int64_t count, float* y) {
+  const BlockTerm a = terms[step.terms[0].slot];
+  const BlockTerm b = terms[step.terms[to_size(step.arity() - 1)].slot];
+  const std::int64_t stride = a.stride | b.stride;
+  if (stride == 0) count = 1;
+  switch (step.kind) {
+    case FormulaStep::Kind::activation: activate_row(step.activation, a.first, y, count); break;
+    case FormulaStep::Kind::math: math_row_of(step.math)(a.first, y, count); break;
+    case FormulaStep::Kind::binary:
+      binary_row_of(step.binary)({count, a.stride, b.stride}, a.first, b.first, y);
+      break;
+  }
+  return {y, stride};
+}
+
+/// The results from number `begin` up to `end`.
+inline void compute_formula(const FormulaParams& params, const float* const* inputs, float* y, float* scratch,
+                            std::int64_t begin, std::int64_t end) {
+  std::array<BlockTerm, FormulaTerm::max_inputs + FormulaTerm::max_steps> terms;
+  std::array<std::int64_t, FormulaTerm::max_inputs> buffered;
+  buffered.fill(-1);
+  while (begin < end) {
+    const std::int64_t count = std::min({params.block, end - begin, params.row - begin % params.row});
+    float* buffer = scratch;
+    for (std::size_t k = 0; k < to_size(params.input_count); ++k, buffer += FormulaParams::buffer_size)
+      terms[k] = read_block(params, params.inputs[k], inputs[k], begin, count, buffer, buffered[k]);
+    const std::int64_t last = params.step_count - 1;
+    for (std::int64_t k = 0; k <= last; ++k) {
+      float* results = k < last ? buffer + k * FormulaParams::buffer_size : y + begin;
+      terms[FormulaTerm::result(k).slot] =
+          take_formula_step(params.steps[to_size(k)], terms.data(), count, results);
+    }
+    begin += count;
+  }
+}
+
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+// ---- opkit/kernels/elementwise_chain.inl
+// The loops of kernels/elementwise_chain.hpp, once per target.
+
+/// A term's elements in one block. With a stride of 0 they are all the first.
+struct BlockTerm {
+  const float* first;
+  std::int64_t stride;
+};
+
+/// Writes what an input holds for `count` results from number `begin` on. It stores whole vectors, since
+/// partial ones are slow and each run overwrites the excess of the last.
+inline void spell_out(const FormulaInput& input, const float* x, std::int64_t begin, std::int64_t count,
+                      float* y) {
+  const std::int64_t length = input.run.size;
+  const bool is_spread = input.run.first_stride == 0;
+  LoopCursor run(input.runs, begin / length);
+  for (std::int64_t column = begin % length; count > 0; column = 0, run.advance()) {
+    const std::int64_t part = std::min(length - column, count);
+    const float* source = x + run.first();
+    for (std::int64_t i = 0; i < part; i += lanes)
+      store(y + i, is_spread ? broadcast(*source) : load_up_to(source + column + i, part - i));
+    y += part;
+    count -= part;
+  }
+}
+
+/// `buffered` says where in the input's period `buffer` starts, and is negative unless that holds a whole
+/// block.
+inline BlockTerm read_block(const FormulaParams& params, const FormulaInput& input, const float* x,
+                            std::int64_t begin, std::int64_t count, float* buffer, std::int64_t& buffered) {
+  const std::int64_t length = input.run.size;
+  const std::int64_t stride = input.run.first_stride;
+  if (begin + count <= length) return {x + begin * stride, stride};
+  if (const std::int64_t column = begin % length; column + count <= length)
+    return {x + LoopCursor(input.runs, begin / length).first() + column * stride, stride};
+  const std::int64_t phase = begin % input.period;
+  if (phase != buffered) {
+    spell_out(input, x, begin, count, buffer);
+    buffered = count == params.block ? phase : -1;
+  }
+  return {buffer, 1};
+}
+
+OPKIT_ALWAYS_INLINE BlockTerm take_formula_step(const FormulaStep& step, const BlockTerm* terms,
+                                                std::int64_t count, float* y) {
+  const BlockTerm a = terms[step.terms[0].slot];
+  const BlockTerm b = terms[step.terms[to_size(step.arity() - 1)].slot];
+  const std::int64_t stride = a.stride | b.stride;
+  if (stride == 0) count = 1;
+  switch (step.kind) {
+    case FormulaStep::Kind::activation: activate_row(step.activation, a.first, y, count); break;
+    case FormulaStep::Kind::math: math_row_of(step.math)(a.first, y, count); break;
+    case FormulaStep::Kind::binary:
+      binary_row_of(step.binary)({count, a.stride, b.stride}, a.first, b.first, y);
+      break;
+  }
+  return {y, stride};
+}
+
+/// The results from number `begin` up to `end`.
+inline void compute_formula(const FormulaParams& params, const float* const* inputs, float* y, float* scratch,
+                            std::int64_t begin, std::int64_t end) {
+  std::array<BlockTerm, FormulaTerm::max_inputs + FormulaTerm::max_steps> terms;
+  std::array<std::int64_t, FormulaTerm::max_inputs> buffered;
+  buffered.fill(-1);
+  while (begin < end) {
+    const std::int64_t count = std::min({params.block, end - begin, params.row - begin % params.row});
+    float* buffer = scratch;
+    for (std::size_t k = 0; k < to_size(params.input_count); ++k, buffer += FormulaParams::buffer_size)
+      terms[k] = read_block(params, params.inputs[k], inputs[k], begin, count, buffer, buffered[k]);
+    const std::int64_t last = params.step_count - 1;
+    for (std::int64_t k = 0; k <= last; ++k) {
+      float* results = k < last ? buffer + k * FormulaParams::buffer_size : y + begin;
+      terms[FormulaTerm::result(k).slot] =
+          take_formula_step(params.steps[to_size(k)], terms.data(), count, results);
+    }
+    begin += count;
+  }
+}
+
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+// ---- opkit/kernels/elementwise_chain.inl
+// The loops of kernels/elementwise_chain.hpp, once per target.
+
+/// A term's elements in one block. With a stride of 0 they are all the first.
+struct BlockTerm {
+  const float* first;
+  std::int64_t stride;
+};
+
+/// Writes what an input holds for `count` results from number `begin` on. It stores whole vectors, since
+/// partial ones are slow and each run overwrites the excess of the last.
+inline void spell_out(const FormulaInput& input, const float* x, std::int64_t begin, std::int64_t count,
+                      float* y) {
+  const std::int64_t length = input.run.size;
+  const bool is_spread = input.run.first_stride == 0;
+  LoopCursor run(input.runs, begin / length);
+  for (std::int64_t column = begin % length; count > 0; column = 0, run.advance()) {
+    const std::int64_t part = std::min(length - column, count);
+    const float* source = x + run.first();
+    for (std::int64_t i = 0; i < part; i += lanes)
+      store(y + i, is_spread ? broadcast(*source) : load_up_to(source + column + i, part - i));
+    y += part;
+    count -= part;
+  }
+}
+
+/// `buffered` says where in the input's period `buffer` starts, and is negative unless that holds a whole
+/// block.
+inline BlockTerm read_block(const FormulaParams& params, const FormulaInput& input, const float* x,
+                            std::int64_t begin, std::int64_t count, float* buffer, std::int64_t& buffered) {
+  const std::int64_t length = input.run.size;
+  const std::int64_t stride = input.run.first_stride;
+  if (begin + count <= length) return {x + begin * stride, stride};
+  if (const std::int64_t column = begin % length; column + count <= length)
+    return {x + LoopCursor(input.runs, begin / length).first() + column * stride, stride};
+  const std::int64_t phase = begin % input.period;
+  if (phase != buffered) {
+    spell_out(input, x, begin, count, buffer);
+    buffered = count == params.block ? phase : -1;
+  }
+  return {buffer, 1};
+}
+
+OPKIT_ALWAYS_INLINE BlockTerm take_formula_step(const FormulaStep& step, const BlockTerm* terms,
+                                                std::int64_t count, float* y) {
+  const BlockTerm a = terms[step.terms[0].slot];
+  const BlockTerm b = terms[step.terms[to_size(step.arity() - 1)].slot];
+  const std::int64_t stride = a.stride | b.stride;
+  if (stride == 0) count = 1;
+  switch (step.kind) {
+    case FormulaStep::Kind::activation: activate_row(step.activation, a.first, y, count); break;
+    case FormulaStep::Kind::math: math_row_of(step.math)(a.first, y, count); break;
+    case FormulaStep::Kind::binary:
+      binary_row_of(step.binary)({count, a.stride, b.stride}, a.first, b.first, y);
+      break;
+  }
+  return {y, stride};
+}
+
+/// The results from number `begin` up to `end`.
+inline void compute_formula(const FormulaParams& params, const float* const* inputs, float* y, float* scratch,
+                            std::int64_t begin, std::int64_t end) {
+  std::array<BlockTerm, FormulaTerm::max_inputs + FormulaTerm::max_steps> terms;
+  std::array<std::int64_t, FormulaTerm::max_inputs> buffered;
+  buffered.fill(-1);
+  while (begin < end) {
+    const std::int64_t count = std::min({params.block, end - begin, params.row - begin % params.row});
+    float* buffer = scratch;
+    for (std::size_t k = 0; k < to_size(params.input_count); ++k, buffer += FormulaParams::buffer_size)
+      terms[k] = read_block(params, params.inputs[k], inputs[k], begin, count, buffer, buffered[k]);
+    const std::int64_t last = params.step_count - 1;
+    for (std::int64_t k = 0; k <= last; ++k) {
+      float* results = k < last ? buffer + k * FormulaParams::buffer_size : y + begin;
+      terms[FormulaTerm::result(k).slot] =
+          take_formula_step(params.steps[to_size(k)], terms.data(), count, results);
+    }
+    begin += count;
+  }
+}
+
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// An input is read where it lies if a block falls within one of its runs, and is otherwise spelled out in a
+/// buffer. Blocks are chosen to make that rare: they hold whole periods of the short inputs, whose buffers then
+/// never change, and they end with the long runs of the others.
+constexpr void choose_formula_blocks(FormulaParams& params) {
+  constexpr std::int64_t long_run = 128;
+  std::int64_t period = 1;  // each is a product of the last sizes, so the longest is a multiple of the others
+  params.row = params.count;
+  for (const FormulaInput& input : Span<FormulaInput>::of(params.inputs.data(), params.input_count)) {
+    if (input.period <= FormulaParams::longest_block) {
+      period = std::max(period, input.period);
+    } else if (input.run.size >= long_run) {
+      params.row = std::min(params.row, input.run.size);
+    }
+  }
+  while (period % simd::floats_per_line != 0 && 2 * period <= FormulaParams::longest_block) period *= 2;
+  params.block = FormulaParams::longest_block / period * period;
+}
+
+/// The inputs broadcast to `result`, which is not empty, and the last step depends on them all. Nothing if one
+/// takes more loops than a `LoopNest` holds.
+inline std::optional<FormulaParams> plan_formula(simd::Target target, Span<FormulaStep> steps,
+                                                 Span<Span<std::int64_t>> inputs, Span<std::int64_t> result) {
+  FormulaParams params{.target = target, .input_count = inputs.size(), .step_count = steps.size()};
+  std::copy(steps.begin(), steps.end(), params.steps.begin());
+  for (std::int64_t k = 0; k < inputs.size(); ++k) {
+    std::optional<LoopNest> nest = broadcast_loops(inputs[k], result);
+    if (!nest) return std::nullopt;
+    params.count = nest->iterations();
+    const LoopNest::Axis outermost = nest->axes[nest->rank > 0 ? nest->rank - 1 : 0];
+    const LoopNest::Axis run = nest->remove(0);
+    params.inputs[to_size(k)] = {run, *nest, params.count / (outermost.first_stride == 0 ? outermost.size : 1)};
+  }
+  choose_formula_blocks(params);
+  return params;
+}
+
+/// `scratch` has `params.scratch_size()` floats for each of the executor's workers.
+inline void apply_formula(const FormulaParams& params, const float* const* inputs, float* y, float* scratch,
+                          Executor& executor) {
+  const auto compute = OPKIT_DISPATCH(params.target, compute_formula);
+  for_ranges(executor, params.count, params.step_count, [&](std::int64_t begin, std::int64_t end, int worker) {
+    compute(params, inputs, y, scratch + worker * params.scratch_size(), begin, end);
+  });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+struct ElementwiseChain final {
+  static constexpr std::string_view name = "ElementwiseChain";
+
+  SmallVector<kernels::FormulaStep, kernels::FormulaTerm::max_steps> steps;
+
+  void describe(Schema& s) {
+    s.input("X", f32).variadic();
+    s.output("Y", f32);
+  }
+
+  Status infer(InferContext& ctx) const { return ops::infer_broadcast(ctx); }
+};
+
+struct ElementwiseChainKernel {
+  using Ops = registry<ElementwiseChain>;
+  static constexpr std::string_view name = "elementwise_chain.simd";
+  static constexpr KernelTraits traits{.in_place = true};
+
+  static Result<kernels::FormulaParams> prepare(const ElementwiseChain& op, PrepareContext& ctx) {
+    SmallVector<Span<std::int64_t>, kernels::FormulaTerm::max_inputs> shapes;
+    for (std::int64_t k = 0; k < ctx.input_count(); ++k) shapes.push_back(ctx.input(k).shape);
+    const kernels::FormulaParams params =
+        *kernels::plan_formula(ctx.target(), op.steps, shapes, ctx.output(0).shape);
+    ctx.request_scratch<float>(ctx.workers() * params.scratch_size());
+    return params;
+  }
+
+  static void run(const kernels::FormulaParams& params, RunContext& ctx) {
+    std::array<const float*, kernels::FormulaTerm::max_inputs> inputs{};
+    for (std::int64_t k = 0; k < params.input_count; ++k) inputs[to_size(k)] = ctx.in<float>(k);
+    kernels::apply_formula(params, inputs.data(), ctx.out<float>(0), ctx.scratch<float>(), ctx.executor());
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/cpu/tuned/function_of.hpp
+// The ops that the SIMD loops for unary and binary arithmetic compute. Each function gives nothing for another
+// op.
+
+#include <optional>
+#include <utility>
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+struct MathOps {
+  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs, ops::Sin,
+                       ops::Cos, ops::Atan, ops::Softplus, ops::Round, ops::Floor, ops::Ceil>;
+  using Function = kernels::MathFunction;
+
+  static constexpr Function function_of(const ops::Exp&) { return Function::exp; }
+  static constexpr Function function_of(const ops::Log&) { return Function::log; }
+  static constexpr Function function_of(const ops::Erf&) { return Function::erf; }
+  static constexpr Function function_of(const ops::Sqrt&) { return Function::sqrt; }
+  static constexpr Function function_of(const ops::Reciprocal&) { return Function::reciprocal; }
+  static constexpr Function function_of(const ops::Neg&) { return Function::negate; }
+  static constexpr Function function_of(const ops::Abs&) { return Function::abs; }
+  static constexpr Function function_of(const ops::Sin&) { return Function::sin; }
+  static constexpr Function function_of(const ops::Cos&) { return Function::cos; }
+  static constexpr Function function_of(const ops::Atan&) { return Function::atan; }
+  static constexpr Function function_of(const ops::Softplus&) { return Function::softplus; }
+  static constexpr Function function_of(const ops::Round&) { return Function::round; }
+  static constexpr Function function_of(const ops::Floor&) { return Function::floor; }
+  static constexpr Function function_of(const ops::Ceil&) { return Function::ceil; }
+
+  static std::optional<Function> function_of(OpId op) { return find(op, Ops::OpList{}); }
+
+ private:
+  template <class... Listed>
+  static std::optional<Function> find(OpId op, opkit::detail::TypeList<Listed...> /*ops*/) {
+    for (const auto& [id, function] : {std::pair(op_id<Listed>, function_of(Listed{}))...}) {
+      if (id == op) return function;
+    }
+    return std::nullopt;
+  }
+};
+
+/// Exporters write `x * x` and `x * x * x` as powers.
+inline std::optional<kernels::MathFunction> power_function_of(std::optional<double> exponent) {
+  if (exponent == 2.0) return kernels::MathFunction::square;
+  if (exponent == 3.0) return kernels::MathFunction::cube;
+  return std::nullopt;
+}
+
+/// For a node with two inputs.
+inline std::optional<kernels::BinaryFunction> binary_function_of(OpId op) {
+  using enum kernels::BinaryFunction;
+  if (op == op_id<ops::Add> || op == op_id<ops::Sum>) return add;
+  if (op == op_id<ops::Sub>) return subtract;
+  if (op == op_id<ops::Mul>) return multiply;
+  if (op == op_id<ops::Div>) return divide;
+  if (op == op_id<ops::Min>) return min;
+  if (op == op_id<ops::Max>) return max;
+  if (op == op_id<ops::PRelu>) return prelu;
+  return std::nullopt;
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// The steps of a chain, and the values that they read.
+class Formula {
+ public:
+  using Step = kernels::FormulaStep;
+  using Term = kernels::FormulaTerm;
+
+  ElementwiseChain chain;
+  Operands inputs;  ///< No two are the same.
+
+  /// Nothing if a chain cannot compute the node.
+  static std::optional<Formula> of(const Node& node) {
+    // Where floats scale a shape, the ops' own rules must go on deriving the sizes.
+    if (!makes_ranked_floats(node) || !node.outputs[0]->contents.empty()) return std::nullopt;
+    if (node.output(0).rank() > std::int64_t{kernels::LoopNest::capacity}) return std::nullopt;
+    if (const auto* whole = node.as<ElementwiseChain>()) return Formula{*whole, node.inputs};
+    std::optional<Step> step = step_of(node);
+    if (!step) return std::nullopt;
+    Formula formula;
+    for (int k = 0; k < step->arity(); ++k) step->terms[to_size(k)] = formula.term_for(node.operand(k));
+    formula.chain.steps.push_back(*step);
+    return formula;
+  }
+
+  std::int64_t reads_of(std::int64_t input) const {
+    std::int64_t reads = 0;
+    for (const Step& step : chain.steps)
+      reads += std::count(step.terms.begin(), step.terms.begin() + step.arity(), Term::input(input));
+    return reads;
+  }
+
+  /// With the formula of one input in that input's place. Nothing if that is too much for a chain.
+  std::optional<Formula> substituted(std::int64_t input, Formula whole) const {
+    const std::int64_t earlier = whole.chain.steps.size();
+    if (earlier + chain.steps.size() > Term::max_steps) return std::nullopt;
+    std::array<Term, Term::max_inputs + Term::max_steps> moved;
+    for (std::int64_t k = 0; k < inputs.size(); ++k)
+      moved[Term::input(k).slot] = k == input ? Term::result(earlier - 1) : whole.term_for(inputs[k]);
+    if (whole.inputs.size() > Term::max_inputs) return std::nullopt;
+    for (std::int64_t k = 0; k < chain.steps.size(); ++k) {
+      Step step = chain.steps[k];
+      for (Term& term : step.terms) term = moved[term.slot];
+      whole.chain.steps.push_back(step);
+      moved[Term::result(k).slot] = Term::result(earlier + k);
+    }
+    return whole;
+  }
+
+ private:
+  static std::optional<Step> step_of(const Node& node) {
+    const OpId op = node.op.def->id;
+    if (const auto activation = activation_of(node)) return Step{.activation = *activation};
+    const bool is_power = op == op_id<ops::Pow> && scalar_operand(node, 1).has_value();
+    if (const auto math = is_power ? power_function_of(node.real(1)) : MathOps::function_of(op))
+      return Step{.kind = Step::Kind::math, .math = *math};
+    const auto binary = node.inputs.size() == 2 ? binary_function_of(op) : std::nullopt;
+    return binary ? std::optional(Step{.kind = Step::Kind::binary, .binary = *binary}) : std::nullopt;
+  }
+
+  Term term_for(const Value* value) {
+    if (!inputs.contains(value)) inputs.push_back(value);
+    return Term::input(std::find(inputs.begin(), inputs.end(), value) - inputs.begin());
+  }
+};
+
+class FuseElementwise {
+ public:
+  using Ops = registry<ops::Add, ops::Mul>;
+  using Parts = registry<ElementwiseChain>;
+
+  Status rewrite(const Node& node, Builder& b, const KernelOptions&) const {
+    std::optional<Formula> formula = Formula::of(node);
+    if (!formula) return {};
+    bool is_better = has_short_rows(node);
+    while (std::optional<Formula> longer = with_a_producer(*formula, node.output(0))) {
+      formula = std::move(longer);
+      is_better = true;
+    }
+    return is_better ? b.replace(b.add(std::move(formula->chain), formula->inputs)) : Status();
+  }
+
+ private:
+  static std::optional<Formula> with_a_producer(const Formula& formula, const Type& result) {
+    for (std::int64_t k = 0; k < formula.inputs.size(); ++k) {
+      const Value* input = formula.inputs[k];
+      if (input->producer == nullptr || input->uses > formula.reads_of(k) || is_stretched(input->type, result))
+        continue;
+      std::optional<Formula> producer = Formula::of(*input->producer);
+      if (producer) producer = formula.substituted(k, *std::move(producer));
+      if (producer) return producer;
+    }
+    return std::nullopt;
+  }
+
+  /// A guess where sizes are symbolic, on which only the speed depends.
+  static bool is_stretched(const Type& part, const Type& whole) {
+    for (std::int64_t back = 1; back <= whole.rank(); ++back) {
+      if (whole.dim(-back) != 1 && (back > part.rank() || part.dim(-back) == 1)) return true;
+    }
+    return false;
+  }
+
+  /// As when the three colours of each pixel are scaled. The binary kernel would make a call for each pixel,
+  /// where a chain of one step takes many at a time.
+  static bool has_short_rows(const Node& node) {
+    constexpr std::int64_t long_enough = 32;
+    if (!binary_function_of(node.op.def->id)) return false;
+    const auto typical_shape = [&](const Type& type) {
+      Ints shape;
+      for (const Dim size : type.dims)
+        shape.push_back(std::min(size.known().value_or(long_enough), +long_enough));
+      return shape;
+    };
+    const auto loops = kernels::plan_binary({}, {}, typical_shape(node.input(0)), typical_shape(node.input(1)));
+    return loops && loops->row.size < long_enough && loops->rows.iterations() >= long_enough;
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+using tuned_chain = backend<FuseElementwise, ElementwiseChainKernel>;
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/cpu/tuned_integer.hpp
+// The SIMD kernels for quantized models, and the passes that find and fuse their groups of ops.
+
+// ---- opkit/cpu/integer/block_product.hpp
+// Binds MatMulNBits to its SIMD kernel.
+
+#include <algorithm>
+
+// ---- opkit/kernels/integer/block_product.hpp
+// Products of float32 rows with weights of 2, 4 or 8 bits that have a scale for each block of a column.
+//
+// The weights stay small. A few rows multiply them as they are unpacked, at the speed of memory; for more rows,
+// one panel at a time is dequantized for the float GEMM. All arithmetic is in float32.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+// ---- opkit/kernels/gemm.hpp
+// Matrix products in float32: C = activation(A B + bias + residual).
+//
+//   pack_matrix(target, {.depth = k, .columns = n, .stride = n}, b, packed);  // once, for weights
+//   gemm(dense_gemm(target, m, n, k), {.a = a, .packed_b = packed, .c = c}, executor);
+//
+// It needs no scratch. Inside a task of your own, pass a `SerialExecutor`.
+
+#include <cstdint>
+
+// ---- opkit/kernels/gemm_driver.hpp
+// Cache blocking and threading around the register tile, for matrix products and convolutions alike.
+//
+// A block of rows of A stays in the level-2 cache while B streams past it once, a chunk of a panel at a time.
+// Every element of C is summed in the same order however the work is split.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+// ---- opkit/kernels/gemm_zeros.hpp
+// Finds the multiplications that a product can leave out.
+//
+// After a ReLU half of an image's floats are zero, and neighbouring pixels have their zeros in much the same
+// channels. A tile passes over the depths at which all of its rows are zero. If B is finite, no sum changes.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+// ---- opkit/kernels/gemm_tile.hpp
+// The register tile that every matrix product and dense convolution runs on.
+//
+// A tile keeps a few rows by a few vectors of C in registers. It streams a packed panel of B from the level-2
+// cache and broadcasts elements of A from where they lie: A is never packed, and each of its rows is a pointer
+// plus a list of segments, which is all that a convolution needs in place of an im2col copy.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+// ---- opkit/kernels/gemm_pack.hpp
+// The form in which every matrix product wants its right operand, B.
+//
+// The columns of B are cut into panels as wide as the register tile. A panel holds its `depth` rows one after
+// the other, each padded with zeros to whole vectors, so a product reads B as one stream from start to end.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
 /// The widest tile, in vectors. Its six rows then take three quarters of the registers.
 constexpr int widest_tile(simd::Target target) { return simd::registers_of(target) / 8; }
 
@@ -27677,9 +29715,10 @@ class Panels {
  public:
   constexpr Panels(simd::Target target, std::int64_t columns)
       : columns_(columns),
+        widest_(widest_tile(target)),
         lanes_(simd::lanes_of(target)),
         vectors_(ceil_divide(columns, lanes_)),
-        count_(ceil_divide(vectors_, widest_tile(target))),
+        count_(ceil_divide(vectors_, widest_)),
         narrow_vectors_(count_ > 0 ? vectors_ / count_ : 0),
         wide_count_(vectors_ - narrow_vectors_ * count_) {}
 
@@ -27692,8 +29731,22 @@ class Panels {
     return {first, std::min(vectors * lanes_, columns_ - first), vectors * lanes_, static_cast<int>(vectors)};
   }
 
+  /// Whether there are `count` panels or more of the greatest width, which come first.
+  constexpr bool are_widest(std::int64_t count) const {
+    return count <= count_ && (*this)[count - 1].vectors == widest_;
+  }
+
+  /// Neighbours of one width as one panel, whose `padded_columns` are still those of each.
+  constexpr Panel joined(std::int64_t index, int count) const {
+    Panel panel = (*this)[index];
+    panel.columns = std::min(count * panel.padded_columns, columns_ - panel.first_column);
+    panel.vectors *= count;
+    return panel;
+  }
+
  private:
   std::int64_t columns_;
+  int widest_;
   std::int64_t lanes_;
   std::int64_t vectors_;
   std::int64_t count_;
@@ -27998,12 +30051,23 @@ struct Segment {
   std::int64_t end;
 };
 
+/// Which floats of its segments a tile multiplies: a bit for each, in words that start anew with each segment.
+/// A tile's words are `step` apart, and those of the next tile follow them.
+struct LiveBits {
+  static constexpr std::int64_t word_bits = 64;
+
+  const std::uint64_t* words = nullptr;  ///< null for all
+  std::int64_t step = 0;
+  std::int64_t speedup_in_16ths = 16;  ///< how much sooner a tile ends for what it leaves out
+};
+
 /// One panel of C = clamp(A B + bias + residual), for any number of rows.
 struct PanelProduct {
   const float* const* a_rows = nullptr;
   const Segment* segments = nullptr;
   const Segment* segments_end = nullptr;
-  const float* b = nullptr;  ///< one row for each float of the segments
+  const float* b = nullptr;     ///< one row for each float of the segments
+  std::int64_t next_panel = 0;  ///< floats from `b` to the same row of the next panel, for joined panels
 
   float* const* c_rows = nullptr;
   const float* const* residual_rows = nullptr;  ///< optional; may be `c_rows`
@@ -28016,6 +30080,8 @@ struct PanelProduct {
   /// Memory that the next product will want. Tiles fetch it while they compute, `ahead_step` bytes at a time.
   const std::byte* ahead = nullptr;
   std::int64_t ahead_step = 0;
+
+  LiveBits live{};  ///< made for `Tiling(target, widest_tile(target), rows)`
 };
 
 /// Eight sums must be under way to keep two FMA units busy, and more rows would run out of address registers.
@@ -28025,11 +30091,22 @@ constexpr int tallest_tile(simd::Target target, int vectors) {
   return vectors == 1 ? 8 : 6;
 }
 
+/// Whether tiles of a width can leave out zeros. Those of one vector have other heights, and too little to
+/// gain.
+constexpr bool skips_zeros(simd::Target target, int vectors) {
+  return target != simd::Target::portable && vectors > 1;
+}
+
+/// A row or two have too few sums in one panel, so their tile takes this many of the widest at once. Several
+/// streams also come from main memory faster than one: 25 GB/s for four and 16 for one, on Zen 3.
+constexpr int joined_panels(std::int64_t rows) { return rows <= 2 ? static_cast<int>(4 / rows) : 1; }
+
 /// Every tile height divides this.
 inline constexpr std::int64_t tile_rows_multiple = 24;
 
-/// Computes the rows in [begin, end) with tiles of one size.
-using TileFunction = void (*)(PanelProduct& product, std::int64_t begin, std::int64_t end);
+/// Computes the rows in [begin, end) with tiles of one size, which are numbered from `first_tile`.
+using TileFunction = void (*)(PanelProduct& product, std::int64_t begin, std::int64_t end,
+                              std::int64_t first_tile);
 using TilesByHeight = std::array<TileFunction, 8>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -28044,7 +30121,7 @@ using Sums = Floats[Rows][Width];
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t tail, Sums<Rows, Width>& sums) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
   for (std::size_t v = 0; v < Width; ++v) {
     Floats bias{};
     if (product.bias != nullptr) {
@@ -28056,32 +30133,61 @@ OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t ta
   }
 }
 
+/// Multiplies one column of A by one row of B at a time, and meanwhile fetches the next product's B.
 template <std::size_t Rows, std::size_t Width>
-OPKIT_ALWAYS_INLINE void accumulate(const PanelProduct& product, const float* const* a_rows,
-                                    const std::byte*& ahead, Sums<Rows, Width>& sums) {
+struct Accumulator {
+  static constexpr std::size_t panel_width = std::min<std::size_t>(Width, widest_tile(this_target));
+  static constexpr std::int64_t b_row = panel_width * lanes;
   // Smaller tiles have no load slot to spare, and read B too fast to get ahead of the hardware.
-  constexpr bool fetches_ahead = Rows > 2 && Width > 1;
-  const std::int64_t ahead_step = product.ahead_step;
-  const float* b = product.b;
-  for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
-    std::int64_t k = segment->begin;
-    const std::int64_t end = segment->end;
-    do {
-      if constexpr (fetches_ahead) {
-        prefetch_to_l2(ahead);
-        if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
-        ahead += ahead_step;
-      }
+  static constexpr bool fetches_ahead = Rows > 2 && Width > 1;
+
+  const float* const* a_rows;
+  const std::byte* ahead;
+  std::int64_t ahead_step;
+  std::size_t next_panel;
+
+  OPKIT_ALWAYS_INLINE void add(std::int64_t k, const float* b, Sums<Rows, Width>& sums) {
+    if constexpr (fetches_ahead) {
+      prefetch_to_l2(ahead);
+      if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
+      ahead += ahead_step;
+    }
 #pragma GCC unroll 8
-      for (std::size_t r = 0; r < Rows; ++r) {
-        const Floats a = broadcast(a_rows[r][k]);
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < Width; ++v) sums[r][v] = fma(a, load(b + v * lanes), sums[r][v]);
-      }
-      b += Width * lanes;
-    } while (++k != end);
+    for (std::size_t r = 0; r < Rows; ++r) {
+      const Floats a = broadcast(a_rows[r][k]);
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Width; ++v)
+        sums[r][v] = fma(a, load(b + v / panel_width * next_panel + v % panel_width * lanes), sums[r][v]);
+    }
   }
-}
+
+  OPKIT_ALWAYS_INLINE void add_all(const PanelProduct& product, Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      std::int64_t k = segment->begin;
+      const std::int64_t end = segment->end;
+      do {
+        add(k, b, sums);
+        b += b_row;
+      } while (++k != end);
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add_live(const PanelProduct& product, const std::uint64_t* word,
+                                    Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      for (std::int64_t k = segment->begin; k < segment->end; k += LiveBits::word_bits) {
+        for (std::uint64_t bits = *word; bits != 0; bits &= bits - 1) {
+          const std::int64_t bit = __builtin_ctzll(bits);
+          add(opaque(k + bit), b + bit * b_row, sums);
+        }
+        b += std::min(LiveBits::word_bits, segment->end - k) * b_row;
+        word += product.live.step;
+      }
+    }
+  }
+};
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t first_row, std::int64_t tail,
@@ -28093,7 +30199,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
       const float* residual = residual_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < last; ++v) sums[r][v] += load(residual + v * lanes);
       sums[r][last] += load_first(residual + last * lanes, tail);
     }
@@ -28103,7 +30209,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
     const Floats high = broadcast(product.clamp->beta);
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < Width; ++v) sums[r][v] = clamp(sums[r][v], low, high);
     }
   }
@@ -28111,7 +30217,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
   for (std::size_t r = 0; r < Rows; ++r) {
     float* c = c_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (std::size_t v = 0; v < last; ++v) store(c + v * lanes, sums[r][v]);
     store_up_to(c + last * lanes, sums[r][last], tail);
   }
@@ -28134,17 +30240,22 @@ OPKIT_NOINLINE inline void fetch_output(const PanelProduct& product, std::int64_
 
 /// Computes the rows in [begin, end), `Rows` at a time.
 template <std::size_t Rows, std::size_t Width>
-void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end) {
+void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end, std::int64_t first_tile) {
   const std::int64_t tail = product.columns - std::int64_t{(Width - 1) * lanes};
-  const std::byte* ahead = product.ahead;
-  for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+  Accumulator<Rows, Width> accumulator{nullptr, product.ahead, product.ahead_step, to_size(product.next_panel)};
+  for (std::int64_t row = begin, tile = first_tile; row != end; row += std::int64_t{Rows}, ++tile) {
     if (product.fetches_output) fetch_output(product, row, Rows, Width);
     Sums<Rows, Width> sums;
     start_sums(product, tail, sums);
-    accumulate(product, opaque(product.a_rows + row), ahead, sums);
+    accumulator.a_rows = opaque(product.a_rows + row);
+    if (skips_zeros(this_target, Width) && product.live.words != nullptr) {
+      accumulator.add_live(product, product.live.words + tile, sums);
+    } else {
+      accumulator.add_all(product, sums);
+    }
     finish_sums(product, opaque(row), tail, sums);
   }
-  product.ahead = ahead;
+  product.ahead = accumulator.ahead;
 }
 
 template <std::size_t Width, std::size_t... Row>
@@ -28160,6 +30271,13 @@ constexpr auto tiles_by_width(std::index_sequence<Vector...> /*widths*/) {
 
 /// By width, then by height, each less one.
 inline constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});
+
+template <std::size_t Rows>
+inline constexpr TileFunction joined_tile =
+    multiply_tiles<Rows, std::size_t{joined_panels(Rows)} * widest_tile(this_target)>;
+
+/// By height, less one.
+inline constexpr std::array joined_tiles{joined_tile<1>, joined_tile<2>};
 
 OPKIT_END_TARGET
 #if defined(OPKIT_SIMD_X86)
@@ -28173,7 +30291,7 @@ using Sums = Floats[Rows][Width];
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t tail, Sums<Rows, Width>& sums) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
   for (std::size_t v = 0; v < Width; ++v) {
     Floats bias{};
     if (product.bias != nullptr) {
@@ -28185,32 +30303,61 @@ OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t ta
   }
 }
 
+/// Multiplies one column of A by one row of B at a time, and meanwhile fetches the next product's B.
 template <std::size_t Rows, std::size_t Width>
-OPKIT_ALWAYS_INLINE void accumulate(const PanelProduct& product, const float* const* a_rows,
-                                    const std::byte*& ahead, Sums<Rows, Width>& sums) {
+struct Accumulator {
+  static constexpr std::size_t panel_width = std::min<std::size_t>(Width, widest_tile(this_target));
+  static constexpr std::int64_t b_row = panel_width * lanes;
   // Smaller tiles have no load slot to spare, and read B too fast to get ahead of the hardware.
-  constexpr bool fetches_ahead = Rows > 2 && Width > 1;
-  const std::int64_t ahead_step = product.ahead_step;
-  const float* b = product.b;
-  for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
-    std::int64_t k = segment->begin;
-    const std::int64_t end = segment->end;
-    do {
-      if constexpr (fetches_ahead) {
-        prefetch_to_l2(ahead);
-        if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
-        ahead += ahead_step;
-      }
+  static constexpr bool fetches_ahead = Rows > 2 && Width > 1;
+
+  const float* const* a_rows;
+  const std::byte* ahead;
+  std::int64_t ahead_step;
+  std::size_t next_panel;
+
+  OPKIT_ALWAYS_INLINE void add(std::int64_t k, const float* b, Sums<Rows, Width>& sums) {
+    if constexpr (fetches_ahead) {
+      prefetch_to_l2(ahead);
+      if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
+      ahead += ahead_step;
+    }
 #pragma GCC unroll 8
-      for (std::size_t r = 0; r < Rows; ++r) {
-        const Floats a = broadcast(a_rows[r][k]);
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < Width; ++v) sums[r][v] = fma(a, load(b + v * lanes), sums[r][v]);
-      }
-      b += Width * lanes;
-    } while (++k != end);
+    for (std::size_t r = 0; r < Rows; ++r) {
+      const Floats a = broadcast(a_rows[r][k]);
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Width; ++v)
+        sums[r][v] = fma(a, load(b + v / panel_width * next_panel + v % panel_width * lanes), sums[r][v]);
+    }
   }
-}
+
+  OPKIT_ALWAYS_INLINE void add_all(const PanelProduct& product, Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      std::int64_t k = segment->begin;
+      const std::int64_t end = segment->end;
+      do {
+        add(k, b, sums);
+        b += b_row;
+      } while (++k != end);
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add_live(const PanelProduct& product, const std::uint64_t* word,
+                                    Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      for (std::int64_t k = segment->begin; k < segment->end; k += LiveBits::word_bits) {
+        for (std::uint64_t bits = *word; bits != 0; bits &= bits - 1) {
+          const std::int64_t bit = __builtin_ctzll(bits);
+          add(opaque(k + bit), b + bit * b_row, sums);
+        }
+        b += std::min(LiveBits::word_bits, segment->end - k) * b_row;
+        word += product.live.step;
+      }
+    }
+  }
+};
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t first_row, std::int64_t tail,
@@ -28222,7 +30369,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
       const float* residual = residual_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < last; ++v) sums[r][v] += load(residual + v * lanes);
       sums[r][last] += load_first(residual + last * lanes, tail);
     }
@@ -28232,7 +30379,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
     const Floats high = broadcast(product.clamp->beta);
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < Width; ++v) sums[r][v] = clamp(sums[r][v], low, high);
     }
   }
@@ -28240,7 +30387,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
   for (std::size_t r = 0; r < Rows; ++r) {
     float* c = c_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (std::size_t v = 0; v < last; ++v) store(c + v * lanes, sums[r][v]);
     store_up_to(c + last * lanes, sums[r][last], tail);
   }
@@ -28263,17 +30410,22 @@ OPKIT_NOINLINE inline void fetch_output(const PanelProduct& product, std::int64_
 
 /// Computes the rows in [begin, end), `Rows` at a time.
 template <std::size_t Rows, std::size_t Width>
-void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end) {
+void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end, std::int64_t first_tile) {
   const std::int64_t tail = product.columns - std::int64_t{(Width - 1) * lanes};
-  const std::byte* ahead = product.ahead;
-  for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+  Accumulator<Rows, Width> accumulator{nullptr, product.ahead, product.ahead_step, to_size(product.next_panel)};
+  for (std::int64_t row = begin, tile = first_tile; row != end; row += std::int64_t{Rows}, ++tile) {
     if (product.fetches_output) fetch_output(product, row, Rows, Width);
     Sums<Rows, Width> sums;
     start_sums(product, tail, sums);
-    accumulate(product, opaque(product.a_rows + row), ahead, sums);
+    accumulator.a_rows = opaque(product.a_rows + row);
+    if (skips_zeros(this_target, Width) && product.live.words != nullptr) {
+      accumulator.add_live(product, product.live.words + tile, sums);
+    } else {
+      accumulator.add_all(product, sums);
+    }
     finish_sums(product, opaque(row), tail, sums);
   }
-  product.ahead = ahead;
+  product.ahead = accumulator.ahead;
 }
 
 template <std::size_t Width, std::size_t... Row>
@@ -28289,6 +30441,13 @@ constexpr auto tiles_by_width(std::index_sequence<Vector...> /*widths*/) {
 
 /// By width, then by height, each less one.
 inline constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});
+
+template <std::size_t Rows>
+inline constexpr TileFunction joined_tile =
+    multiply_tiles<Rows, std::size_t{joined_panels(Rows)} * widest_tile(this_target)>;
+
+/// By height, less one.
+inline constexpr std::array joined_tiles{joined_tile<1>, joined_tile<2>};
 
 OPKIT_END_TARGET
 OPKIT_BEGIN_TARGET(kernels, avx512)
@@ -28301,7 +30460,7 @@ using Sums = Floats[Rows][Width];
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t tail, Sums<Rows, Width>& sums) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
   for (std::size_t v = 0; v < Width; ++v) {
     Floats bias{};
     if (product.bias != nullptr) {
@@ -28313,32 +30472,61 @@ OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t ta
   }
 }
 
+/// Multiplies one column of A by one row of B at a time, and meanwhile fetches the next product's B.
 template <std::size_t Rows, std::size_t Width>
-OPKIT_ALWAYS_INLINE void accumulate(const PanelProduct& product, const float* const* a_rows,
-                                    const std::byte*& ahead, Sums<Rows, Width>& sums) {
+struct Accumulator {
+  static constexpr std::size_t panel_width = std::min<std::size_t>(Width, widest_tile(this_target));
+  static constexpr std::int64_t b_row = panel_width * lanes;
   // Smaller tiles have no load slot to spare, and read B too fast to get ahead of the hardware.
-  constexpr bool fetches_ahead = Rows > 2 && Width > 1;
-  const std::int64_t ahead_step = product.ahead_step;
-  const float* b = product.b;
-  for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
-    std::int64_t k = segment->begin;
-    const std::int64_t end = segment->end;
-    do {
-      if constexpr (fetches_ahead) {
-        prefetch_to_l2(ahead);
-        if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
-        ahead += ahead_step;
-      }
+  static constexpr bool fetches_ahead = Rows > 2 && Width > 1;
+
+  const float* const* a_rows;
+  const std::byte* ahead;
+  std::int64_t ahead_step;
+  std::size_t next_panel;
+
+  OPKIT_ALWAYS_INLINE void add(std::int64_t k, const float* b, Sums<Rows, Width>& sums) {
+    if constexpr (fetches_ahead) {
+      prefetch_to_l2(ahead);
+      if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
+      ahead += ahead_step;
+    }
 #pragma GCC unroll 8
-      for (std::size_t r = 0; r < Rows; ++r) {
-        const Floats a = broadcast(a_rows[r][k]);
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < Width; ++v) sums[r][v] = fma(a, load(b + v * lanes), sums[r][v]);
-      }
-      b += Width * lanes;
-    } while (++k != end);
+    for (std::size_t r = 0; r < Rows; ++r) {
+      const Floats a = broadcast(a_rows[r][k]);
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Width; ++v)
+        sums[r][v] = fma(a, load(b + v / panel_width * next_panel + v % panel_width * lanes), sums[r][v]);
+    }
   }
-}
+
+  OPKIT_ALWAYS_INLINE void add_all(const PanelProduct& product, Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      std::int64_t k = segment->begin;
+      const std::int64_t end = segment->end;
+      do {
+        add(k, b, sums);
+        b += b_row;
+      } while (++k != end);
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add_live(const PanelProduct& product, const std::uint64_t* word,
+                                    Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      for (std::int64_t k = segment->begin; k < segment->end; k += LiveBits::word_bits) {
+        for (std::uint64_t bits = *word; bits != 0; bits &= bits - 1) {
+          const std::int64_t bit = __builtin_ctzll(bits);
+          add(opaque(k + bit), b + bit * b_row, sums);
+        }
+        b += std::min(LiveBits::word_bits, segment->end - k) * b_row;
+        word += product.live.step;
+      }
+    }
+  }
+};
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t first_row, std::int64_t tail,
@@ -28350,7 +30538,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
       const float* residual = residual_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < last; ++v) sums[r][v] += load(residual + v * lanes);
       sums[r][last] += load_first(residual + last * lanes, tail);
     }
@@ -28360,7 +30548,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
     const Floats high = broadcast(product.clamp->beta);
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < Width; ++v) sums[r][v] = clamp(sums[r][v], low, high);
     }
   }
@@ -28368,7 +30556,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
   for (std::size_t r = 0; r < Rows; ++r) {
     float* c = c_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (std::size_t v = 0; v < last; ++v) store(c + v * lanes, sums[r][v]);
     store_up_to(c + last * lanes, sums[r][last], tail);
   }
@@ -28391,17 +30579,22 @@ OPKIT_NOINLINE inline void fetch_output(const PanelProduct& product, std::int64_
 
 /// Computes the rows in [begin, end), `Rows` at a time.
 template <std::size_t Rows, std::size_t Width>
-void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end) {
+void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end, std::int64_t first_tile) {
   const std::int64_t tail = product.columns - std::int64_t{(Width - 1) * lanes};
-  const std::byte* ahead = product.ahead;
-  for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+  Accumulator<Rows, Width> accumulator{nullptr, product.ahead, product.ahead_step, to_size(product.next_panel)};
+  for (std::int64_t row = begin, tile = first_tile; row != end; row += std::int64_t{Rows}, ++tile) {
     if (product.fetches_output) fetch_output(product, row, Rows, Width);
     Sums<Rows, Width> sums;
     start_sums(product, tail, sums);
-    accumulate(product, opaque(product.a_rows + row), ahead, sums);
+    accumulator.a_rows = opaque(product.a_rows + row);
+    if (skips_zeros(this_target, Width) && product.live.words != nullptr) {
+      accumulator.add_live(product, product.live.words + tile, sums);
+    } else {
+      accumulator.add_all(product, sums);
+    }
     finish_sums(product, opaque(row), tail, sums);
   }
-  product.ahead = ahead;
+  product.ahead = accumulator.ahead;
 }
 
 template <std::size_t Width, std::size_t... Row>
@@ -28417,6 +30610,13 @@ constexpr auto tiles_by_width(std::index_sequence<Vector...> /*widths*/) {
 
 /// By width, then by height, each less one.
 inline constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});
+
+template <std::size_t Rows>
+inline constexpr TileFunction joined_tile =
+    multiply_tiles<Rows, std::size_t{joined_panels(Rows)} * widest_tile(this_target)>;
+
+/// By height, less one.
+inline constexpr std::array joined_tiles{joined_tile<1>, joined_tile<2>};
 
 OPKIT_END_TARGET
 #elif defined(OPKIT_SIMD_NEON)
@@ -28430,7 +30630,7 @@ using Sums = Floats[Rows][Width];
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t tail, Sums<Rows, Width>& sums) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
   for (std::size_t v = 0; v < Width; ++v) {
     Floats bias{};
     if (product.bias != nullptr) {
@@ -28442,32 +30642,61 @@ OPKIT_ALWAYS_INLINE void start_sums(const PanelProduct& product, std::int64_t ta
   }
 }
 
+/// Multiplies one column of A by one row of B at a time, and meanwhile fetches the next product's B.
 template <std::size_t Rows, std::size_t Width>
-OPKIT_ALWAYS_INLINE void accumulate(const PanelProduct& product, const float* const* a_rows,
-                                    const std::byte*& ahead, Sums<Rows, Width>& sums) {
+struct Accumulator {
+  static constexpr std::size_t panel_width = std::min<std::size_t>(Width, widest_tile(this_target));
+  static constexpr std::int64_t b_row = panel_width * lanes;
   // Smaller tiles have no load slot to spare, and read B too fast to get ahead of the hardware.
-  constexpr bool fetches_ahead = Rows > 2 && Width > 1;
-  const std::int64_t ahead_step = product.ahead_step;
-  const float* b = product.b;
-  for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
-    std::int64_t k = segment->begin;
-    const std::int64_t end = segment->end;
-    do {
-      if constexpr (fetches_ahead) {
-        prefetch_to_l2(ahead);
-        if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
-        ahead += ahead_step;
-      }
+  static constexpr bool fetches_ahead = Rows > 2 && Width > 1;
+
+  const float* const* a_rows;
+  const std::byte* ahead;
+  std::int64_t ahead_step;
+  std::size_t next_panel;
+
+  OPKIT_ALWAYS_INLINE void add(std::int64_t k, const float* b, Sums<Rows, Width>& sums) {
+    if constexpr (fetches_ahead) {
+      prefetch_to_l2(ahead);
+      if constexpr (Width > 2) prefetch_to_l2(ahead + ahead_step / 2);
+      ahead += ahead_step;
+    }
 #pragma GCC unroll 8
-      for (std::size_t r = 0; r < Rows; ++r) {
-        const Floats a = broadcast(a_rows[r][k]);
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < Width; ++v) sums[r][v] = fma(a, load(b + v * lanes), sums[r][v]);
-      }
-      b += Width * lanes;
-    } while (++k != end);
+    for (std::size_t r = 0; r < Rows; ++r) {
+      const Floats a = broadcast(a_rows[r][k]);
+#pragma GCC unroll 16
+      for (std::size_t v = 0; v < Width; ++v)
+        sums[r][v] = fma(a, load(b + v / panel_width * next_panel + v % panel_width * lanes), sums[r][v]);
+    }
   }
-}
+
+  OPKIT_ALWAYS_INLINE void add_all(const PanelProduct& product, Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      std::int64_t k = segment->begin;
+      const std::int64_t end = segment->end;
+      do {
+        add(k, b, sums);
+        b += b_row;
+      } while (++k != end);
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add_live(const PanelProduct& product, const std::uint64_t* word,
+                                    Sums<Rows, Width>& sums) {
+    const float* b = product.b;
+    for (const Segment* segment = product.segments; segment != product.segments_end; ++segment) {
+      for (std::int64_t k = segment->begin; k < segment->end; k += LiveBits::word_bits) {
+        for (std::uint64_t bits = *word; bits != 0; bits &= bits - 1) {
+          const std::int64_t bit = __builtin_ctzll(bits);
+          add(opaque(k + bit), b + bit * b_row, sums);
+        }
+        b += std::min(LiveBits::word_bits, segment->end - k) * b_row;
+        word += product.live.step;
+      }
+    }
+  }
+};
 
 template <std::size_t Rows, std::size_t Width>
 OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t first_row, std::int64_t tail,
@@ -28479,7 +30708,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
       const float* residual = residual_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < last; ++v) sums[r][v] += load(residual + v * lanes);
       sums[r][last] += load_first(residual + last * lanes, tail);
     }
@@ -28489,7 +30718,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
     const Floats high = broadcast(product.clamp->beta);
 #pragma GCC unroll 8
     for (std::size_t r = 0; r < Rows; ++r) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
       for (std::size_t v = 0; v < Width; ++v) sums[r][v] = clamp(sums[r][v], low, high);
     }
   }
@@ -28497,7 +30726,7 @@ OPKIT_ALWAYS_INLINE void finish_sums(const PanelProduct& product, std::int64_t f
 #pragma GCC unroll 8
   for (std::size_t r = 0; r < Rows; ++r) {
     float* c = c_rows[r] + column;
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (std::size_t v = 0; v < last; ++v) store(c + v * lanes, sums[r][v]);
     store_up_to(c + last * lanes, sums[r][last], tail);
   }
@@ -28520,17 +30749,22 @@ OPKIT_NOINLINE inline void fetch_output(const PanelProduct& product, std::int64_
 
 /// Computes the rows in [begin, end), `Rows` at a time.
 template <std::size_t Rows, std::size_t Width>
-void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end) {
+void multiply_tiles(PanelProduct& product, std::int64_t begin, std::int64_t end, std::int64_t first_tile) {
   const std::int64_t tail = product.columns - std::int64_t{(Width - 1) * lanes};
-  const std::byte* ahead = product.ahead;
-  for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+  Accumulator<Rows, Width> accumulator{nullptr, product.ahead, product.ahead_step, to_size(product.next_panel)};
+  for (std::int64_t row = begin, tile = first_tile; row != end; row += std::int64_t{Rows}, ++tile) {
     if (product.fetches_output) fetch_output(product, row, Rows, Width);
     Sums<Rows, Width> sums;
     start_sums(product, tail, sums);
-    accumulate(product, opaque(product.a_rows + row), ahead, sums);
+    accumulator.a_rows = opaque(product.a_rows + row);
+    if (skips_zeros(this_target, Width) && product.live.words != nullptr) {
+      accumulator.add_live(product, product.live.words + tile, sums);
+    } else {
+      accumulator.add_all(product, sums);
+    }
     finish_sums(product, opaque(row), tail, sums);
   }
-  product.ahead = ahead;
+  product.ahead = accumulator.ahead;
 }
 
 template <std::size_t Width, std::size_t... Row>
@@ -28547,6 +30781,13 @@ constexpr auto tiles_by_width(std::index_sequence<Vector...> /*widths*/) {
 /// By width, then by height, each less one.
 inline constexpr auto all_tiles = tiles_by_width(std::make_index_sequence<widest_tile(this_target)>{});
 
+template <std::size_t Rows>
+inline constexpr TileFunction joined_tile =
+    multiply_tiles<Rows, std::size_t{joined_panels(Rows)} * widest_tile(this_target)>;
+
+/// By height, less one.
+inline constexpr std::array joined_tiles{joined_tile<1>, joined_tile<2>};
+
 OPKIT_END_TARGET
 #endif
 
@@ -28555,32 +30796,278 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 /// Covers a number of rows with tiles of one width.
 class Tiling {
  public:
+  /// `vectors` are those of a panel, or of `joined_panels`.
   Tiling(simd::Target target, int vectors, std::int64_t rows)
-      : rows_(rows), row_floats_(std::int64_t{vectors} * simd::lanes_of(target)) {
-    // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
-    const std::int64_t count = ceil_divide(rows, tallest_tile(target, vectors));
-    const std::int64_t height = rows / count;
-    in_taller_tiles_ = rows % count * (height + 1);
-    tile_ = OPKIT_DISPATCH(target, all_tiles.data())[vectors - 1].data() + height - 1;
-    ahead_step_ = row_floats_ * std::int64_t{sizeof(float)} / count;
+      : rows_(rows), height_(rows), row_floats_(std::int64_t{vectors} * simd::lanes_of(target)) {
+    if (vectors > widest_tile(target)) {
+      tile_ = OPKIT_DISPATCH(target, joined_tiles.data()) + rows - 1;
+      return;
+    }
+    ahead_step_ = row_floats_ * std::int64_t{sizeof(float)};
+    if (rows > tallest_tile(target, vectors)) {
+      // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
+      count_ = ceil_divide(rows, tallest_tile(target, vectors));
+      height_ = rows / count_;
+      taller_ = rows % count_;
+      ahead_step_ /= count_;
+    }
+    tile_ = OPKIT_DISPATCH(target, all_tiles.data())[vectors - 1].data() + height_ - 1;
   }
+
+  std::int64_t count() const { return count_; }
+  std::int64_t first_row(std::int64_t tile) const { return tile * height_ + std::min(tile, taller_); }
 
   /// Multiplies by `depth` rows of B, and meanwhile fetches as many again if they lie before `b_end`.
   void multiply(PanelProduct& product, std::int64_t depth, const float* b_end) const {
     const std::int64_t floats = depth * row_floats_;
     const bool has_next = b_end - product.b >= 2 * floats;
     product.ahead = reinterpret_cast<const std::byte*>(product.b + floats);
-    product.ahead_step = has_next ? ahead_step_ : 0;
-    if (in_taller_tiles_ > 0) tile_[1](product, 0, in_taller_tiles_);
-    tile_[0](product, in_taller_tiles_, rows_);
+    product.ahead_step = has_next ? ahead_step_ * product.live.speedup_in_16ths / 16 : 0;
+    if (taller_ > 0) tile_[1](product, 0, first_row(taller_), 0);
+    tile_[0](product, first_row(taller_), rows_, taller_);
   }
 
  private:
   std::int64_t rows_;
+  std::int64_t height_;  ///< of the shorter tiles
   std::int64_t row_floats_;
-  std::int64_t in_taller_tiles_ = 0;
+  std::int64_t count_ = 1;
+  std::int64_t taller_ = 0;  ///< how many tiles have a row more
   std::int64_t ahead_step_ = 0;
   const TileFunction* tile_ = nullptr;  ///< the shorter one; the taller follows it
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+// ---- opkit/kernels/gemm_zeros.inl
+// The scans of gemm_zeros.hpp.
+
+struct ExponentOnly {
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const {
+    return as_floats(as_bits(x) & as_bits(broadcast(infinity)));
+  }
+};
+
+inline bool are_finite(const float* x, std::int64_t count) {
+  // By bits, which no compiler option takes for finite.
+  return __builtin_bit_cast(std::int32_t, fold_row<max>(x, count, 0, ExponentOnly{})) !=
+         __builtin_bit_cast(std::int32_t, infinity);
+}
+
+/// Sets the bit of each float of the segment that is not zero in some row.
+inline void mark_live(const float* const* rows, std::int64_t count, Segment segment, std::uint64_t* words,
+                      std::int64_t step) {
+  constexpr std::size_t height = tallest_tile(this_target, widest_tile(this_target));
+  constexpr std::uint32_t whole_vector = (1U << lanes) - 1;
+  std::array<const float*, height> tile;
+#pragma GCC unroll 8
+  for (std::size_t r = 0; r < height; ++r) tile[r] = rows[std::min(r, to_size(count - 1))];
+  for (std::int64_t k = segment.begin; k < segment.end; words += step) {
+    std::uint64_t word = 0;
+    for (int bit = 0; bit < LiveBits::word_bits && k < segment.end; bit += lanes, k += lanes) {
+      Bits any{};
+#pragma GCC unroll 8
+      for (const float* row : tile) any |= as_bits(load_up_to(row + k, segment.end - k));
+      // The mixed bits may spell a NaN, so they are compared as an integer, without the sign.
+      word |= std::uint64_t{mask_bits(equal(to_floats(as_ints(any << 1)), Floats{})) ^ whole_vector} << bit;
+    }
+    *words |= word;
+  }
+}
+
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/gemm_zeros.inl
+// The scans of gemm_zeros.hpp.
+
+struct ExponentOnly {
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const {
+    return as_floats(as_bits(x) & as_bits(broadcast(infinity)));
+  }
+};
+
+inline bool are_finite(const float* x, std::int64_t count) {
+  // By bits, which no compiler option takes for finite.
+  return __builtin_bit_cast(std::int32_t, fold_row<max>(x, count, 0, ExponentOnly{})) !=
+         __builtin_bit_cast(std::int32_t, infinity);
+}
+
+/// Sets the bit of each float of the segment that is not zero in some row.
+inline void mark_live(const float* const* rows, std::int64_t count, Segment segment, std::uint64_t* words,
+                      std::int64_t step) {
+  constexpr std::size_t height = tallest_tile(this_target, widest_tile(this_target));
+  constexpr std::uint32_t whole_vector = (1U << lanes) - 1;
+  std::array<const float*, height> tile;
+#pragma GCC unroll 8
+  for (std::size_t r = 0; r < height; ++r) tile[r] = rows[std::min(r, to_size(count - 1))];
+  for (std::int64_t k = segment.begin; k < segment.end; words += step) {
+    std::uint64_t word = 0;
+    for (int bit = 0; bit < LiveBits::word_bits && k < segment.end; bit += lanes, k += lanes) {
+      Bits any{};
+#pragma GCC unroll 8
+      for (const float* row : tile) any |= as_bits(load_up_to(row + k, segment.end - k));
+      // The mixed bits may spell a NaN, so they are compared as an integer, without the sign.
+      word |= std::uint64_t{mask_bits(equal(to_floats(as_ints(any << 1)), Floats{})) ^ whole_vector} << bit;
+    }
+    *words |= word;
+  }
+}
+
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+// ---- opkit/kernels/gemm_zeros.inl
+// The scans of gemm_zeros.hpp.
+
+struct ExponentOnly {
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const {
+    return as_floats(as_bits(x) & as_bits(broadcast(infinity)));
+  }
+};
+
+inline bool are_finite(const float* x, std::int64_t count) {
+  // By bits, which no compiler option takes for finite.
+  return __builtin_bit_cast(std::int32_t, fold_row<max>(x, count, 0, ExponentOnly{})) !=
+         __builtin_bit_cast(std::int32_t, infinity);
+}
+
+/// Sets the bit of each float of the segment that is not zero in some row.
+inline void mark_live(const float* const* rows, std::int64_t count, Segment segment, std::uint64_t* words,
+                      std::int64_t step) {
+  constexpr std::size_t height = tallest_tile(this_target, widest_tile(this_target));
+  constexpr std::uint32_t whole_vector = (1U << lanes) - 1;
+  std::array<const float*, height> tile;
+#pragma GCC unroll 8
+  for (std::size_t r = 0; r < height; ++r) tile[r] = rows[std::min(r, to_size(count - 1))];
+  for (std::int64_t k = segment.begin; k < segment.end; words += step) {
+    std::uint64_t word = 0;
+    for (int bit = 0; bit < LiveBits::word_bits && k < segment.end; bit += lanes, k += lanes) {
+      Bits any{};
+#pragma GCC unroll 8
+      for (const float* row : tile) any |= as_bits(load_up_to(row + k, segment.end - k));
+      // The mixed bits may spell a NaN, so they are compared as an integer, without the sign.
+      word |= std::uint64_t{mask_bits(equal(to_floats(as_ints(any << 1)), Floats{})) ^ whole_vector} << bit;
+    }
+    *words |= word;
+  }
+}
+
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+// ---- opkit/kernels/gemm_zeros.inl
+// The scans of gemm_zeros.hpp.
+
+struct ExponentOnly {
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const {
+    return as_floats(as_bits(x) & as_bits(broadcast(infinity)));
+  }
+};
+
+inline bool are_finite(const float* x, std::int64_t count) {
+  // By bits, which no compiler option takes for finite.
+  return __builtin_bit_cast(std::int32_t, fold_row<max>(x, count, 0, ExponentOnly{})) !=
+         __builtin_bit_cast(std::int32_t, infinity);
+}
+
+/// Sets the bit of each float of the segment that is not zero in some row.
+inline void mark_live(const float* const* rows, std::int64_t count, Segment segment, std::uint64_t* words,
+                      std::int64_t step) {
+  constexpr std::size_t height = tallest_tile(this_target, widest_tile(this_target));
+  constexpr std::uint32_t whole_vector = (1U << lanes) - 1;
+  std::array<const float*, height> tile;
+#pragma GCC unroll 8
+  for (std::size_t r = 0; r < height; ++r) tile[r] = rows[std::min(r, to_size(count - 1))];
+  for (std::int64_t k = segment.begin; k < segment.end; words += step) {
+    std::uint64_t word = 0;
+    for (int bit = 0; bit < LiveBits::word_bits && k < segment.end; bit += lanes, k += lanes) {
+      Bits any{};
+#pragma GCC unroll 8
+      for (const float* row : tile) any |= as_bits(load_up_to(row + k, segment.end - k));
+      // The mixed bits may spell a NaN, so they are compared as an integer, without the sign.
+      word |= std::uint64_t{mask_bits(equal(to_floats(as_ints(any << 1)), Floats{})) ^ whole_vector} << bit;
+    }
+    *words |= word;
+  }
+}
+
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// `floats` may have any alignment.
+inline bool all_finite(simd::Target target, const void* floats, std::int64_t count) {
+  return OPKIT_DISPATCH(target, are_finite)(static_cast<const float*>(floats), count);
+}
+
+/// The depths at which each tile of some rows of A has anything but zeros.
+class LiveDepths {
+ public:
+  LiveDepths(simd::Target target, const float* const* a_rows, std::int64_t rows)
+      : target_(target), a_rows_(a_rows), tiling_(target, widest_tile(target), rows) {}
+
+  static constexpr std::int64_t words_of(const Segment& segment) {
+    return ceil_divide(segment.end - segment.begin, LiveBits::word_bits);
+  }
+
+  /// Whether a product is large enough to repay looking for zeros. A look costs about as much as one column.
+  static constexpr bool can_pay(simd::Target target, std::int64_t run, std::int64_t columns) {
+    constexpr std::int64_t least = 16;
+    return run >= least && columns >= least && skips_zeros(target, columns > simd::lanes_of(target) ? 2 : 1);
+  }
+
+  /// Tries a part of one tile, so that a dense matrix costs next to nothing.
+  bool looks_sparse(Segment sample) const {
+    std::array<std::uint64_t, 2> words{};
+    sample.end = std::min(sample.end, sample.begin + std::ssize(words) * LiveBits::word_bits);
+    mark_tile(tiling_.count() / 2, sample, words.data(), 1);
+    return pays(std::popcount(words[0]) + std::popcount(words[1]), sample.end - sample.begin);
+  }
+
+  /// Adds the segment that the product takes next. False if there is no room.
+  bool append(const Segment& segment) {
+    const std::int64_t first = std::exchange(used_, used_ + words_of(segment) * tiling_.count());
+    if (used_ > std::ssize(words_)) return false;
+    std::fill(words_.data() + first, words_.data() + used_, std::uint64_t{0});
+    depth_ += segment.end - segment.begin;
+    mark(segment, first);
+    return true;
+  }
+
+  /// Makes the one segment that was appended stand for another of its length too.
+  void merge(const Segment& segment) { mark(segment, 0); }
+
+  /// None unless they leave enough out.
+  LiveBits bits() const {
+    std::int64_t live = 0;
+    for (std::int64_t i = 0; i < used_; ++i) live += std::popcount(words_[to_size(i)]);
+    const std::int64_t all = depth_ * tiling_.count();
+    if (!pays(live, all)) return {};
+    return {words_.data(), tiling_.count(), 16 * all / std::max<std::int64_t>(live, 1)};
+  }
+
+ private:
+  static constexpr bool pays(std::int64_t live, std::int64_t all) { return 8 * live <= 7 * all; }
+
+  void mark(const Segment& segment, std::int64_t first_word) {
+    for (std::int64_t tile = 0; tile < tiling_.count(); ++tile)
+      mark_tile(tile, segment, words_.data() + first_word + tile, tiling_.count());
+  }
+
+  void mark_tile(std::int64_t tile, const Segment& segment, std::uint64_t* words, std::int64_t step) const {
+    const std::int64_t first = tiling_.first_row(tile);
+    OPKIT_DISPATCH(target_, mark_live)(a_rows_ + first, tiling_.first_row(tile + 1) - first, segment, words,
+                                       step);
+  }
+
+  simd::Target target_;
+  const float* const* a_rows_;
+  Tiling tiling_;
+  std::int64_t depth_ = 0;
+  std::int64_t used_ = 0;
+  std::array<std::uint64_t, 1024> words_;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -28594,6 +31081,7 @@ struct GemmOperands {
   const float* bias = nullptr;      ///< optional
   const float* residual = nullptr;  ///< optional; may be `c`, if it has the same strides
   float* c = nullptr;
+  bool has_finite_b = false;  ///< lets the product pass over zeros in A, which is faster after a ReLU
 };
 
 /// Floats from one row of a matrix to the next, when its rows are the pixels of images.
@@ -28668,7 +31156,8 @@ class RowBlock {
         operands_(operands),
         panels_(product.target, product.columns),
         first_(first),
-        rows_(rows) {
+        rows_(rows),
+        chunk_depth_(chunk_depth(product.pattern)) {
     for_each_line([&](std::int64_t row, std::int64_t count, const Pixel& pixel) {
       fill(&a_rows_[to_size(row)], count, operands.a, pixel, product.a_steps);
       fill(&c_rows_[to_size(row)], count, operands.c, pixel, product.c_steps);
@@ -28684,18 +31173,25 @@ class RowBlock {
     std::int64_t index = begin_panel % panels_.count();
     const std::int64_t first_column = group * product_.columns + panels_[index].first_column;
     std::int64_t columns = 0;
-    for (std::int64_t left = end_panel - begin_panel; left > 0; --left) {
-      const Panel panel = panels_[index];
-      multiply(group, panel);
+    const int joined = joined_panels(rows_);
+    LiveDepths depths(product_.target, a_rows_.data(), rows_);
+    const LiveBits live = find_live(depths);
+    for (std::int64_t left = end_panel - begin_panel; left > 0;) {
+      const int count = left >= joined && panels_.are_widest(index + joined) ? joined : 1;
+      const Panel panel = panels_.joined(index, count);
+      multiply(group, panel, live);
       columns += panel.columns;
-      if (++index == panels_.count()) {
+      left -= count;
+      if ((index += count) == panels_.count()) {
         index = 0;
         ++group;
       }
     }
+    if (product_.activation.kind == simd::Activation::Kind::none || clamp_of(product_.activation) != nullptr)
+      return;
     for_each_line([&](std::int64_t row, std::int64_t count, const Pixel& /*pixel*/) {
-      finish_activation(product_.target, product_.activation, c_rows_[to_size(row)] + first_column, count,
-                        columns, product_.c_steps.x);
+      activate_results(product_.target, product_.activation, c_rows_[to_size(row)] + first_column, count,
+                       columns, product_.c_steps.x);
     });
   }
 
@@ -28730,9 +31226,15 @@ class RowBlock {
     for (std::int64_t i = 0; i < count; ++i) rows[i] = first + i * steps.x;
   }
 
-  /// Lists where the depths [begin, end) of a group lie in a row of A, and returns the end of the list.
-  Segment* list_segments(std::int64_t group, std::int64_t begin, std::int64_t end, Segment* segment) const {
+  /// Lists where the chunk of a group's depths from `begin` on lies in a row of A.
+  Span<Segment> list_segments(std::int64_t group, std::int64_t begin, Segments& segments) const {
     const RowPattern& pattern = product_.pattern;
+    const std::int64_t end = std::min(begin + chunk_depth_, pattern.depth());
+    if (pattern.depth() == pattern.run) {  // spares a matrix the divisions below
+      segments[0] = {group * pattern.run + begin, group * pattern.run + end};
+      return Span<Segment>(segments).first(begin < end ? 1 : 0);
+    }
+    std::int64_t count = 0;
     while (begin < end) {
       const std::int64_t run = begin / pattern.run;
       const std::int64_t skipped = begin % pattern.run;
@@ -28740,41 +31242,59 @@ class RowBlock {
       const std::int64_t offset = run / pattern.runs_across * pattern.step_down +
                                   run % pattern.runs_across * pattern.step_across + group * pattern.run +
                                   skipped;
-      *segment++ = {offset, offset + length};
+      segments[to_size(count++)] = {offset, offset + length};
       begin += length;
     }
-    return segment;
+    return Span<Segment>(segments).first(count);
   }
 
-  std::int64_t chunk_depth() const {
-    const std::int64_t depth = product_.pattern.depth();
-    const std::int64_t limit = std::min(max_chunk_depth, (max_segments - 1) * product_.pattern.run);
+  static std::int64_t chunk_depth(const RowPattern& pattern) {
+    const std::int64_t depth = pattern.depth();
+    const std::int64_t limit = std::min(max_chunk_depth, (max_segments - 1) * pattern.run);
     return depth <= limit ? depth : ceil_divide(depth, ceil_divide(depth, limit));
   }
 
-  void multiply(std::int64_t group, const Panel& panel) const {
+  LiveBits find_live(LiveDepths& depths) const {
+    const RowPattern& pattern = product_.pattern;
+    if (!operands_.has_finite_b || product_.groups > 1 || pattern.depth() == 0 ||
+        !LiveDepths::can_pay(product_.target, pattern.run, product_.columns) ||
+        !depths.looks_sparse({0, pattern.run}))
+      return {};
+    Segments segments;
+    for (std::int64_t begin = 0; begin < pattern.depth(); begin += chunk_depth_) {
+      for (const Segment& segment : list_segments(0, begin, segments)) {
+        if (!depths.append(segment)) return {};
+      }
+    }
+    return depths.bits();
+  }
+
+  void multiply(std::int64_t group, const Panel& panel, const LiveBits& live) const {
     const std::int64_t depth = product_.pattern.depth();
-    const std::int64_t chunk = chunk_depth();
     const std::int64_t padded_column = group * panels_.padded_columns() + panel.first_column;
     const float* b = operands_.packed_b + padded_column * depth;
     const float* b_end = operands_.packed_b + product_.groups * panels_.padded_columns() * depth;
     const Tiling tiling(product_.target, panel.vectors, rows_);
     Segments segments;
     PanelProduct work{.a_rows = a_rows_.data(),
-                      .segments = segments.data(),
+                      .next_panel = panel.padded_columns * depth,
                       .c_rows = c_rows_.data(),
                       .residual_rows = operands_.residual != nullptr ? residual_rows_.data() : nullptr,
                       .bias = operands_.bias,
                       .first_column = group * product_.columns + panel.first_column,
                       .columns = panel.columns,
-                      .fetches_output = true};
+                      .fetches_output = true,
+                      .live = live};
     std::int64_t begin = 0;
     do {  // once even at depth 0, which still has an epilogue
-      const std::int64_t end = std::min(begin + chunk, depth);
-      work.segments_end = list_segments(group, begin, end, segments.data());
+      const std::int64_t end = std::min(begin + chunk_depth_, depth);
+      const Span<Segment> chunk = list_segments(group, begin, segments);
+      work.segments = chunk.begin();
+      work.segments_end = chunk.end();
       work.b = b + begin * panel.padded_columns;
       work.clamp = end == depth ? clamp_of(product_.activation) : nullptr;
       tiling.multiply(work, end - begin, b_end);
+      for (const Segment& segment : chunk) work.live.words += LiveDepths::words_of(segment) * live.step;
       work.bias = nullptr;
       work.fetches_output = false;
       work.residual_rows = c_rows_.data();
@@ -28787,24 +31307,11 @@ class RowBlock {
   Panels panels_;
   std::int64_t first_;
   std::int64_t rows_;
+  std::int64_t chunk_depth_;
   std::array<const float*, max_rows> a_rows_;
   std::array<float*, max_rows> c_rows_;
   std::array<const float*, max_rows> residual_rows_;
 };
-
-using BlockTask =
-    FunctionRef<void(std::int64_t block, std::int64_t begin_panel, std::int64_t end_panel, int worker)>;
-
-/// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
-inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
-                       BlockTask task) {
-  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
-    for (std::int64_t block = begin / panels; block * panels < end; ++block) {
-      const std::int64_t first = block * panels;
-      task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
-    }
-  });
-}
 
 inline void multiply_pixels(const PixelProduct& product, const GemmOperands& operands, Executor& executor) {
   const std::int64_t rows = product.images * product.height * product.width;
@@ -30317,6 +32824,9 @@ OPKIT_ALWAYS_INLINE void copy_few(std::uint8_t* to, const std::uint8_t* from, st
 OPKIT_ALWAYS_INLINE Bytes load_bytes_up_to(const std::uint8_t* source, std::int64_t remaining) {
   if (remaining >= vector_bytes) [[likely]]
     return load_bytes(source);
+  // A vector that is pieced together in memory stalls its load.
+  if (remaining % quad == 0)
+    return view_as<Bytes>(load_first(reinterpret_cast<const float*>(source), remaining / quad));
   std::array<std::uint8_t, vector_bytes> bytes{};
   copy_few(bytes.data(), source, remaining);
   return load_bytes(bytes.data());
@@ -30498,6 +33008,9 @@ OPKIT_ALWAYS_INLINE void copy_few(std::uint8_t* to, const std::uint8_t* from, st
 OPKIT_ALWAYS_INLINE Bytes load_bytes_up_to(const std::uint8_t* source, std::int64_t remaining) {
   if (remaining >= vector_bytes) [[likely]]
     return load_bytes(source);
+  // A vector that is pieced together in memory stalls its load.
+  if (remaining % quad == 0)
+    return view_as<Bytes>(load_first(reinterpret_cast<const float*>(source), remaining / quad));
   std::array<std::uint8_t, vector_bytes> bytes{};
   copy_few(bytes.data(), source, remaining);
   return load_bytes(bytes.data());
@@ -30561,6 +33074,36 @@ OPKIT_ALWAYS_INLINE Bytes look_up(const std::uint8_t* table, Bytes x) {
     entries |= _mm256_shuffle_epi8(row, _mm256_adds_epu8(view_as<__m256i>(x), guard));
   }
   return view_as<Bytes>(entries);
+}
+
+// Only AVX2 has what follows, which sums products of bytes in 16 bits.
+
+/// The sum of each two neighbouring products of an unsigned and a signed byte, saturated.
+OPKIT_ALWAYS_INLINE Shorts multiply_pairs(Bytes a, Bytes w) {
+  return view_as<Shorts>(_mm256_maddubs_epi16(view_as<__m256i>(a), view_as<__m256i>(w)));
+}
+
+/// Adds to each lane its two halves of `x`, times `factor`.
+OPKIT_ALWAYS_INLINE Ints add_pairs(Ints sums, Shorts x, std::int16_t factor) {
+  const __m256i pairs = _mm256_madd_epi16(view_as<__m256i>(x), _mm256_set1_epi16(factor));
+  return wrapping_add(sums, view_as<Ints>(pairs));
+}
+
+OPKIT_ALWAYS_INLINE UnsignedShorts max_shorts(UnsignedShorts a, UnsignedShorts b) { return a > b ? a : b; }
+
+OPKIT_ALWAYS_INLINE UnsignedShorts saturating_add(UnsignedShorts a, UnsignedShorts b) {
+  return view_as<UnsignedShorts>(_mm256_adds_epu16(view_as<__m256i>(a), view_as<__m256i>(b)));
+}
+
+/// The sum of each eight bytes, in the even lanes.
+OPKIT_ALWAYS_INLINE Ints sum_octets(Bytes x) {
+  return view_as<Ints>(_mm256_sad_epu8(view_as<__m256i>(x), _mm256_setzero_si256()));
+}
+
+/// A bit for each eight bytes, set where they differ.
+OPKIT_ALWAYS_INLINE unsigned differing_octets(Bytes a, Bytes b) {
+  const __m256i same = _mm256_cmpeq_epi64(view_as<__m256i>(a), view_as<__m256i>(b));
+  return static_cast<unsigned>(_mm256_movemask_pd(view_as<__m256d>(same))) ^ 0xFU;
 }
 
 // ---- opkit/simd/bytes_dot.inl
@@ -30799,6 +33342,9 @@ OPKIT_ALWAYS_INLINE void copy_few(std::uint8_t* to, const std::uint8_t* from, st
 OPKIT_ALWAYS_INLINE Bytes load_bytes_up_to(const std::uint8_t* source, std::int64_t remaining) {
   if (remaining >= vector_bytes) [[likely]]
     return load_bytes(source);
+  // A vector that is pieced together in memory stalls its load.
+  if (remaining % quad == 0)
+    return view_as<Bytes>(load_first(reinterpret_cast<const float*>(source), remaining / quad));
   std::array<std::uint8_t, vector_bytes> bytes{};
   copy_few(bytes.data(), source, remaining);
   return load_bytes(bytes.data());
@@ -31496,7 +34042,7 @@ class PerChannel {
 /// A float32 constant, from a function of the position.
 inline const Value* add_floats(Builder& b, Span<std::int64_t> shape,
                                FunctionRef<double(std::int64_t)> element) {
-  Result<Tensor> tensor = Tensor::allocate(f32, shape);
+  Result<Tensor> tensor = Tensor::allocate(f32, shape, b.memory());
   const std::int64_t count = tensor ? tensor->size() : 0;
   for (std::int64_t k = 0; k < count; ++k) tensor->writable<float>()[k] = static_cast<float>(element(k));
   return b.add_constant(std::move(tensor));
@@ -31577,6 +34123,11 @@ struct IntegerOperands {
   void* output = nullptr;
   std::byte* scratch = nullptr;  ///< `integer_scratch_size` bytes, best on a cache line
 };
+
+/// The input's zero point as a level.
+constexpr std::uint8_t zero_level(const IntegerProductParams& params, const IntegerOperands& operands) {
+  return static_cast<std::uint8_t>(operands.input_zero_point ^ params.input_flip);
+}
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
@@ -31853,6 +34404,24 @@ struct PlaceChannelsKernel {
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
+// ---- opkit/cpu/tuned/finite_weights.hpp
+// Remembers from packing whether a product's weights are finite, so that it may pass over zeros in its input.
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// For a kernel that has room for one packed item; the note is that there is a second. Best before packing,
+/// which then finds the weights in the cache.
+inline Status note_if_finite(PackContext& ctx, const Tensor& weights) {
+  const std::int64_t count = weights.bytes() / std::int64_t{sizeof(float)};
+  if (!kernels::all_finite(ctx.options.target, weights.data, count)) return {};
+  const Result<std::byte*> note = ctx.add_packed<std::byte>(1);
+  return note.status();
+}
+
+inline bool has_finite_weights(const KernelContext& ctx) { return ctx.packed<std::byte>(1) != nullptr; }
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
 // ---- opkit/kernels/conv_volume.hpp
 // Convolution in three spatial axes, as sums of convolutions of the slices along the first of them.
 
@@ -31929,6 +34498,8 @@ struct ConvOperands {
   const float* residual = nullptr;        ///< optional; has no gaps, and may be an output that has none
   float* output = nullptr;
   float* scratch = nullptr;  ///< `conv_scratch_size` floats, best on a cache line
+  bool has_finite_weights =
+      false;  ///< lets products pass over zeros in the input, which is faster after a ReLU
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -32316,17 +34887,70 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const floa
   }
 }
 
-/// For a strip whose step is the dilation. Takes the same channels as `depthwise_any_strip`.
-template <int Taps, int Stride, bool Mixes>
+/// `count` inputs, a dilation apart, from the one under a tap of the strip's first output.
+inline StripInputs locate_inputs(const ConvParams& conv, Strip strip, std::int64_t tap, std::int64_t count) {
+  const std::int64_t step = conv.x.dilation;
+  const std::int64_t first = conv.x.position(strip.first, tap);
+  const TapRange present =
+      ImageAxis{.input = conv.x.input, .kernel = count, .dilation = step}.taps_inside(first);
+  return {first * conv.input_channels, step * conv.input_channels, (1U << present.end) - (1U << present.begin)};
+}
+
+/// A row of taps of a common shape, for a strip whose step is the dilation.
+template <int Taps, int Stride>
+class UnrolledRow {
+ public:
+  UnrolledRow(const ConvParams& conv, Strip strip)
+      : inputs_(locate_inputs(conv, strip, 0, (strip.count - 1) * Stride + Taps)) {}
+
+  template <bool Mixes>
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<Mixes>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    add_tap_row<Taps, Stride>(source, line, inputs_, turn, weights, tap_step, sums);
+  }
+
+ private:
+  StripInputs inputs_;
+};
+
+/// Any row of up to `most_taps` with no stride: four taps at a time, and then the rest singly.
+class PiecewiseRow {
+ public:
+  static constexpr std::int64_t most_taps = 256;
+
+  PiecewiseRow(const ConvParams& conv, Strip strip) : long_pieces_(conv.x.kernel / long_piece) {
+    for (std::int64_t tap = 0; tap < conv.x.kernel; ++pieces_) {
+      const std::int64_t taps = pieces_ < long_pieces_ ? long_piece : 1;
+      inputs_[to_size(pieces_)] = locate_inputs(conv, strip, tap, strip.count + taps - 1);
+      tap += taps;
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<false>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    std::int64_t piece = 0;
+    for (; piece < long_pieces_; ++piece, weights += long_piece * tap_step)
+      add_tap_row<long_piece, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+    for (; piece < pieces_; ++piece, weights += tap_step)
+      add_tap_row<1, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+  }
+
+ private:
+  static constexpr int long_piece = 4;
+
+  std::int64_t long_pieces_;
+  std::int64_t pieces_ = 0;
+  std::array<StripInputs, most_taps / long_piece + long_piece> inputs_;
+};
+
+/// Takes the same channels as `depthwise_any_strip`.
+template <class Row, bool Mixes = false>
 void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
   const PixelWriter writer(conv, band.residual, band.output, strip.step);
+  const Row taps(conv, strip);
+  const std::int64_t width = conv.x.kernel;
   const std::int64_t channels = conv.output_channels;
   const std::int64_t row_step = conv.y.dilation * conv.x.input * conv.input_channels;
-  ImageAxis whole = conv.x;  // the strip as one wide window
-  whole.kernel = (strip.count - 1) * Stride + Taps;
-  const TapRange present = whole.taps_inside(strip.first);
-  const StripInputs inputs{whole.position(strip.first) * conv.input_channels, strip.step * conv.input_channels,
-                           (1U << present.end) - (1U << present.begin)};
   for (; channel + lanes <= channels; channel += lanes) {
     const InputLanes<Mixes> source(band, channel, lanes);
     const std::int64_t tap_step = source.turns() * channels;
@@ -32335,9 +34959,8 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip st
       start_strip(band, channel, lanes, sums);
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
         for (std::int64_t turn = 0; turn < source.turns(); ++turn) {
-          add_tap_row<Taps, Stride>(source, line.input + row * row_step, inputs, turn,
-                                    line.weights + row * Taps * tap_step + turn * channels + channel, tap_step,
-                                    sums);
+          taps.add(source, line.input + row * row_step, turn,
+                   line.weights + row * width * tap_step + turn * channels + channel, tap_step, sums);
         }
       }
       writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
@@ -32354,14 +34977,15 @@ inline StripFunction strip_function(const ImageAxis& x, bool mixes) {
   if (mixes) {
     if constexpr (mixes_groups(this_target)) {
       if (taps != 3) return depthwise_any_strip<true>;
-      return is_dense ? depthwise_strip<3, 1, true> : depthwise_strip<3, 2, true>;
+      return is_dense ? depthwise_strip<UnrolledRow<3, 1>, true> : depthwise_strip<UnrolledRow<3, 2>, true>;
     }
   }
-  if (taps == 3) return is_dense ? depthwise_strip<3, 1, false> : depthwise_strip<3, 2, false>;
+  if (taps == 3) return is_dense ? depthwise_strip<UnrolledRow<3, 1>> : depthwise_strip<UnrolledRow<3, 2>>;
   // Portable code would gain less from these than they cost to compile.
   if constexpr (this_target != simd::Target::portable) {
-    if (taps == 5) return is_dense ? depthwise_strip<5, 1, false> : depthwise_strip<5, 2, false>;
-    if (taps == 7 && is_dense) return depthwise_strip<7, 1, false>;
+    if (taps == 5) return is_dense ? depthwise_strip<UnrolledRow<5, 1>> : depthwise_strip<UnrolledRow<5, 2>>;
+    if (taps == 7 && is_dense) return depthwise_strip<UnrolledRow<7, 1>>;
+    if (is_dense && x.kernel <= PiecewiseRow::most_taps) return depthwise_strip<PiecewiseRow>;
   }
   return depthwise_any_strip<false>;
 }
@@ -32500,17 +35124,70 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const floa
   }
 }
 
-/// For a strip whose step is the dilation. Takes the same channels as `depthwise_any_strip`.
-template <int Taps, int Stride, bool Mixes>
+/// `count` inputs, a dilation apart, from the one under a tap of the strip's first output.
+inline StripInputs locate_inputs(const ConvParams& conv, Strip strip, std::int64_t tap, std::int64_t count) {
+  const std::int64_t step = conv.x.dilation;
+  const std::int64_t first = conv.x.position(strip.first, tap);
+  const TapRange present =
+      ImageAxis{.input = conv.x.input, .kernel = count, .dilation = step}.taps_inside(first);
+  return {first * conv.input_channels, step * conv.input_channels, (1U << present.end) - (1U << present.begin)};
+}
+
+/// A row of taps of a common shape, for a strip whose step is the dilation.
+template <int Taps, int Stride>
+class UnrolledRow {
+ public:
+  UnrolledRow(const ConvParams& conv, Strip strip)
+      : inputs_(locate_inputs(conv, strip, 0, (strip.count - 1) * Stride + Taps)) {}
+
+  template <bool Mixes>
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<Mixes>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    add_tap_row<Taps, Stride>(source, line, inputs_, turn, weights, tap_step, sums);
+  }
+
+ private:
+  StripInputs inputs_;
+};
+
+/// Any row of up to `most_taps` with no stride: four taps at a time, and then the rest singly.
+class PiecewiseRow {
+ public:
+  static constexpr std::int64_t most_taps = 256;
+
+  PiecewiseRow(const ConvParams& conv, Strip strip) : long_pieces_(conv.x.kernel / long_piece) {
+    for (std::int64_t tap = 0; tap < conv.x.kernel; ++pieces_) {
+      const std::int64_t taps = pieces_ < long_pieces_ ? long_piece : 1;
+      inputs_[to_size(pieces_)] = locate_inputs(conv, strip, tap, strip.count + taps - 1);
+      tap += taps;
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<false>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    std::int64_t piece = 0;
+    for (; piece < long_pieces_; ++piece, weights += long_piece * tap_step)
+      add_tap_row<long_piece, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+    for (; piece < pieces_; ++piece, weights += tap_step)
+      add_tap_row<1, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+  }
+
+ private:
+  static constexpr int long_piece = 4;
+
+  std::int64_t long_pieces_;
+  std::int64_t pieces_ = 0;
+  std::array<StripInputs, most_taps / long_piece + long_piece> inputs_;
+};
+
+/// Takes the same channels as `depthwise_any_strip`.
+template <class Row, bool Mixes = false>
 void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
   const PixelWriter writer(conv, band.residual, band.output, strip.step);
+  const Row taps(conv, strip);
+  const std::int64_t width = conv.x.kernel;
   const std::int64_t channels = conv.output_channels;
   const std::int64_t row_step = conv.y.dilation * conv.x.input * conv.input_channels;
-  ImageAxis whole = conv.x;  // the strip as one wide window
-  whole.kernel = (strip.count - 1) * Stride + Taps;
-  const TapRange present = whole.taps_inside(strip.first);
-  const StripInputs inputs{whole.position(strip.first) * conv.input_channels, strip.step * conv.input_channels,
-                           (1U << present.end) - (1U << present.begin)};
   for (; channel + lanes <= channels; channel += lanes) {
     const InputLanes<Mixes> source(band, channel, lanes);
     const std::int64_t tap_step = source.turns() * channels;
@@ -32519,9 +35196,8 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip st
       start_strip(band, channel, lanes, sums);
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
         for (std::int64_t turn = 0; turn < source.turns(); ++turn) {
-          add_tap_row<Taps, Stride>(source, line.input + row * row_step, inputs, turn,
-                                    line.weights + row * Taps * tap_step + turn * channels + channel, tap_step,
-                                    sums);
+          taps.add(source, line.input + row * row_step, turn,
+                   line.weights + row * width * tap_step + turn * channels + channel, tap_step, sums);
         }
       }
       writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
@@ -32538,14 +35214,15 @@ inline StripFunction strip_function(const ImageAxis& x, bool mixes) {
   if (mixes) {
     if constexpr (mixes_groups(this_target)) {
       if (taps != 3) return depthwise_any_strip<true>;
-      return is_dense ? depthwise_strip<3, 1, true> : depthwise_strip<3, 2, true>;
+      return is_dense ? depthwise_strip<UnrolledRow<3, 1>, true> : depthwise_strip<UnrolledRow<3, 2>, true>;
     }
   }
-  if (taps == 3) return is_dense ? depthwise_strip<3, 1, false> : depthwise_strip<3, 2, false>;
+  if (taps == 3) return is_dense ? depthwise_strip<UnrolledRow<3, 1>> : depthwise_strip<UnrolledRow<3, 2>>;
   // Portable code would gain less from these than they cost to compile.
   if constexpr (this_target != simd::Target::portable) {
-    if (taps == 5) return is_dense ? depthwise_strip<5, 1, false> : depthwise_strip<5, 2, false>;
-    if (taps == 7 && is_dense) return depthwise_strip<7, 1, false>;
+    if (taps == 5) return is_dense ? depthwise_strip<UnrolledRow<5, 1>> : depthwise_strip<UnrolledRow<5, 2>>;
+    if (taps == 7 && is_dense) return depthwise_strip<UnrolledRow<7, 1>>;
+    if (is_dense && x.kernel <= PiecewiseRow::most_taps) return depthwise_strip<PiecewiseRow>;
   }
   return depthwise_any_strip<false>;
 }
@@ -32683,17 +35360,70 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const floa
   }
 }
 
-/// For a strip whose step is the dilation. Takes the same channels as `depthwise_any_strip`.
-template <int Taps, int Stride, bool Mixes>
+/// `count` inputs, a dilation apart, from the one under a tap of the strip's first output.
+inline StripInputs locate_inputs(const ConvParams& conv, Strip strip, std::int64_t tap, std::int64_t count) {
+  const std::int64_t step = conv.x.dilation;
+  const std::int64_t first = conv.x.position(strip.first, tap);
+  const TapRange present =
+      ImageAxis{.input = conv.x.input, .kernel = count, .dilation = step}.taps_inside(first);
+  return {first * conv.input_channels, step * conv.input_channels, (1U << present.end) - (1U << present.begin)};
+}
+
+/// A row of taps of a common shape, for a strip whose step is the dilation.
+template <int Taps, int Stride>
+class UnrolledRow {
+ public:
+  UnrolledRow(const ConvParams& conv, Strip strip)
+      : inputs_(locate_inputs(conv, strip, 0, (strip.count - 1) * Stride + Taps)) {}
+
+  template <bool Mixes>
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<Mixes>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    add_tap_row<Taps, Stride>(source, line, inputs_, turn, weights, tap_step, sums);
+  }
+
+ private:
+  StripInputs inputs_;
+};
+
+/// Any row of up to `most_taps` with no stride: four taps at a time, and then the rest singly.
+class PiecewiseRow {
+ public:
+  static constexpr std::int64_t most_taps = 256;
+
+  PiecewiseRow(const ConvParams& conv, Strip strip) : long_pieces_(conv.x.kernel / long_piece) {
+    for (std::int64_t tap = 0; tap < conv.x.kernel; ++pieces_) {
+      const std::int64_t taps = pieces_ < long_pieces_ ? long_piece : 1;
+      inputs_[to_size(pieces_)] = locate_inputs(conv, strip, tap, strip.count + taps - 1);
+      tap += taps;
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<false>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    std::int64_t piece = 0;
+    for (; piece < long_pieces_; ++piece, weights += long_piece * tap_step)
+      add_tap_row<long_piece, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+    for (; piece < pieces_; ++piece, weights += tap_step)
+      add_tap_row<1, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+  }
+
+ private:
+  static constexpr int long_piece = 4;
+
+  std::int64_t long_pieces_;
+  std::int64_t pieces_ = 0;
+  std::array<StripInputs, most_taps / long_piece + long_piece> inputs_;
+};
+
+/// Takes the same channels as `depthwise_any_strip`.
+template <class Row, bool Mixes = false>
 void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
   const PixelWriter writer(conv, band.residual, band.output, strip.step);
+  const Row taps(conv, strip);
+  const std::int64_t width = conv.x.kernel;
   const std::int64_t channels = conv.output_channels;
   const std::int64_t row_step = conv.y.dilation * conv.x.input * conv.input_channels;
-  ImageAxis whole = conv.x;  // the strip as one wide window
-  whole.kernel = (strip.count - 1) * Stride + Taps;
-  const TapRange present = whole.taps_inside(strip.first);
-  const StripInputs inputs{whole.position(strip.first) * conv.input_channels, strip.step * conv.input_channels,
-                           (1U << present.end) - (1U << present.begin)};
   for (; channel + lanes <= channels; channel += lanes) {
     const InputLanes<Mixes> source(band, channel, lanes);
     const std::int64_t tap_step = source.turns() * channels;
@@ -32702,9 +35432,8 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip st
       start_strip(band, channel, lanes, sums);
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
         for (std::int64_t turn = 0; turn < source.turns(); ++turn) {
-          add_tap_row<Taps, Stride>(source, line.input + row * row_step, inputs, turn,
-                                    line.weights + row * Taps * tap_step + turn * channels + channel, tap_step,
-                                    sums);
+          taps.add(source, line.input + row * row_step, turn,
+                   line.weights + row * width * tap_step + turn * channels + channel, tap_step, sums);
         }
       }
       writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
@@ -32721,14 +35450,15 @@ inline StripFunction strip_function(const ImageAxis& x, bool mixes) {
   if (mixes) {
     if constexpr (mixes_groups(this_target)) {
       if (taps != 3) return depthwise_any_strip<true>;
-      return is_dense ? depthwise_strip<3, 1, true> : depthwise_strip<3, 2, true>;
+      return is_dense ? depthwise_strip<UnrolledRow<3, 1>, true> : depthwise_strip<UnrolledRow<3, 2>, true>;
     }
   }
-  if (taps == 3) return is_dense ? depthwise_strip<3, 1, false> : depthwise_strip<3, 2, false>;
+  if (taps == 3) return is_dense ? depthwise_strip<UnrolledRow<3, 1>> : depthwise_strip<UnrolledRow<3, 2>>;
   // Portable code would gain less from these than they cost to compile.
   if constexpr (this_target != simd::Target::portable) {
-    if (taps == 5) return is_dense ? depthwise_strip<5, 1, false> : depthwise_strip<5, 2, false>;
-    if (taps == 7 && is_dense) return depthwise_strip<7, 1, false>;
+    if (taps == 5) return is_dense ? depthwise_strip<UnrolledRow<5, 1>> : depthwise_strip<UnrolledRow<5, 2>>;
+    if (taps == 7 && is_dense) return depthwise_strip<UnrolledRow<7, 1>>;
+    if (is_dense && x.kernel <= PiecewiseRow::most_taps) return depthwise_strip<PiecewiseRow>;
   }
   return depthwise_any_strip<false>;
 }
@@ -32867,17 +35597,70 @@ OPKIT_ALWAYS_INLINE void add_tap_row(const InputLanes<Mixes>& source, const floa
   }
 }
 
-/// For a strip whose step is the dilation. Takes the same channels as `depthwise_any_strip`.
-template <int Taps, int Stride, bool Mixes>
+/// `count` inputs, a dilation apart, from the one under a tap of the strip's first output.
+inline StripInputs locate_inputs(const ConvParams& conv, Strip strip, std::int64_t tap, std::int64_t count) {
+  const std::int64_t step = conv.x.dilation;
+  const std::int64_t first = conv.x.position(strip.first, tap);
+  const TapRange present =
+      ImageAxis{.input = conv.x.input, .kernel = count, .dilation = step}.taps_inside(first);
+  return {first * conv.input_channels, step * conv.input_channels, (1U << present.end) - (1U << present.begin)};
+}
+
+/// A row of taps of a common shape, for a strip whose step is the dilation.
+template <int Taps, int Stride>
+class UnrolledRow {
+ public:
+  UnrolledRow(const ConvParams& conv, Strip strip)
+      : inputs_(locate_inputs(conv, strip, 0, (strip.count - 1) * Stride + Taps)) {}
+
+  template <bool Mixes>
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<Mixes>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    add_tap_row<Taps, Stride>(source, line, inputs_, turn, weights, tap_step, sums);
+  }
+
+ private:
+  StripInputs inputs_;
+};
+
+/// Any row of up to `most_taps` with no stride: four taps at a time, and then the rest singly.
+class PiecewiseRow {
+ public:
+  static constexpr std::int64_t most_taps = 256;
+
+  PiecewiseRow(const ConvParams& conv, Strip strip) : long_pieces_(conv.x.kernel / long_piece) {
+    for (std::int64_t tap = 0; tap < conv.x.kernel; ++pieces_) {
+      const std::int64_t taps = pieces_ < long_pieces_ ? long_piece : 1;
+      inputs_[to_size(pieces_)] = locate_inputs(conv, strip, tap, strip.count + taps - 1);
+      tap += taps;
+    }
+  }
+
+  OPKIT_ALWAYS_INLINE void add(const InputLanes<false>& source, const float* line, std::int64_t turn,
+                               const float* weights, std::int64_t tap_step, StripSums& sums) const {
+    std::int64_t piece = 0;
+    for (; piece < long_pieces_; ++piece, weights += long_piece * tap_step)
+      add_tap_row<long_piece, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+    for (; piece < pieces_; ++piece, weights += tap_step)
+      add_tap_row<1, 1>(source, line, inputs_[to_size(piece)], turn, weights, tap_step, sums);
+  }
+
+ private:
+  static constexpr int long_piece = 4;
+
+  std::int64_t long_pieces_;
+  std::int64_t pieces_ = 0;
+  std::array<StripInputs, most_taps / long_piece + long_piece> inputs_;
+};
+
+/// Takes the same channels as `depthwise_any_strip`.
+template <class Row, bool Mixes = false>
 void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip strip, std::int64_t channel) {
   const PixelWriter writer(conv, band.residual, band.output, strip.step);
+  const Row taps(conv, strip);
+  const std::int64_t width = conv.x.kernel;
   const std::int64_t channels = conv.output_channels;
   const std::int64_t row_step = conv.y.dilation * conv.x.input * conv.input_channels;
-  ImageAxis whole = conv.x;  // the strip as one wide window
-  whole.kernel = (strip.count - 1) * Stride + Taps;
-  const TapRange present = whole.taps_inside(strip.first);
-  const StripInputs inputs{whole.position(strip.first) * conv.input_channels, strip.step * conv.input_channels,
-                           (1U << present.end) - (1U << present.begin)};
   for (; channel + lanes <= channels; channel += lanes) {
     const InputLanes<Mixes> source(band, channel, lanes);
     const std::int64_t tap_step = source.turns() * channels;
@@ -32886,9 +35669,8 @@ void depthwise_strip(const ConvParams& conv, const DepthwiseBand& band, Strip st
       start_strip(band, channel, lanes, sums);
       for (std::int64_t row = 0; row < line.tap_rows; ++row) {
         for (std::int64_t turn = 0; turn < source.turns(); ++turn) {
-          add_tap_row<Taps, Stride>(source, line.input + row * row_step, inputs, turn,
-                                    line.weights + row * Taps * tap_step + turn * channels + channel, tap_step,
-                                    sums);
+          taps.add(source, line.input + row * row_step, turn,
+                   line.weights + row * width * tap_step + turn * channels + channel, tap_step, sums);
         }
       }
       writer.write<strip_width>(line.first_pixel + strip.first, strip.count, channel, lanes, sums);
@@ -32905,14 +35687,15 @@ inline StripFunction strip_function(const ImageAxis& x, bool mixes) {
   if (mixes) {
     if constexpr (mixes_groups(this_target)) {
       if (taps != 3) return depthwise_any_strip<true>;
-      return is_dense ? depthwise_strip<3, 1, true> : depthwise_strip<3, 2, true>;
+      return is_dense ? depthwise_strip<UnrolledRow<3, 1>, true> : depthwise_strip<UnrolledRow<3, 2>, true>;
     }
   }
-  if (taps == 3) return is_dense ? depthwise_strip<3, 1, false> : depthwise_strip<3, 2, false>;
+  if (taps == 3) return is_dense ? depthwise_strip<UnrolledRow<3, 1>> : depthwise_strip<UnrolledRow<3, 2>>;
   // Portable code would gain less from these than they cost to compile.
   if constexpr (this_target != simd::Target::portable) {
-    if (taps == 5) return is_dense ? depthwise_strip<5, 1, false> : depthwise_strip<5, 2, false>;
-    if (taps == 7 && is_dense) return depthwise_strip<7, 1, false>;
+    if (taps == 5) return is_dense ? depthwise_strip<UnrolledRow<5, 1>> : depthwise_strip<UnrolledRow<5, 2>>;
+    if (taps == 7 && is_dense) return depthwise_strip<UnrolledRow<7, 1>>;
+    if (is_dense && x.kernel <= PiecewiseRow::most_taps) return depthwise_strip<PiecewiseRow>;
   }
   return depthwise_any_strip<false>;
 }
@@ -33052,7 +35835,9 @@ struct DirectConv {
     const float* a = input.make(operands.input, operands.scratch, executor) +
                      input.offset(conv.y.position(0), conv.x.position(0));
     multiply_pixels(simplified(product),
-                    {a, operands.packed_weights, operands.bias, operands.residual, operands.output}, executor);
+                    {a, operands.packed_weights, operands.bias, operands.residual, operands.output,
+                     operands.has_finite_weights},
+                    executor);
   }
 
  private:
@@ -33358,8 +36143,12 @@ struct TransposedConv {
 
   static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
     const BorderedImages input = bordered(conv);
-    GemmOperands all{input.make(operands.input, operands.scratch, executor), operands.packed_weights,
-                     operands.bias, operands.residual, operands.output};
+    GemmOperands all{input.make(operands.input, operands.scratch, executor),
+                     operands.packed_weights,
+                     operands.bias,
+                     operands.residual,
+                     operands.output,
+                     operands.has_finite_weights};
     const std::int64_t tap_size = packed_size(conv) / conv.taps();
     for (std::int64_t phase = 0; phase < conv.y.stride * conv.x.stride; ++phase) {
       const Phase y(conv.y, phase / conv.x.stride);
@@ -34657,17 +37446,32 @@ struct PointProducts {
   std::int64_t input_plane;
   std::int64_t product_plane;
 
+  Segment channels(std::int64_t point) const {
+    const std::int64_t begin = point * input_plane + first_channel;
+    return {begin, begin + depth};
+  }
+
+  /// A channel that is zero throughout a patch is zero at all of its points, so they share their bits.
+  LiveBits find_live(const ConvParams& conv, const ConvOperands& operands, LiveDepths& depths) const {
+    constexpr std::int64_t least_filters = 64;  // whole patches of zeros are rare, so the look must be cheap
+    if (!operands.has_finite_weights || conv.groups > 1 || conv.output_channels < least_filters ||
+        !LiveDepths::can_pay(conv.target, depth, conv.output_channels) ||
+        !depths.looks_sparse(channels(points / 2 + 1)) || !depths.append(channels(0)))
+      return {};
+    for (std::int64_t point = 1; point < points; ++point) depths.merge(channels(point));
+    return depths.bits();
+  }
+
   /// `work` has the rows of the first point.
   void multiply(simd::Target target, const float* weights, const float* weights_end, const Panel& panel,
                 std::int64_t patches, PanelProduct work) const {
     const Tiling tiling(target, panel.vectors, patches);
-    Segment channels{};
-    work.segments = &channels;
-    work.segments_end = depth > 0 ? &channels + 1 : &channels;
+    Segment segment{};
+    work.segments = &segment;
+    work.segments_end = depth > 0 ? &segment + 1 : &segment;
     work.columns = panel.padded_columns;
     for (std::int64_t point = 0; point < points; ++point) {
-      channels.begin = point * input_plane + first_channel;
-      channels.end = channels.begin + depth;
+      segment = channels(point);
       work.b = weights + (panel.first_column * points + point * panel.padded_columns) * depth;
       work.first_column = point * product_plane;
       tiling.multiply(work, depth, weights_end);
@@ -34732,27 +37536,26 @@ struct WinogradConv {
       transforms.input(conv, operands.input, origins[to_size(i)], inputs + i * plan.input_row,
                        plan.input_plane);
     }
+    const std::int64_t depth = conv.group_inputs();
+    const std::int64_t group_size = packed_matrix_size(conv.target, plan.points * depth, conv.group_outputs());
+    const float* weights = operands.packed_weights;
+    PointProducts points{plan.points, depth, 0, plan.input_plane, plan.product_plane};
+    LiveDepths depths(conv.target, input_rows.data(), count);
+    const PanelProduct work{.a_rows = input_rows.data(),
+                            .c_rows = product_rows.data(),
+                            .live = points.find_live(conv, operands, depths)};
     const Panels panels(conv.target, conv.group_outputs());
     for (std::int64_t index = begin_panel; index < end_panel; ++index) {
       const std::int64_t group = index / panels.count();
       Panel panel = panels[index % panels.count()];
-      multiply_points(conv, plan, operands.packed_weights, group, panel, count,
-                      {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
+      points.first_channel = group * depth;
+      points.multiply(conv.target, weights + group * group_size, weights + conv.groups * group_size, panel,
+                      count, work);
       panel.first_column += group * conv.group_outputs();
       for (std::size_t i = 0; i < to_size(count); ++i) {
         transforms.output(conv, operands, origins[i], panel, product_rows[i], plan.product_plane);
       }
     }
-  }
-
-  static void multiply_points(const ConvParams& conv, const WinogradPlan& plan, const float* weights,
-                              std::int64_t group, const Panel& panel, std::int64_t patches,
-                              const PanelProduct& work) {
-    const std::int64_t depth = conv.group_inputs();
-    const std::int64_t group_size = packed_matrix_size(conv.target, plan.points * depth, conv.group_outputs());
-    const PointProducts products{plan.points, depth, group * depth, plan.input_plane, plan.product_plane};
-    products.multiply(conv.target, weights + group * group_size, weights + conv.groups * group_size, panel,
-                      patches, work);
   }
 };
 
@@ -35371,12 +38174,16 @@ struct LineWinogradConv {
       product_rows[to_size(i)] = inputs + LinePlan::points * plan.input_plane + i * plan.product_row;
       transform_inputs(conv, plan, operands.input, origins[to_size(i)], inputs + i * plan.input_row);
     }
+    const PointProducts points{LinePlan::points, plan.depth, 0, plan.input_plane, plan.product_plane};
+    LiveDepths depths(conv.target, input_rows.data(), count);
+    const PanelProduct work{.a_rows = input_rows.data(),
+                            .c_rows = product_rows.data(),
+                            .live = points.find_live(conv, operands, depths)};
     const Panels panels(conv.target, conv.output_channels);
     for (std::int64_t index = begin_panel; index < end_panel; ++index) {
       const Panel panel = panels[index];
-      const PointProducts products{LinePlan::points, plan.depth, 0, plan.input_plane, plan.product_plane};
-      products.multiply(conv.target, operands.packed_weights, operands.packed_weights + packed_size(conv),
-                        panel, count, {.a_rows = input_rows.data(), .c_rows = product_rows.data()});
+      points.multiply(conv.target, operands.packed_weights, operands.packed_weights + packed_size(conv), panel,
+                      count, work);
       for (std::size_t i = 0; i < to_size(count); ++i)
         transform_products(conv, plan, operands, origins[i], panel, product_rows[i]);
     }
@@ -35427,10 +38234,11 @@ inline void conv(const ConvParams& params, const ConvOperands& operands, Executo
 
 /// Roughly the cycles that a convolution takes on a core that does two vector FMAs a cycle.
 constexpr double estimated_cycles(ConvParams params, ConvAlgorithm algorithm) {
-  constexpr double weights_per_cycle = 2.5;  // from main memory, fetched while the core computes
-  constexpr double transform_cycles = 3;     // for each vector at each point, on the way in and on the way out
-  constexpr double tile_cycles = 2;          // to start and store a vector of sums
-  constexpr double dot_cycles = 8;           // to add up the lanes of a vector and store the sum
+  // From main memory, fetched while the core computes. As measured on Zen 5 and on Zen 3.
+  const double weights_per_cycle = params.target == simd::Target::avx512 ? 2.5 : 1.25;
+  constexpr double transform_cycles = 3;  // for each vector at each point, on the way in and on the way out
+  constexpr double tile_cycles = 2;       // to start and store a vector of sums
+  constexpr double dot_cycles = 8;        // to add up the lanes of a vector and store the sum
   params.algorithm = algorithm;
   const auto real = [](std::int64_t count) { return static_cast<double>(count); };
   const auto vectors = [&](std::int64_t channels) {
@@ -35614,7 +38422,8 @@ struct FusedConv final {
 
 inline kernels::ConvOperands conv_operands(const RunContext& ctx) {
   return {ctx.in<float>(FusedConv::X), ctx.packed<float>(0), ctx.in<float>(FusedConv::B),
-          ctx.in<float>(FusedConv::Z), ctx.out<float>(0),    ctx.scratch<float>()};
+          ctx.in<float>(FusedConv::Z), ctx.out<float>(0),    ctx.scratch<float>(),
+          has_finite_weights(ctx)};
 }
 
 struct FusedConvKernel {
@@ -35637,6 +38446,7 @@ struct FusedConvKernel {
     if (weights == nullptr) return {};
     const kernels::ConvParams conv = op.typical_params(ctx.options.target, ctx);
     OPKIT_TRY_ASSIGN(float* packed, ctx.add_packed<float>(packed_conv_weights_size(conv)));
+    OPKIT_TRY(note_if_finite(ctx, *weights));
     pack_conv_weights(conv, weights->data, packed);
     ctx.release(FusedConv::W);
     return {};
@@ -35776,6 +38586,33 @@ struct ChannelShuffle {
     std::swap(swap[rank - 1], swap[rank]);
     const Value* split = b.add(ops::Reshape{}, {last, b.add_ints(grouped)});
     return b.add(ops::Reshape{}, {b.add(ops::Transpose{swap}, {split}), b.add_ints(whole)});
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/cpu/tuned/image_norm.hpp
+// Instance and group normalization as one op with a layout, so that it can stay between two convolutions.
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// The scale and the bias have an element for each channel, and `groups` divides their number.
+struct ImageNorm final {
+  static constexpr std::string_view name = "ImageNorm";
+
+  std::int64_t groups = 1;
+  float epsilon = 0;
+  ops::Layout layout = ops::Layout::channels_first;
+
+  void describe(Schema& s) {
+    for (const char* input : {"X", "scale", "bias"}) s.input(input, f32);
+    s.output("Y", f32);
+  }
+
+  Status infer(InferContext& ctx) const {
+    const Dim channels = ctx.input(0).dim(layout == ops::Layout::channels_last ? -1 : 1);
+    OPKIT_TRY(ctx.match(channels, ctx.input(1).dim(0), "the number of channels").status());
+    return ctx.set_shape(0, ctx.input(0).dims);
   }
 };
 
@@ -35930,9 +38767,7 @@ struct Resize final {
     return chosen.value_or(1);
   }
 
- private:
-  static bool is_given(const NodeView& node, Input k) { return node.has_input(k) && node.input(k).size() != 0; }
-
+  /// How opset 10 rounds with these scales.
   static NearestMode first_nearest_mode(const std::optional<Contents>& factors) {
     if (!factors) return NearestMode::by_direction;
     bool may_grow = false;
@@ -35944,6 +38779,9 @@ struct Resize final {
     if (!may_shrink) return NearestMode::floor;
     return may_grow ? NearestMode::by_direction : NearestMode::ceil;
   }
+
+ private:
+  static bool is_given(const NodeView& node, Input k) { return node.has_input(k) && node.input(k).size() != 0; }
 
   Result<Dims> new_sizes(InferContext& ctx, const Dims& from) const {
     if (!is_given(ctx, scales) && !is_given(ctx, sizes)) return invalid("it has neither scales nor sizes");
@@ -36209,6 +39047,9 @@ class ChannelsLast {
     if (const auto* op = node.as<ops::GlobalAveragePool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::GlobalMaxPool>()) return pool(node, *op, b);
     if (const auto* op = node.as<ops::BatchNormalization>()) return normalize(node, *op, b);
+    if (const auto* op = node.as<ImageNorm>())
+      return replace(b, b.add_like(node, ImageNorm{op->groups, op->epsilon, ops::Layout::channels_last},
+                                   with_image_last(b)));
     if (const auto* op = node.as<ops::Split>()) return along_axis(node, *op, b);
     if (const auto* op = node.as<ops::Softmax>()) return along_long_axis(node, *op, b);
     if (const auto* op = node.as<ops::LogSoftmax>()) return along_long_axis(node, *op, b);
@@ -36382,41 +39223,6 @@ class FindIntegerProducts : ChannelsLast {
 #include <cmath>
 #include <limits>
 #include <optional>
-
-// ---- opkit/cpu/tuned/activation_of.hpp
-// The ops that a kernel can apply to its results as a `simd::Activation`.
-
-#include <limits>
-#include <optional>
-
-namespace opkit::inline OPKIT_FLAGS::cpu {
-
-/// Nothing for another op, or for one whose parameters are not constant.
-inline std::optional<simd::Activation> activation_of(AnyOp any, const NodeView& node) {
-  using simd::Activation;
-  using Kind = Activation::Kind;
-  if (any.as<ops::Relu>() != nullptr) return Activation::relu();
-  if (any.as<ops::Sigmoid>() != nullptr) return Activation{Kind::sigmoid};
-  if (any.as<ops::Tanh>() != nullptr) return Activation{Kind::tanh};
-  if (any.as<ops::HardSwish>() != nullptr) return Activation::hard_swish();
-  if (const auto* op = any.as<ops::LeakyRelu>()) return Activation{Kind::leaky_relu, op->alpha};
-  if (const auto* op = any.as<ops::Elu>()) return Activation{Kind::elu, op->alpha};
-  if (const auto* op = any.as<ops::HardSigmoid>()) return Activation{Kind::hard_sigmoid, op->alpha, op->beta};
-  if (const auto* op = any.as<ops::Swish>(); op != nullptr && op->alpha == 1) return Activation{Kind::silu};
-  if (const auto* op = any.as<ops::Gelu>())
-    return Activation{op->approximate == ops::Gelu::Approximate::tanh ? Kind::gelu_tanh : Kind::gelu};
-  if (any.as<ops::Clip>() == nullptr) return std::nullopt;
-
-  constexpr double largest = std::numeric_limits<float>::max();  // the specification's default bound
-  const std::optional<double> low = node.has_input(ops::Clip::min) ? node.real(ops::Clip::min) : -largest;
-  const std::optional<double> high = node.has_input(ops::Clip::max) ? node.real(ops::Clip::max) : largest;
-  if (!low || !high) return std::nullopt;
-  return Activation::clamp(static_cast<float>(*low), static_cast<float>(*high));
-}
-
-inline std::optional<simd::Activation> activation_of(const Node& node) { return activation_of(node.op, node); }
-
-}  // namespace opkit::inline OPKIT_FLAGS::cpu
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
@@ -36654,7 +39460,8 @@ inline std::int64_t matrix_for(std::int64_t index, const TensorView& own, const 
 //   pack_integer_weights(params, weights, packed);  // once, into `packed_integer_weights_size(params)` bytes
 //   integer_product(params, operands, executor);
 //
-// Packing depends on the target, the window and the channels, and not on the size of the input.
+// Packing depends on the target and its dot product, the window and the channels, and not on the size of the
+// input.
 
 // ---- opkit/kernels/integer/dense.hpp
 // Any integer convolution, as a matrix product that reads the image in place.
@@ -36666,6 +39473,14 @@ inline std::int64_t matrix_for(std::int64_t index, const TensorView& own, const 
 #include <array>
 #include <cstdint>
 #include <utility>
+
+// ---- opkit/kernels/integer/dense_layout.hpp
+// An integer convolution as a matrix product: where its windows lie, and how it is cut into panels of filters
+// and chunks of pixels.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
 
 // ---- opkit/kernels/integer/epilogue.hpp
 // Turns a block of 32-bit sums, which is still in the nearest cache, into results.
@@ -36835,6 +39650,8 @@ struct PanelOutput {
   BytePanel panel;
   std::int64_t first_column;
   std::int64_t columns;
+
+  constexpr std::uint8_t input_zero_level() const { return zero_level(params, operands); }
 };
 
 using FinishFunction = void (*)(const PanelOutput&, const SumBlock&, std::int64_t first_pixel,
@@ -37272,9 +40089,9 @@ class StagedInput {
         is_copied_(reads_ahead || params.input_flip != unsigned_flip || y_.total != y_.size ||
                    x_.total != x_.size) {}
 
-  constexpr std::int64_t scratch_size() const {
-    return is_copied_ ? params_.images * image_bytes() + simd::quad : 0;
-  }
+  /// Of what `make` returns.
+  constexpr std::int64_t size() const { return params_.images * image_bytes(); }
+  constexpr std::int64_t scratch_size() const { return is_copied_ ? size() + simd::quad : 0; }
 
   /// From the first tap of a window to another.
   constexpr std::int64_t tap_offset(std::int64_t tap) const {
@@ -37316,7 +40133,7 @@ class StagedInput {
   constexpr std::int64_t image_bytes() const { return y_.total * line_bytes(); }
 
   void make_line(const IntegerOperands& operands, std::int64_t line, std::uint8_t* to) const {
-    const auto zero_point = static_cast<std::uint8_t>(operands.input_zero_point ^ params_.input_flip);
+    const std::uint8_t zero_point = zero_level(params_, operands);
     const std::uint8_t* end = to + line_bytes();
     const std::int64_t y = line % y_.total - y_.before;
     if (y >= 0 && y < y_.size) {
@@ -37348,14 +40165,175 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 
 /// The inputs of neighbouring pixels. A window is a list of segments of equal length.
 struct ByteWindows {
+  static constexpr std::int64_t most = 10 * SumBlock::most_rows;
+
   const std::uint8_t* const* starts;
   std::int64_t count;
   std::int64_t first_pixel;
   Span<std::int64_t> segments;  ///< Offsets from a start.
   std::int64_t segment_bytes;
   std::int64_t first_channel;  ///< Of the group; added to each offset.
-  const std::uint32_t* sums;   ///< Of each window, for wide weights; else null.
+  const std::uint8_t* image_end;
 };
+
+/// A panel of weights and where its results go. `bytes_ahead` of the next panel follow it.
+struct PanelJob {
+  PanelOutput output;
+  std::int64_t bytes_ahead;
+};
+
+class DenseLayout {
+ public:
+  /// What a kernel asks of the packed weights.
+  struct Form {
+    std::int64_t widest;            ///< panel, in vectors
+    std::int64_t segment_multiple;  ///< Segments are padded to this many bytes, which the kernel may read.
+    std::int64_t depth_multiple;
+  };
+
+  struct Range {
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
+  /// Multiplies the windows of a group by some of its panels.
+  using ChunkTask = FunctionRef<void(const ByteWindows& windows, Range panels, int worker)>;
+
+  constexpr DenseLayout(const IntegerProductParams& params, Form form)
+      : params_(params),
+        segment_taps_(params.groups == 1 && params.x.dilation == 1 ? params.x.kernel : 1),
+        segment_bytes_(segment_taps_ * params.group_inputs()),
+        padded_segment_(round_up(segment_bytes_, form.segment_multiple)),
+        segments_(params.taps() / segment_taps_),
+        depth_(round_up(segments_ * padded_segment_, form.depth_multiple)),
+        lanes_(simd::lanes_of(params.target)),
+        vectors_(ceil_divide(params.group_outputs(), lanes_)),
+        panels_(ceil_divide(vectors_, form.widest)),
+        input_(params, padded_segment_ != segment_bytes_) {}
+
+  /// In bytes, padding included.
+  constexpr std::int64_t depth() const { return depth_; }
+  constexpr std::int64_t group_panels() const { return panels_; }
+  constexpr std::int64_t packed_size() const { return params_.groups * vectors_ * packed_vector_bytes(); }
+  constexpr std::int64_t scratch_size() const {
+    return table_bytes() + round_up(input_.scratch_size(), cache_line);
+  }
+
+  /// All panels pass over a chunk of pixels before the next. Short chunks stay in the nearest cache, and long
+  /// ones serve weights that must come from afar each time.
+  constexpr std::int64_t chunk_pixels(std::int64_t multiple, std::int64_t limit = ByteWindows::most) const {
+    constexpr std::int64_t cached_weights = 128 << 10;
+    const std::int64_t most =
+        std::min(limit, packed_size() > cached_weights ? ByteWindows::most : 3 * SumBlock::most_rows);
+    const std::int64_t pixels = std::max<std::int64_t>(params_.output_pixels(), 1);
+    return round_up(ceil_divide(pixels, ceil_divide(pixels, most)), multiple);
+  }
+
+  /// Panels are counted through all groups.
+  BytePanel pack_panel(std::int64_t index, const IntegerWeights& weights, std::byte* packed) const {
+    const std::int64_t channels = params_.group_inputs();
+    const auto order = [&](std::int64_t position) {
+      const std::int64_t segment = position / padded_segment_;
+      const std::int64_t within = position % padded_segment_;
+      if (segment >= segments_ || within >= segment_bytes_) return std::int64_t{-1};
+      return within % channels * weights.channel_step + segment * segment_taps_ + within / channels;
+    };
+    const auto [shape, offset] = panel(index);
+    PanelPacker(shape, weights, packed + offset).pack(order);
+    return {packed + offset, shape.row_bytes};
+  }
+
+  PanelJob job(std::int64_t index, const IntegerOperands& operands) const {
+    const auto [shape, offset] = panel(index);
+    return {{params_,
+             operands,
+             {operands.packed_weights + offset, shape.row_bytes},
+             shape.first_filter,
+             shape.filters},
+            std::min(shape.bytes(), packed_size() - offset - shape.bytes())};
+  }
+
+  void for_each_chunk(const IntegerOperands& operands, std::int64_t chunk, Executor& executor,
+                      ChunkTask task) const {
+    auto* segments = reinterpret_cast<std::int64_t*>(operands.scratch);
+    for (std::int64_t k = 0; k < segments_; ++k) segments[k] = input_.tap_offset(k * segment_taps_);
+    const std::uint8_t* image = input_.make(operands, operands.scratch + table_bytes(), executor);
+
+    const std::int64_t pixels = params_.output_pixels();
+    const std::int64_t cost =
+        chunk * (depth_ / simd::quad + BytePanel::weights) * ceil_divide(vectors_, panels_);
+    for_blocks(executor, ceil_divide(pixels, chunk), params_.groups * panels_, cost,
+               [&](std::int64_t index, std::int64_t begin, std::int64_t end, int worker) {
+                 const Range range{index * chunk, std::min(pixels, (index + 1) * chunk)};
+                 std::array<const std::uint8_t*, ByteWindows::most> starts;
+                 locate_windows(image, range, starts.data());
+                 for (std::int64_t group = begin / panels_; group * panels_ < end; ++group) {
+                   task({.starts = starts.data(),
+                         .count = range.end - range.begin,
+                         .first_pixel = range.begin,
+                         .segments = Span<std::int64_t>::of(segments, segments_),
+                         .segment_bytes = segment_bytes_,
+                         .first_channel = group * params_.group_inputs(),
+                         .image_end = image + input_.size()},
+                        {std::max(begin, group * panels_), std::min(end, (group + 1) * panels_)}, worker);
+                 }
+               });
+  }
+
+ private:
+  static constexpr std::int64_t cache_line = 64;
+
+  struct PlacedPanel {
+    PanelShape shape;
+    std::int64_t offset;
+  };
+
+  constexpr std::int64_t packed_vector_bytes() const {
+    return (BytePanel::weights * simd::quad + depth_) * lanes_;
+  }
+  constexpr std::int64_t table_bytes() const {
+    return round_up(segments_ * std::int64_t{sizeof(std::int64_t)}, cache_line);
+  }
+
+  /// Widths differ by one vector at most, since narrow tiles are slow.
+  constexpr PlacedPanel panel(std::int64_t index) const {
+    const std::int64_t group = index / panels_;
+    const std::int64_t within = index % panels_;
+    const std::int64_t wider = vectors_ % panels_;
+    const std::int64_t first = within * (vectors_ / panels_) + std::min(within, wider);
+    const std::int64_t columns = (vectors_ / panels_ + (within < wider ? 1 : 0)) * lanes_;
+    const std::int64_t filters = params_.group_outputs();
+    return {{group * filters + first * lanes_, std::min(columns, filters - first * lanes_),
+             columns * simd::quad, depth_ / simd::quad},
+            (group * vectors_ + first) * packed_vector_bytes()};
+  }
+
+  void locate_windows(const std::uint8_t* image, Range pixels, const std::uint8_t** starts) const {
+    const std::int64_t width = params_.x.output;
+    const std::int64_t step = input_.pixel_step();
+    for (std::int64_t line = pixels.begin / width; line * width < pixels.end; ++line) {
+      const std::uint8_t* first = image + input_.line_offset(line);
+      const std::int64_t end = std::min(width, pixels.end - line * width);
+      for (std::int64_t x = std::max<std::int64_t>(pixels.begin - line * width, 0); x < end; ++x)
+        *starts++ = first + x * step;
+    }
+  }
+
+  const IntegerProductParams& params_;
+  std::int64_t segment_taps_;
+  std::int64_t segment_bytes_;
+  std::int64_t padded_segment_;
+  std::int64_t segments_;
+  std::int64_t depth_;
+  std::int64_t lanes_;
+  std::int64_t vectors_;  // in a group
+  std::int64_t panels_;   // in a group
+  StagedInput input_;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
 
 /// In vectors.
 constexpr int widest_integer_tile(simd::Target target) { return simd::registers_of(target) > 16 ? 4 : 2; }
@@ -37467,7 +40445,8 @@ constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
 }
 
 template <class Dot, std::size_t Width>
-void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+void multiply_panel_of(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& [output, bytes_ahead] = job;
   constexpr int tallest = tallest_integer_tile<Dot>(Width);
   static constexpr auto by_height = integer_tiles<Dot, Width>(std::make_index_sequence<tallest>{});
   // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
@@ -37478,9 +40457,7 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
   const BytePanel& panel = output.panel;
   const std::int64_t quads = windows.segments.size() * ceil_divide(windows.segment_bytes, quad);
   IntegerTiles tiles{windows, panel, {}, panel.row(BytePanel::weights + quads), bytes_ahead / (count * quads)};
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
-  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, zero_point);
+  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, output.input_zero_level());
 
   const FinishFunction finish = finish_function<Width>(output);
   SumBlock block;
@@ -37489,7 +40466,8 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
     const std::int64_t end =
         std::min(row + SumBlock::most_rows / tallest * height, row < in_taller ? in_taller : windows.count);
     by_height[to_size(height - 1)](tiles, row, end, block.sums.data());
-    if (windows.sums != nullptr) add_weight_offsets(panel, windows.sums + row, end - row, block.sums.data());
+    if (output.params.has_wide_weights)
+      add_weight_offsets(panel, window_sums + row, end - row, block.sums.data());
     finish(output, block, windows.first_pixel + row, end - row);
     row = end;
   }
@@ -37500,13 +40478,13 @@ constexpr auto panel_multipliers(std::index_sequence<Vector...> /*widths*/) {
   return std::array{&multiply_panel_of<Dot, Vector + 1>...};
 }
 
-/// Meanwhile it fetches the `bytes_ahead` that follow the panel.
-inline void multiply_panel(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+/// Only wide weights need `window_sums`.
+inline void multiply_panel(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
   using Widths = std::make_index_sequence<widest_integer_tile(this_target)>;
   static constexpr auto standard = panel_multipliers<StandardDot>(Widths{});
   static constexpr auto optional = panel_multipliers<OptionalDot>(Widths{});
-  const auto& by_width = output.params.uses_optional_dot ? optional : standard;
-  by_width[to_size(output.panel.row_bytes / vector_bytes - 1)](windows, output, bytes_ahead);
+  const auto& by_width = job.output.params.uses_optional_dot ? optional : standard;
+  by_width[to_size(job.output.panel.row_bytes / vector_bytes - 1)](windows, window_sums, job);
 }
 
 OPKIT_END_TARGET
@@ -37616,7 +40594,8 @@ constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
 }
 
 template <class Dot, std::size_t Width>
-void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+void multiply_panel_of(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& [output, bytes_ahead] = job;
   constexpr int tallest = tallest_integer_tile<Dot>(Width);
   static constexpr auto by_height = integer_tiles<Dot, Width>(std::make_index_sequence<tallest>{});
   // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
@@ -37627,9 +40606,7 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
   const BytePanel& panel = output.panel;
   const std::int64_t quads = windows.segments.size() * ceil_divide(windows.segment_bytes, quad);
   IntegerTiles tiles{windows, panel, {}, panel.row(BytePanel::weights + quads), bytes_ahead / (count * quads)};
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
-  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, zero_point);
+  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, output.input_zero_level());
 
   const FinishFunction finish = finish_function<Width>(output);
   SumBlock block;
@@ -37638,7 +40615,8 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
     const std::int64_t end =
         std::min(row + SumBlock::most_rows / tallest * height, row < in_taller ? in_taller : windows.count);
     by_height[to_size(height - 1)](tiles, row, end, block.sums.data());
-    if (windows.sums != nullptr) add_weight_offsets(panel, windows.sums + row, end - row, block.sums.data());
+    if (output.params.has_wide_weights)
+      add_weight_offsets(panel, window_sums + row, end - row, block.sums.data());
     finish(output, block, windows.first_pixel + row, end - row);
     row = end;
   }
@@ -37649,13 +40627,13 @@ constexpr auto panel_multipliers(std::index_sequence<Vector...> /*widths*/) {
   return std::array{&multiply_panel_of<Dot, Vector + 1>...};
 }
 
-/// Meanwhile it fetches the `bytes_ahead` that follow the panel.
-inline void multiply_panel(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+/// Only wide weights need `window_sums`.
+inline void multiply_panel(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
   using Widths = std::make_index_sequence<widest_integer_tile(this_target)>;
   static constexpr auto standard = panel_multipliers<StandardDot>(Widths{});
   static constexpr auto optional = panel_multipliers<OptionalDot>(Widths{});
-  const auto& by_width = output.params.uses_optional_dot ? optional : standard;
-  by_width[to_size(output.panel.row_bytes / vector_bytes - 1)](windows, output, bytes_ahead);
+  const auto& by_width = job.output.params.uses_optional_dot ? optional : standard;
+  by_width[to_size(job.output.panel.row_bytes / vector_bytes - 1)](windows, window_sums, job);
 }
 
 OPKIT_END_TARGET
@@ -37764,7 +40742,8 @@ constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
 }
 
 template <class Dot, std::size_t Width>
-void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+void multiply_panel_of(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& [output, bytes_ahead] = job;
   constexpr int tallest = tallest_integer_tile<Dot>(Width);
   static constexpr auto by_height = integer_tiles<Dot, Width>(std::make_index_sequence<tallest>{});
   // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
@@ -37775,9 +40754,7 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
   const BytePanel& panel = output.panel;
   const std::int64_t quads = windows.segments.size() * ceil_divide(windows.segment_bytes, quad);
   IntegerTiles tiles{windows, panel, {}, panel.row(BytePanel::weights + quads), bytes_ahead / (count * quads)};
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
-  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, zero_point);
+  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, output.input_zero_level());
 
   const FinishFunction finish = finish_function<Width>(output);
   SumBlock block;
@@ -37786,7 +40763,8 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
     const std::int64_t end =
         std::min(row + SumBlock::most_rows / tallest * height, row < in_taller ? in_taller : windows.count);
     by_height[to_size(height - 1)](tiles, row, end, block.sums.data());
-    if (windows.sums != nullptr) add_weight_offsets(panel, windows.sums + row, end - row, block.sums.data());
+    if (output.params.has_wide_weights)
+      add_weight_offsets(panel, window_sums + row, end - row, block.sums.data());
     finish(output, block, windows.first_pixel + row, end - row);
     row = end;
   }
@@ -37797,13 +40775,13 @@ constexpr auto panel_multipliers(std::index_sequence<Vector...> /*widths*/) {
   return std::array{&multiply_panel_of<Dot, Vector + 1>...};
 }
 
-/// Meanwhile it fetches the `bytes_ahead` that follow the panel.
-inline void multiply_panel(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+/// Only wide weights need `window_sums`.
+inline void multiply_panel(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
   using Widths = std::make_index_sequence<widest_integer_tile(this_target)>;
   static constexpr auto standard = panel_multipliers<StandardDot>(Widths{});
   static constexpr auto optional = panel_multipliers<OptionalDot>(Widths{});
-  const auto& by_width = output.params.uses_optional_dot ? optional : standard;
-  by_width[to_size(output.panel.row_bytes / vector_bytes - 1)](windows, output, bytes_ahead);
+  const auto& by_width = job.output.params.uses_optional_dot ? optional : standard;
+  by_width[to_size(job.output.panel.row_bytes / vector_bytes - 1)](windows, window_sums, job);
 }
 
 OPKIT_END_TARGET
@@ -37913,7 +40891,8 @@ constexpr auto integer_tiles(std::index_sequence<Row...> /*heights*/) {
 }
 
 template <class Dot, std::size_t Width>
-void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+void multiply_panel_of(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& [output, bytes_ahead] = job;
   constexpr int tallest = tallest_integer_tile<Dot>(Width);
   static constexpr auto by_height = integer_tiles<Dot, Width>(std::make_index_sequence<tallest>{});
   // Heights differ by one at most, so that no tile is left with too few rows to be efficient.
@@ -37924,9 +40903,7 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
   const BytePanel& panel = output.panel;
   const std::int64_t quads = windows.segments.size() * ceil_divide(windows.segment_bytes, quad);
   IntegerTiles tiles{windows, panel, {}, panel.row(BytePanel::weights + quads), bytes_ahead / (count * quads)};
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
-  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, zero_point);
+  for (std::size_t v = 0; v < Width; ++v) tiles.initial[v] = initial_sums(panel, v, output.input_zero_level());
 
   const FinishFunction finish = finish_function<Width>(output);
   SumBlock block;
@@ -37935,7 +40912,8 @@ void multiply_panel_of(const ByteWindows& windows, const PanelOutput& output, st
     const std::int64_t end =
         std::min(row + SumBlock::most_rows / tallest * height, row < in_taller ? in_taller : windows.count);
     by_height[to_size(height - 1)](tiles, row, end, block.sums.data());
-    if (windows.sums != nullptr) add_weight_offsets(panel, windows.sums + row, end - row, block.sums.data());
+    if (output.params.has_wide_weights)
+      add_weight_offsets(panel, window_sums + row, end - row, block.sums.data());
     finish(output, block, windows.first_pixel + row, end - row);
     row = end;
   }
@@ -37946,13 +40924,13 @@ constexpr auto panel_multipliers(std::index_sequence<Vector...> /*widths*/) {
   return std::array{&multiply_panel_of<Dot, Vector + 1>...};
 }
 
-/// Meanwhile it fetches the `bytes_ahead` that follow the panel.
-inline void multiply_panel(const ByteWindows& windows, const PanelOutput& output, std::int64_t bytes_ahead) {
+/// Only wide weights need `window_sums`.
+inline void multiply_panel(const ByteWindows& windows, const std::uint32_t* window_sums, const PanelJob& job) {
   using Widths = std::make_index_sequence<widest_integer_tile(this_target)>;
   static constexpr auto standard = panel_multipliers<StandardDot>(Widths{});
   static constexpr auto optional = panel_multipliers<OptionalDot>(Widths{});
-  const auto& by_width = output.params.uses_optional_dot ? optional : standard;
-  by_width[to_size(output.panel.row_bytes / vector_bytes - 1)](windows, output, bytes_ahead);
+  const auto& by_width = job.output.params.uses_optional_dot ? optional : standard;
+  by_width[to_size(job.output.panel.row_bytes / vector_bytes - 1)](windows, window_sums, job);
 }
 
 OPKIT_END_TARGET
@@ -37963,142 +40941,31 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 class DenseIntegerProduct {
  public:
   constexpr explicit DenseIntegerProduct(const IntegerProductParams& params)
-      : params_(params),
-        segment_taps_(params.groups == 1 && params.x.dilation == 1 ? params.x.kernel : 1),
-        segment_bytes_(segment_taps_ * params.group_inputs()),
-        segments_(params.taps() / segment_taps_),
-        quads_(segments_ * ceil_divide(segment_bytes_, simd::quad)),
-        lanes_(simd::lanes_of(params.target)),
-        vectors_(ceil_divide(params.group_outputs(), lanes_)),
-        panels_(ceil_divide(vectors_, widest_integer_tile(params.target))),
-        input_(params, segment_bytes_ % simd::quad != 0) {}
+      : params_(params), layout_(params, {widest_integer_tile(params.target), simd::quad, simd::quad}) {}
 
-  constexpr std::int64_t packed_size() const { return params_.groups * vectors_ * packed_vector_bytes(); }
-  constexpr std::int64_t scratch_size() const { return table_bytes() + input_.scratch_size(); }
+  constexpr std::int64_t packed_size() const { return layout_.packed_size(); }
+  constexpr std::int64_t scratch_size(int /*workers*/) const { return layout_.scratch_size(); }
 
   void pack(const IntegerWeights& weights, std::byte* packed) const {
-    const std::int64_t padded = round_up(segment_bytes_, simd::quad);
-    const std::int64_t channels = params_.group_inputs();
-    const auto order = [&](std::int64_t position) {
-      const std::int64_t within = position % padded;
-      if (within >= segment_bytes_) return std::int64_t{-1};
-      return within % channels * weights.channel_step + position / padded * segment_taps_ + within / channels;
-    };
-    for (std::int64_t index = 0; index < params_.groups * panels_; ++index) {
-      const PlacedPanel placed = panel(index);
-      PanelPacker(placed.shape, weights, packed + placed.offset).pack(order);
-    }
+    for (std::int64_t index = 0; index < params_.groups * layout_.group_panels(); ++index)
+      layout_.pack_panel(index, weights, packed);
   }
 
   void run(const IntegerOperands& operands, Executor& executor) const {
-    auto* segments = reinterpret_cast<std::int64_t*>(operands.scratch);
-    for (std::int64_t k = 0; k < segments_; ++k) segments[k] = input_.tap_offset(k * segment_taps_);
-    const std::uint8_t* image = input_.make(operands, operands.scratch + table_bytes(), executor);
-
-    const std::int64_t pixels = params_.output_pixels();
-    const std::int64_t chunk = chunk_pixels();
-    const std::int64_t all_panels = params_.groups * panels_;
-    const std::int64_t cost = chunk * (quads_ + BytePanel::weights) * widest_integer_tile(params_.target);
-    for_ranges(executor, ceil_divide(pixels, chunk) * all_panels, cost,
-               [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
-                 for (std::int64_t index = begin / all_panels; index * all_panels < end; ++index) {
-                   const std::int64_t first = index * all_panels;
-                   const Range panels{std::max(begin, first) - first, std::min(end - first, all_panels)};
-                   run_chunk(operands, image, {index * chunk, std::min(pixels, (index + 1) * chunk)}, panels);
-                 }
-               });
+    layout_.for_each_chunk(operands, layout_.chunk_pixels(SumBlock::most_rows), executor,
+                           [&](const ByteWindows& windows, DenseLayout::Range panels, int /*worker*/) {
+                             std::array<std::uint32_t, ByteWindows::most> sums;
+                             if (params_.has_wide_weights)
+                               OPKIT_DISPATCH(params_.target, sum_windows)(windows, sums.data());
+                             for (std::int64_t index = panels.begin; index < panels.end; ++index)
+                               OPKIT_DISPATCH(params_.target, multiply_panel)(windows, sums.data(),
+                                                                              layout_.job(index, operands));
+                           });
   }
 
  private:
-  static constexpr std::int64_t longest_chunk = 240;
-
-  struct Range {
-    std::int64_t begin;
-    std::int64_t end;
-  };
-
-  struct PlacedPanel {
-    PanelShape shape;
-    std::int64_t offset;
-  };
-
-  constexpr std::int64_t packed_vector_bytes() const {
-    return (BytePanel::weights + quads_) * lanes_ * simd::quad;
-  }
-  constexpr std::int64_t table_bytes() const {
-    constexpr std::int64_t cache_line = 64;
-    return round_up(segments_ * std::int64_t{sizeof(std::int64_t)}, cache_line);
-  }
-
-  /// Counted through all groups. Widths differ by one vector at most, since narrow tiles are slow.
-  constexpr PlacedPanel panel(std::int64_t index) const {
-    const std::int64_t group = index / panels_;
-    const std::int64_t within = index % panels_;
-    const std::int64_t wider = vectors_ % panels_;
-    const std::int64_t first = within * (vectors_ / panels_) + std::min(within, wider);
-    const std::int64_t columns = (vectors_ / panels_ + (within < wider ? 1 : 0)) * lanes_;
-    const std::int64_t filters = params_.group_outputs();
-    return {{group * filters + first * lanes_, std::min(columns, filters - first * lanes_),
-             columns * simd::quad, quads_},
-            (group * vectors_ + first) * packed_vector_bytes()};
-  }
-
-  /// All panels pass over a chunk of pixels before the next. Short chunks stay in the nearest cache, and long
-  /// ones serve weights that must come from afar each time.
-  constexpr std::int64_t chunk_pixels() const {
-    constexpr std::int64_t cached_weights = 128 << 10;
-    const std::int64_t most = packed_size() > cached_weights ? longest_chunk : 3 * SumBlock::most_rows;
-    const std::int64_t pixels = params_.output_pixels();
-    return round_up(ceil_divide(pixels, ceil_divide(pixels, most)), SumBlock::most_rows);
-  }
-
-  void locate_windows(const std::uint8_t* image, Range pixels, const std::uint8_t** starts) const {
-    const std::int64_t width = params_.x.output;
-    const std::int64_t step = input_.pixel_step();
-    for (std::int64_t line = pixels.begin / width; line * width < pixels.end; ++line) {
-      const std::uint8_t* first = image + input_.line_offset(line);
-      const std::int64_t end = std::min(width, pixels.end - line * width);
-      for (std::int64_t x = std::max<std::int64_t>(pixels.begin - line * width, 0); x < end; ++x)
-        *starts++ = first + x * step;
-    }
-  }
-
-  void run_chunk(const IntegerOperands& operands, const std::uint8_t* image, Range pixels, Range panels) const {
-    std::array<const std::uint8_t*, longest_chunk> starts;
-    std::array<std::uint32_t, longest_chunk> sums;
-    locate_windows(image, pixels, starts.data());
-    ByteWindows windows{
-        .starts = starts.data(),
-        .count = pixels.end - pixels.begin,
-        .first_pixel = pixels.begin,
-        .segments = Span<std::int64_t>::of(reinterpret_cast<const std::int64_t*>(operands.scratch), segments_),
-        .segment_bytes = segment_bytes_,
-        .first_channel = -1,
-        .sums = params_.has_wide_weights ? sums.data() : nullptr};
-    for (std::int64_t index = panels.begin; index < panels.end; ++index) {
-      const std::int64_t first_channel = index / panels_ * params_.group_inputs();
-      if (std::exchange(windows.first_channel, first_channel) != first_channel && params_.has_wide_weights)
-        OPKIT_DISPATCH(params_.target, sum_windows)(windows, sums.data());
-      const auto [shape, offset] = panel(index);
-      const PanelOutput output{params_,
-                               operands,
-                               {operands.packed_weights + offset, shape.row_bytes},
-                               shape.first_filter,
-                               shape.filters};
-      const std::int64_t ahead = std::min(shape.bytes(), packed_size() - offset - shape.bytes());
-      OPKIT_DISPATCH(params_.target, multiply_panel)(windows, output, ahead);
-    }
-  }
-
   const IntegerProductParams& params_;
-  std::int64_t segment_taps_;
-  std::int64_t segment_bytes_;
-  std::int64_t segments_;
-  std::int64_t quads_;
-  std::int64_t lanes_;
-  std::int64_t vectors_;  // in a group
-  std::int64_t panels_;   // in a group
-  StagedInput input_;
+  DenseLayout layout_;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -38112,7 +40979,7 @@ class DenseIntegerProduct {
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
-/// The largest side of a window that slides: its columns are interleaved once, and stay in registers.
+/// The largest side of a window that slides: each of its columns is interleaved once.
 inline constexpr std::int64_t sliding_side = 3;
 
 /// The input lines under the rows of a sliding window. A line of the zero point stands for the padding.
@@ -38132,8 +40999,7 @@ OPKIT_BEGIN_TARGET(kernels, portable)
 // The loops of depthwise.hpp. Each computes one line of outputs, for as many channels as a vector has bytes.
 
 OPKIT_ALWAYS_INLINE WideBytes initial_channel_sums(const PanelOutput& output) {
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
+  const std::uint8_t zero_point = output.input_zero_level();
   return {initial_sums(output.panel, 0, zero_point), initial_sums(output.panel, 1, zero_point),
           initial_sums(output.panel, 2, zero_point), initial_sums(output.panel, 3, zero_point)};
 }
@@ -38170,38 +41036,64 @@ struct ColumnReader {
   }
 };
 
+/// The weights of a sliding window in the form that `dot` takes, by column and then by vector.
+class SlidingWeights {
+ public:
+  OPKIT_ALWAYS_INLINE explicit SlidingWeights(const BytePanel& panel) {
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < weights_.size(); ++i)
+      weights_[i] = signed_operand(panel_vector(panel, BytePanel::weights, i));
+  }
+
+  OPKIT_ALWAYS_INLINE Ints add(Ints sums, Ints inputs, std::size_t column, std::size_t v) const {
+    return dot(sums, unsigned_operand(view_as<Bytes>(inputs)), weights_[column * quad + v]);
+  }
+
+  OPKIT_ALWAYS_INLINE WideBytes add(const WideBytes& sums, const WideBytes& inputs, std::size_t column) const {
+    return {add(sums[0], inputs[0], column, 0), add(sums[1], inputs[1], column, 1),
+            add(sums[2], inputs[2], column, 2), add(sums[3], inputs[3], column, 3)};
+  }
+
+ private:
+  std::array<DotOperand, sliding_side * quad> weights_;
+};
+
+/// Each column of inputs is read once, and added to all the windows that are open over it.
 template <int Stride>
 void slide_window(const SlidingLines& lines, const PanelOutput& output, std::int64_t first_pixel) {
-  constexpr std::int64_t row_bytes = quad * vector_bytes;
   const IntegerProductParams& params = output.params;
   const Bytes flip = broadcast_byte(params.input_flip);
-  const ColumnReader column{lines,
-                            output.first_column,
-                            output.columns,
-                            params.groups,
-                            params.x.input,
-                            flip,
-                            view_as<Ints>(flip ^ output.operands.input_zero_point)};
+  const ColumnReader read{lines,
+                          output.first_column,
+                          output.columns,
+                          params.groups,
+                          params.x.input,
+                          flip,
+                          view_as<Ints>(flip ^ output.operands.input_zero_point)};
   const WideBytes initial = initial_channel_sums(output);
-  const std::byte* weights = output.panel.row(BytePanel::weights);
+  const SlidingWeights weights(output.panel);
   const FinishFunction finish = finish_function<quad>(output);
+  std::int64_t x = params.x.position(0);
+  // The sums of the windows that have had one column and two.
+  WideBytes begun = weights.add(initial, read(x++), 0);
+  WideBytes nearly_done{};
+  if constexpr (Stride == 1) {
+    const WideBytes column = read(x++);
+    nearly_done = weights.add(begun, column, 1);
+    begun = weights.add(initial, column, 0);
+  }
   SumBlock block;
   for (std::int64_t done = 0; done < params.x.output; done += SumBlock::most_rows) {
     const std::int64_t rows = std::min(SumBlock::most_rows, params.x.output - done);
-    std::int64_t x = params.x.position(done);
-    WideBytes left = column(x);
-    WideBytes middle{};
-    if constexpr (Stride == 1) middle = column(x + 1);
-    for (std::int64_t row = 0; row < rows; ++row, x += Stride) {
-      WideBytes sums = initial;
-      add_taps(sums, left, weights);
-      if constexpr (Stride == 2) middle = column(x + 1);
-      add_taps(sums, middle, weights + row_bytes);
-      const WideBytes right = column(x + 2);
-      add_taps(sums, right, weights + 2 * row_bytes);
-      store_sums(block, row, sums);
-      left = Stride == 1 ? middle : right;
-      middle = right;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if constexpr (Stride == 2) nearly_done = weights.add(begun, read(x++), 1);
+      const WideBytes column = read(x++);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < quad; ++v) {
+        store(block.sums.data() + row * vector_bytes + v * lanes, weights.add(nearly_done[v], column[v], 2, v));
+        if constexpr (Stride == 1) nearly_done[v] = weights.add(begun[v], column[v], 1, v);
+        begun[v] = weights.add(initial[v], column[v], 0, v);
+      }
     }
     finish(output, block, first_pixel + done, rows);
   }
@@ -38263,8 +41155,7 @@ OPKIT_BEGIN_TARGET(kernels, avx2)
 // The loops of depthwise.hpp. Each computes one line of outputs, for as many channels as a vector has bytes.
 
 OPKIT_ALWAYS_INLINE WideBytes initial_channel_sums(const PanelOutput& output) {
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
+  const std::uint8_t zero_point = output.input_zero_level();
   return {initial_sums(output.panel, 0, zero_point), initial_sums(output.panel, 1, zero_point),
           initial_sums(output.panel, 2, zero_point), initial_sums(output.panel, 3, zero_point)};
 }
@@ -38301,38 +41192,64 @@ struct ColumnReader {
   }
 };
 
+/// The weights of a sliding window in the form that `dot` takes, by column and then by vector.
+class SlidingWeights {
+ public:
+  OPKIT_ALWAYS_INLINE explicit SlidingWeights(const BytePanel& panel) {
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < weights_.size(); ++i)
+      weights_[i] = signed_operand(panel_vector(panel, BytePanel::weights, i));
+  }
+
+  OPKIT_ALWAYS_INLINE Ints add(Ints sums, Ints inputs, std::size_t column, std::size_t v) const {
+    return dot(sums, unsigned_operand(view_as<Bytes>(inputs)), weights_[column * quad + v]);
+  }
+
+  OPKIT_ALWAYS_INLINE WideBytes add(const WideBytes& sums, const WideBytes& inputs, std::size_t column) const {
+    return {add(sums[0], inputs[0], column, 0), add(sums[1], inputs[1], column, 1),
+            add(sums[2], inputs[2], column, 2), add(sums[3], inputs[3], column, 3)};
+  }
+
+ private:
+  std::array<DotOperand, sliding_side * quad> weights_;
+};
+
+/// Each column of inputs is read once, and added to all the windows that are open over it.
 template <int Stride>
 void slide_window(const SlidingLines& lines, const PanelOutput& output, std::int64_t first_pixel) {
-  constexpr std::int64_t row_bytes = quad * vector_bytes;
   const IntegerProductParams& params = output.params;
   const Bytes flip = broadcast_byte(params.input_flip);
-  const ColumnReader column{lines,
-                            output.first_column,
-                            output.columns,
-                            params.groups,
-                            params.x.input,
-                            flip,
-                            view_as<Ints>(flip ^ output.operands.input_zero_point)};
+  const ColumnReader read{lines,
+                          output.first_column,
+                          output.columns,
+                          params.groups,
+                          params.x.input,
+                          flip,
+                          view_as<Ints>(flip ^ output.operands.input_zero_point)};
   const WideBytes initial = initial_channel_sums(output);
-  const std::byte* weights = output.panel.row(BytePanel::weights);
+  const SlidingWeights weights(output.panel);
   const FinishFunction finish = finish_function<quad>(output);
+  std::int64_t x = params.x.position(0);
+  // The sums of the windows that have had one column and two.
+  WideBytes begun = weights.add(initial, read(x++), 0);
+  WideBytes nearly_done{};
+  if constexpr (Stride == 1) {
+    const WideBytes column = read(x++);
+    nearly_done = weights.add(begun, column, 1);
+    begun = weights.add(initial, column, 0);
+  }
   SumBlock block;
   for (std::int64_t done = 0; done < params.x.output; done += SumBlock::most_rows) {
     const std::int64_t rows = std::min(SumBlock::most_rows, params.x.output - done);
-    std::int64_t x = params.x.position(done);
-    WideBytes left = column(x);
-    WideBytes middle{};
-    if constexpr (Stride == 1) middle = column(x + 1);
-    for (std::int64_t row = 0; row < rows; ++row, x += Stride) {
-      WideBytes sums = initial;
-      add_taps(sums, left, weights);
-      if constexpr (Stride == 2) middle = column(x + 1);
-      add_taps(sums, middle, weights + row_bytes);
-      const WideBytes right = column(x + 2);
-      add_taps(sums, right, weights + 2 * row_bytes);
-      store_sums(block, row, sums);
-      left = Stride == 1 ? middle : right;
-      middle = right;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if constexpr (Stride == 2) nearly_done = weights.add(begun, read(x++), 1);
+      const WideBytes column = read(x++);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < quad; ++v) {
+        store(block.sums.data() + row * vector_bytes + v * lanes, weights.add(nearly_done[v], column[v], 2, v));
+        if constexpr (Stride == 1) nearly_done[v] = weights.add(begun[v], column[v], 1, v);
+        begun[v] = weights.add(initial[v], column[v], 0, v);
+      }
     }
     finish(output, block, first_pixel + done, rows);
   }
@@ -38393,8 +41310,7 @@ OPKIT_BEGIN_TARGET(kernels, avx512)
 // The loops of depthwise.hpp. Each computes one line of outputs, for as many channels as a vector has bytes.
 
 OPKIT_ALWAYS_INLINE WideBytes initial_channel_sums(const PanelOutput& output) {
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
+  const std::uint8_t zero_point = output.input_zero_level();
   return {initial_sums(output.panel, 0, zero_point), initial_sums(output.panel, 1, zero_point),
           initial_sums(output.panel, 2, zero_point), initial_sums(output.panel, 3, zero_point)};
 }
@@ -38431,38 +41347,64 @@ struct ColumnReader {
   }
 };
 
+/// The weights of a sliding window in the form that `dot` takes, by column and then by vector.
+class SlidingWeights {
+ public:
+  OPKIT_ALWAYS_INLINE explicit SlidingWeights(const BytePanel& panel) {
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < weights_.size(); ++i)
+      weights_[i] = signed_operand(panel_vector(panel, BytePanel::weights, i));
+  }
+
+  OPKIT_ALWAYS_INLINE Ints add(Ints sums, Ints inputs, std::size_t column, std::size_t v) const {
+    return dot(sums, unsigned_operand(view_as<Bytes>(inputs)), weights_[column * quad + v]);
+  }
+
+  OPKIT_ALWAYS_INLINE WideBytes add(const WideBytes& sums, const WideBytes& inputs, std::size_t column) const {
+    return {add(sums[0], inputs[0], column, 0), add(sums[1], inputs[1], column, 1),
+            add(sums[2], inputs[2], column, 2), add(sums[3], inputs[3], column, 3)};
+  }
+
+ private:
+  std::array<DotOperand, sliding_side * quad> weights_;
+};
+
+/// Each column of inputs is read once, and added to all the windows that are open over it.
 template <int Stride>
 void slide_window(const SlidingLines& lines, const PanelOutput& output, std::int64_t first_pixel) {
-  constexpr std::int64_t row_bytes = quad * vector_bytes;
   const IntegerProductParams& params = output.params;
   const Bytes flip = broadcast_byte(params.input_flip);
-  const ColumnReader column{lines,
-                            output.first_column,
-                            output.columns,
-                            params.groups,
-                            params.x.input,
-                            flip,
-                            view_as<Ints>(flip ^ output.operands.input_zero_point)};
+  const ColumnReader read{lines,
+                          output.first_column,
+                          output.columns,
+                          params.groups,
+                          params.x.input,
+                          flip,
+                          view_as<Ints>(flip ^ output.operands.input_zero_point)};
   const WideBytes initial = initial_channel_sums(output);
-  const std::byte* weights = output.panel.row(BytePanel::weights);
+  const SlidingWeights weights(output.panel);
   const FinishFunction finish = finish_function<quad>(output);
+  std::int64_t x = params.x.position(0);
+  // The sums of the windows that have had one column and two.
+  WideBytes begun = weights.add(initial, read(x++), 0);
+  WideBytes nearly_done{};
+  if constexpr (Stride == 1) {
+    const WideBytes column = read(x++);
+    nearly_done = weights.add(begun, column, 1);
+    begun = weights.add(initial, column, 0);
+  }
   SumBlock block;
   for (std::int64_t done = 0; done < params.x.output; done += SumBlock::most_rows) {
     const std::int64_t rows = std::min(SumBlock::most_rows, params.x.output - done);
-    std::int64_t x = params.x.position(done);
-    WideBytes left = column(x);
-    WideBytes middle{};
-    if constexpr (Stride == 1) middle = column(x + 1);
-    for (std::int64_t row = 0; row < rows; ++row, x += Stride) {
-      WideBytes sums = initial;
-      add_taps(sums, left, weights);
-      if constexpr (Stride == 2) middle = column(x + 1);
-      add_taps(sums, middle, weights + row_bytes);
-      const WideBytes right = column(x + 2);
-      add_taps(sums, right, weights + 2 * row_bytes);
-      store_sums(block, row, sums);
-      left = Stride == 1 ? middle : right;
-      middle = right;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if constexpr (Stride == 2) nearly_done = weights.add(begun, read(x++), 1);
+      const WideBytes column = read(x++);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < quad; ++v) {
+        store(block.sums.data() + row * vector_bytes + v * lanes, weights.add(nearly_done[v], column[v], 2, v));
+        if constexpr (Stride == 1) nearly_done[v] = weights.add(begun[v], column[v], 1, v);
+        begun[v] = weights.add(initial[v], column[v], 0, v);
+      }
     }
     finish(output, block, first_pixel + done, rows);
   }
@@ -38524,8 +41466,7 @@ OPKIT_BEGIN_TARGET(kernels, neon)
 // The loops of depthwise.hpp. Each computes one line of outputs, for as many channels as a vector has bytes.
 
 OPKIT_ALWAYS_INLINE WideBytes initial_channel_sums(const PanelOutput& output) {
-  const auto zero_point =
-      static_cast<std::uint8_t>(output.operands.input_zero_point ^ output.params.input_flip);
+  const std::uint8_t zero_point = output.input_zero_level();
   return {initial_sums(output.panel, 0, zero_point), initial_sums(output.panel, 1, zero_point),
           initial_sums(output.panel, 2, zero_point), initial_sums(output.panel, 3, zero_point)};
 }
@@ -38562,38 +41503,64 @@ struct ColumnReader {
   }
 };
 
+/// The weights of a sliding window in the form that `dot` takes, by column and then by vector.
+class SlidingWeights {
+ public:
+  OPKIT_ALWAYS_INLINE explicit SlidingWeights(const BytePanel& panel) {
+#pragma GCC unroll 12
+    for (std::size_t i = 0; i < weights_.size(); ++i)
+      weights_[i] = signed_operand(panel_vector(panel, BytePanel::weights, i));
+  }
+
+  OPKIT_ALWAYS_INLINE Ints add(Ints sums, Ints inputs, std::size_t column, std::size_t v) const {
+    return dot(sums, unsigned_operand(view_as<Bytes>(inputs)), weights_[column * quad + v]);
+  }
+
+  OPKIT_ALWAYS_INLINE WideBytes add(const WideBytes& sums, const WideBytes& inputs, std::size_t column) const {
+    return {add(sums[0], inputs[0], column, 0), add(sums[1], inputs[1], column, 1),
+            add(sums[2], inputs[2], column, 2), add(sums[3], inputs[3], column, 3)};
+  }
+
+ private:
+  std::array<DotOperand, sliding_side * quad> weights_;
+};
+
+/// Each column of inputs is read once, and added to all the windows that are open over it.
 template <int Stride>
 void slide_window(const SlidingLines& lines, const PanelOutput& output, std::int64_t first_pixel) {
-  constexpr std::int64_t row_bytes = quad * vector_bytes;
   const IntegerProductParams& params = output.params;
   const Bytes flip = broadcast_byte(params.input_flip);
-  const ColumnReader column{lines,
-                            output.first_column,
-                            output.columns,
-                            params.groups,
-                            params.x.input,
-                            flip,
-                            view_as<Ints>(flip ^ output.operands.input_zero_point)};
+  const ColumnReader read{lines,
+                          output.first_column,
+                          output.columns,
+                          params.groups,
+                          params.x.input,
+                          flip,
+                          view_as<Ints>(flip ^ output.operands.input_zero_point)};
   const WideBytes initial = initial_channel_sums(output);
-  const std::byte* weights = output.panel.row(BytePanel::weights);
+  const SlidingWeights weights(output.panel);
   const FinishFunction finish = finish_function<quad>(output);
+  std::int64_t x = params.x.position(0);
+  // The sums of the windows that have had one column and two.
+  WideBytes begun = weights.add(initial, read(x++), 0);
+  WideBytes nearly_done{};
+  if constexpr (Stride == 1) {
+    const WideBytes column = read(x++);
+    nearly_done = weights.add(begun, column, 1);
+    begun = weights.add(initial, column, 0);
+  }
   SumBlock block;
   for (std::int64_t done = 0; done < params.x.output; done += SumBlock::most_rows) {
     const std::int64_t rows = std::min(SumBlock::most_rows, params.x.output - done);
-    std::int64_t x = params.x.position(done);
-    WideBytes left = column(x);
-    WideBytes middle{};
-    if constexpr (Stride == 1) middle = column(x + 1);
-    for (std::int64_t row = 0; row < rows; ++row, x += Stride) {
-      WideBytes sums = initial;
-      add_taps(sums, left, weights);
-      if constexpr (Stride == 2) middle = column(x + 1);
-      add_taps(sums, middle, weights + row_bytes);
-      const WideBytes right = column(x + 2);
-      add_taps(sums, right, weights + 2 * row_bytes);
-      store_sums(block, row, sums);
-      left = Stride == 1 ? middle : right;
-      middle = right;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if constexpr (Stride == 2) nearly_done = weights.add(begun, read(x++), 1);
+      const WideBytes column = read(x++);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < quad; ++v) {
+        store(block.sums.data() + row * vector_bytes + v * lanes, weights.add(nearly_done[v], column[v], 2, v));
+        if constexpr (Stride == 1) nearly_done[v] = weights.add(begun[v], column[v], 1, v);
+        begun[v] = weights.add(initial[v], column[v], 0, v);
+      }
     }
     finish(output, block, first_pixel + done, rows);
   }
@@ -38666,7 +41633,7 @@ class DepthwiseIntegerProduct {
   constexpr std::int64_t packed_size() const {
     return ceil_divide(params_.groups, columns_) * shape(0).bytes();
   }
-  constexpr std::int64_t scratch_size() const {
+  constexpr std::int64_t scratch_size(int /*workers*/) const {
     return slides_ ? line_bytes() : table_bytes() + input_.scratch_size();
   }
 
@@ -38756,19 +41723,458 @@ class DepthwiseIntegerProduct {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+// ---- opkit/kernels/integer/short_sums.hpp
+// Exact integer products for AVX2 without VNNI, summed in 16 bits wherever that is provably safe.
+//
+// AVX2 multiplies bytes twice as fast as 16-bit integers, but into 16-bit sums that can overflow. Here a sum
+// takes four products: those of one half of each of two neighbouring quads, which make an *octet*. By
+// Cauchy and Schwarz it is at most |inputs| |weights|, so packing finds the largest |weights| of each sum over
+// all filters, and from it a limit on |inputs|. Real activations nearly always keep to it. An octet that does
+// not *spills*: only its low nibbles take the common path, and its high nibbles are multiplied separately.
+//
+// The unsigned operand is the inputs' distance from a centre: zero, or a zero point that is far from it. For an
+// input below the centre the weights are complemented, and the row's sum is corrected for ~w = -w - 1.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#if defined(OPKIT_SIMD_X86)
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline constexpr std::int64_t octet = 2 * simd::quad;
+
+struct Spill {
+  std::uint32_t row;
+  std::uint32_t position;
+  std::array<std::uint8_t, octet> high_nibbles;
+};
+
+/// The windows of a `SumBlock` as a matrix. A row has `width` distances, then, with a centre, as many signs.
+struct DistanceBlock {
+  std::uint8_t* bytes;
+  std::int64_t width;
+  std::int64_t depth;
+  std::uint8_t centre;
+  std::int64_t rows;
+  Spill* spills;
+  Spill* spills_end;
+  std::array<std::int32_t, SumBlock::most_rows> corrections;
+
+  constexpr std::int64_t pitch() const { return centre != 0 ? 2 * width : width; }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/integer/short_sums.inl
+// The loops of short_sums.hpp. A table of norms or limits has 16 bits for each pair of bytes of a row, so the
+// two sums of an octet appear twice.
+
+/// Raises an octet's entries of a table to the largest that any filter has.
+OPKIT_ALWAYS_INLINE void raise_entries(std::byte* entries, UnsignedShorts x) {
+  x = max_shorts(x, view_as<UnsignedShorts>(broadcast_quad(reinterpret_cast<const std::uint8_t*>(entries))));
+  x = max_shorts(x, view_as<UnsignedShorts>(swap_lanes<4>(view_as<Floats>(x))));
+  x = max_shorts(x, view_as<UnsignedShorts>(swap_lanes<2>(view_as<Floats>(x))));
+  x = max_shorts(x, view_as<UnsignedShorts>(swap_lanes<1>(view_as<Floats>(x))));
+  std::memcpy(entries, &x, octet);
+}
+
+/// Raises two tables to the squared norms of a panel's weights, saturated. The first counts the positive or the
+/// negative weights of a sum, which is enough for inputs of one sign, and the second counts all.
+inline void raise_squared_norms(const BytePanel& panel, std::int64_t depth, std::byte* one_sided,
+                                std::byte* whole) {
+  for (std::int64_t position = 0; position < depth; position += octet) {
+    UnsignedShorts largest_side{};
+    UnsignedShorts largest_whole{};
+    for (std::size_t v = 0; v < to_size(panel.row_bytes / vector_bytes); ++v) {
+      UnsignedShorts positive{};
+      UnsignedShorts negative{};
+#pragma GCC unroll 2
+      for (std::int64_t half = 0; half < 2; ++half) {
+        const Bytes w = panel_vector(panel, BytePanel::weights + position / quad + half, v);
+        const Bytes below = w & view_as<Bytes>(w >= signed_flip);
+        positive += view_as<UnsignedShorts>(multiply_pairs(w - below, w - below));
+        negative = saturating_add(negative, -view_as<UnsignedShorts>(multiply_pairs(-below, below)));
+      }
+      largest_side = max_shorts(largest_side, max_shorts(positive, negative));
+      largest_whole = max_shorts(largest_whole, saturating_add(positive, negative));
+    }
+    raise_entries(one_sided + position, largest_side);
+    raise_entries(whole + position, largest_whole);
+  }
+}
+
+/// Replaces each squared norm of weights by the largest safe squared norm of the inputs' halves, rounded down.
+inline void norms_to_limits(std::byte* table, std::int64_t width) {
+  // A complement or a dropped bit moves each of four numbers by one at most, and so their norm by two.
+  constexpr double slack = 2;
+  for (std::int64_t at = 0; at < width; at += std::int64_t{sizeof(std::uint16_t)}) {
+    std::uint16_t entry = 0;
+    std::memcpy(&entry, table + at, sizeof entry);
+    const double half_norm = (INT16_MAX / (std::sqrt(entry + 1.0) + slack) - slack) / 2;
+    entry = static_cast<std::uint16_t>(std::min<double>(half_norm * half_norm, UINT16_MAX));
+    std::memcpy(table + at, &entry, sizeof entry);
+  }
+}
+
+/// A bit for each octet that must spill.
+OPKIT_ALWAYS_INLINE unsigned octets_over(Bytes distances, UnsignedShorts limits) {
+  const Bytes halves = distances >> 1;  // so that they are signed bytes too
+  const auto squares = view_as<UnsignedShorts>(multiply_pairs(halves, halves));
+  const auto norms = squares + view_as<UnsignedShorts>(swap_lanes<1>(view_as<Floats>(squares)));
+  return differing_octets(view_as<Bytes>(max_shorts(norms, limits)), view_as<Bytes>(limits));
+}
+
+/// Moves the high nibbles of some octets of a vector that has been stored into spills.
+inline Spill* spill_octets(unsigned which, std::uint8_t* distances, std::int64_t row, std::int64_t position,
+                           Spill* spill) {
+  constexpr std::uint64_t low_nibbles = 0x0F0F'0F0F'0F0F'0F0F;
+  for (; which != 0; which &= which - 1, ++spill) {
+    const std::int64_t at = position + std::countr_zero(which) * octet;
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, distances + at, octet);
+    const std::uint64_t low = bytes & low_nibbles;
+    std::memcpy(distances + at, &low, octet);
+    *spill = {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(at),
+              view_as<std::array<std::uint8_t, octet>>(bytes >> 4 & low_nibbles)};
+  }
+  return spill;
+}
+
+/// Copies each window's segments side by side, and pads the row with the centre. Stores reach up to a vector
+/// past what they are meant to write, where later ones follow.
+inline void gather_rows(const ByteWindows& windows, std::int64_t first_row, const DistanceBlock& block) {
+  // Copies, since a store of bytes could change anything else.
+  const ByteWindows from = windows;
+  const std::int64_t pitch = block.pitch();
+  const Bytes padding = broadcast_byte(block.centre);
+  const std::int64_t reach = from.segments.back() + from.segment_bytes + vector_bytes;
+  std::uint8_t* line = block.bytes;
+  for (const std::uint8_t* start : Span<const std::uint8_t*>::of(from.starts + first_row, block.rows)) {
+    start += from.first_channel;
+    const bool is_near_end = from.image_end - start < reach;
+    std::uint8_t* to = std::exchange(line, line + pitch);
+    for (const std::int64_t offset : from.segments) {
+      if (is_near_end) [[unlikely]] {
+        std::copy_n(start + offset, from.segment_bytes, to);
+      } else {
+        std::int64_t i = 0;
+        do store_bytes(to + i, load_bytes(start + offset + i));
+        while ((i += vector_bytes) < from.segment_bytes);
+      }
+      to += from.segment_bytes;
+    }
+    store_bytes(to, padding);
+  }
+}
+
+template <bool HasSigns>
+void measure_distances(const std::byte* limits, DistanceBlock& block) {
+  const Bytes centre = broadcast_byte(block.centre);
+  const std::int64_t width = block.width;
+  const std::int64_t rows = block.rows;
+  const std::int64_t pitch = block.pitch();
+  std::uint8_t* const bytes = block.bytes;
+  Spill* spill = block.spills;
+  std::array<Ints, SumBlock::most_rows> below;
+  if constexpr (HasSigns) below.fill(Ints{});
+  // Down the columns, so that neighbouring spills add to different sums and need not wait for each other.
+  for (std::int64_t position = 0; position < width; position += vector_bytes) {
+    const auto limit = view_as<UnsignedShorts>(load_bytes(limits + position));
+    std::uint8_t* line = bytes;
+    for (std::int64_t row = 0; row < rows; ++row, line += pitch) {
+      Bytes distances = load_bytes(line + position);
+      if constexpr (HasSigns) {
+        const Bytes shortfall = max_bytes(distances, centre) - distances;
+        distances = max_bytes(distances, centre) - centre + shortfall;
+        below[to_size(row)] += sum_octets(shortfall);
+        store_bytes(line + position, distances);
+        store_bytes(line + width + position, view_as<Bytes>(shortfall != 0));
+      }
+      if (const unsigned over = octets_over(distances, limit); over != 0) [[unlikely]]
+        spill = spill_octets(over, line, row, position, spill);
+    }
+  }
+  block.spills_end = spill;
+  for (std::size_t row = 0; HasSigns && row < to_size(rows); ++row)
+    block.corrections[row] = below[row][0] + below[row][2] + below[row][4] + below[row][6];
+}
+
+/// Completes a block whose place and size are set.
+inline void fill_distances(const ByteWindows& windows, std::int64_t first_row, const std::byte* limits,
+                           DistanceBlock& block) {
+  gather_rows(windows, first_row, block);
+  (block.centre != 0 ? measure_distances<true> : measure_distances<false>)(limits, block);
+}
+
+/// The 16-bit sums of an octet, with `Width` vectors of filters whose second quads follow `step` bytes on.
+template <bool HasSigns, std::size_t Width>
+class OctetWeights {
+ public:
+  OPKIT_ALWAYS_INLINE OctetWeights(const std::byte* weights, std::int64_t step) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 2 * Width; ++i)
+      quads_[i / Width][i % Width] =
+          load_bytes((i < Width ? weights : weights + step) + i % Width * vector_bytes);
+  }
+
+  OPKIT_ALWAYS_INLINE std::array<Shorts, Width> times(const std::uint8_t* distances,
+                                                      const std::uint8_t* signs) const {
+    std::array<Shorts, Width> sums{};
+#pragma GCC unroll 2
+    for (std::size_t half = 0; half < 2; ++half) {
+      const Bytes x = broadcast_quad(distances + half * quad);
+      const Bytes complement = HasSigns ? broadcast_quad(signs + half * quad) : Bytes{};
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Width; ++v) sums[v] += multiply_pairs(x, quads_[half][v] ^ complement);
+    }
+    return sums;
+  }
+
+ private:
+  std::array<std::array<Bytes, Width>, 2> quads_;
+};
+
+/// Six sums, four vectors of weights and what is under way take the sixteen registers.
+inline constexpr std::int64_t short_tile_rows = 3;
+
+/// What the tiles of one panel share.
+struct ShortTiles {
+  BytePanel panel;
+  WideBytes initial;
+  const std::byte* ahead;  ///< The next panel, which tiles fetch `ahead_step` bytes at a time.
+  std::int64_t ahead_step;
+};
+
+/// Computes `Width` vectors from `first` on, of the rows in [begin, end), `Rows` at a time.
+template <bool HasSigns, std::size_t Rows, std::size_t Width>
+OPKIT_NOINLINE void multiply_short_tiles(ShortTiles& tiles, const DistanceBlock& block, std::size_t first,
+                                         std::int64_t begin, std::int64_t end, std::int32_t* results) {
+  const std::int64_t step = tiles.panel.row_bytes;
+  const std::int64_t pitch = block.pitch();
+  const std::int64_t width = block.width;
+  const std::int64_t ahead_step = tiles.ahead_step;
+  const std::byte* ahead = tiles.ahead;
+  for (std::int64_t row = begin; row != end; row += std::int64_t{Rows}) {
+    IntegerSums<Rows, Width> sums;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Rows * Width; ++i) {
+      sums[i / Width][i % Width] =
+          wrapping_add(tiles.initial[first + i % Width],
+                       broadcast_int(HasSigns ? block.corrections[to_size(row) + i / Width] : 0));
+    }
+    const std::byte* weights = tiles.panel.row(BytePanel::weights) + first * vector_bytes;
+    const std::uint8_t* distances = block.bytes + row * pitch;
+    const std::uint8_t* const last = distances + block.depth;
+    do {
+      if constexpr (Rows > 1) prefetch_to_l2(std::exchange(ahead, ahead + ahead_step));
+      const OctetWeights<HasSigns, Width> octets(weights, step);
+#pragma GCC unroll 4
+      for (std::size_t r = 0; r < Rows; ++r) {
+        const std::uint8_t* at = distances + static_cast<std::int64_t>(r) * pitch;
+        const std::array<Shorts, Width> shorts = octets.times(at, at + width);
+#pragma GCC unroll 2
+        for (std::size_t v = 0; v < Width; ++v) sums[r][v] = add_pairs(sums[r][v], shorts[v], 1);
+      }
+      weights += 2 * step;
+    } while ((distances += octet) != last);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Rows * Width; ++i)
+      store(results + (to_size(row) + i / Width) * to_size(step / quad) + (first + i % Width) * lanes,
+            sums[i / Width][i % Width]);
+  }
+  tiles.ahead = ahead;
+}
+
+template <bool HasSigns, std::size_t Width>
+void multiply_columns(ShortTiles& tiles, const DistanceBlock& block, std::size_t first, std::int32_t* results) {
+  const std::int64_t in_tall = block.rows - block.rows % short_tile_rows;
+  multiply_short_tiles<HasSigns, short_tile_rows, Width>(tiles, block, first, 0, in_tall, results);
+  if (in_tall < block.rows)
+    multiply_short_tiles<HasSigns, 1, Width>(tiles, block, first, in_tall, block.rows, results);
+}
+
+template <bool HasSigns, std::size_t Width>
+void add_spills(const BytePanel panel, const DistanceBlock& block, std::int32_t* results) {
+  constexpr std::int16_t nibble = 16;
+  const std::uint8_t* signs = block.bytes + block.width;
+  const std::int64_t pitch = block.pitch();
+  for (const Spill *spill = block.spills, *end = block.spills_end; spill != end; ++spill) {
+    const OctetWeights<HasSigns, Width> octets(panel.row(BytePanel::weights + spill->position / quad),
+                                               panel.row_bytes);
+    const std::array<Shorts, Width> shorts = octets.times(
+        spill->high_nibbles.data(), HasSigns ? signs + spill->row * pitch + spill->position : nullptr);
+    std::int32_t* sums = results + spill->row * Width * lanes;
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < Width; ++v)
+      store(sums + v * lanes, add_pairs(load(sums + v * lanes), shorts[v], nibble));
+  }
+}
+
+template <bool HasSigns, std::size_t Width>
+void multiply_distances_of(Span<DistanceBlock> blocks, std::int64_t first_pixel,
+                           const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& [output, bytes_ahead] = job;
+  const DistanceBlock& last = blocks.back();
+  const std::int64_t tall_tiles = ((blocks.size() - 1) * SumBlock::most_rows + last.rows) / short_tile_rows;
+  const std::int64_t steps =
+      std::max<std::int64_t>(tall_tiles * std::int64_t{(Width + 1) / 2} * last.depth / octet, 1);
+  ShortTiles tiles{
+      output.panel, {}, output.panel.row(BytePanel::weights + last.depth / quad), bytes_ahead / steps};
+  for (std::size_t v = 0; v < Width; ++v)
+    tiles.initial[v] =
+        initial_sums(output.panel, v, static_cast<std::uint8_t>(output.input_zero_level() - last.centre));
+
+  const FinishFunction finish = finish_function<Width>(output);
+  SumBlock results;
+  std::int64_t row = 0;
+  for (const DistanceBlock& block : blocks) {
+    for (std::size_t first = 0; first + 1 < Width; first += 2)
+      multiply_columns<HasSigns, 2>(tiles, block, first, results.sums.data());
+    if constexpr (Width % 2 != 0) multiply_columns<HasSigns, 1>(tiles, block, Width - 1, results.sums.data());
+    add_spills<HasSigns, Width>(output.panel, block, results.sums.data());
+    if (output.params.has_wide_weights)
+      add_weight_offsets(output.panel, window_sums + row, block.rows, results.sums.data());
+    finish(output, results, first_pixel + row, block.rows);
+    row += block.rows;
+  }
+}
+
+template <bool HasSigns>
+inline constexpr std::array distance_multipliers{
+    &multiply_distances_of<HasSigns, 1>, &multiply_distances_of<HasSigns, 2>,
+    &multiply_distances_of<HasSigns, 3>, &multiply_distances_of<HasSigns, 4>};
+
+/// Only wide weights need `window_sums`, which are counted from the centre.
+inline void multiply_distances(Span<DistanceBlock> blocks, std::int64_t first_pixel,
+                               const std::uint32_t* window_sums, const PanelJob& job) {
+  const auto& by_width = blocks.front().centre != 0 ? distance_multipliers<true> : distance_multipliers<false>;
+  by_width[to_size(job.output.panel.row_bytes / vector_bytes - 1)](blocks, first_pixel, window_sums, job);
+}
+
+OPKIT_END_TARGET
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+class ShortSumProduct {
+ public:
+  /// Copying the windows of small groups would cost more than it saves.
+  static constexpr bool suits(const IntegerProductParams& params) {
+    constexpr std::int64_t least_group = 16;
+    return params.target == simd::Target::avx2 && !params.uses_optional_dot &&
+           (params.groups == 1 || std::min(params.group_inputs(), params.group_outputs()) >= least_group);
+  }
+
+  constexpr explicit ShortSumProduct(const IntegerProductParams& params)
+      : params_(params),
+        layout_(params, {.widest = simd::quad, .segment_multiple = 1, .depth_multiple = octet}),
+        width_(round_up(layout_.depth(), simd::avx2::vector_bytes)),
+        chunk_(layout_.chunk_pixels(avx2::short_tile_rows,
+                                    std::max(cached_bytes / width_, SumBlock::most_rows))) {}
+
+  /// The panels, then two rows of limits for each group: without signs, and with them.
+  constexpr std::int64_t packed_size() const { return layout_.packed_size() + params_.groups * 2 * width_; }
+  constexpr std::int64_t scratch_size(int workers) const {
+    return layout_.scratch_size() + workers * worker_bytes();
+  }
+
+  void pack(const IntegerWeights& weights, std::byte* packed) const {
+    for (std::int64_t group = 0; group < params_.groups; ++group) {
+      std::byte* limits = packed + layout_.packed_size() + group * 2 * width_;
+      std::fill_n(limits, 2 * width_, std::byte{});
+      for (std::int64_t k = 0; k < layout_.group_panels(); ++k) {
+        const BytePanel panel = layout_.pack_panel(group * layout_.group_panels() + k, weights, packed);
+        avx2::raise_squared_norms(panel, layout_.depth(), limits, limits + width_);
+      }
+      avx2::norms_to_limits(limits, 2 * width_);
+    }
+  }
+
+  void run(const IntegerOperands& operands, Executor& executor) const {
+    layout_.for_each_chunk(operands, chunk_, executor,
+                           [&](const ByteWindows& windows, DenseLayout::Range panels, int worker) {
+                             run_chunk(operands, windows, panels, worker);
+                           });
+  }
+
+ private:
+  static constexpr std::int64_t cached_bytes = 256 << 10;
+  /// Signs cost a quarter of the speed. Below this zero point, the spills that they would save cost less.
+  static constexpr std::uint8_t least_centre = 32;
+
+  constexpr std::int64_t spill_bytes() const { return chunk_ * width_ / octet * std::int64_t{sizeof(Spill)}; }
+  /// With room for stores that reach past the last row.
+  constexpr std::int64_t worker_bytes() const {
+    return spill_bytes() + 2 * (chunk_ * width_ + simd::avx2::vector_bytes);
+  }
+
+  void run_chunk(const IntegerOperands& operands, const ByteWindows& windows, DenseLayout::Range panels,
+                 int worker) const {
+    const std::uint8_t zero_point = zero_level(params_, operands);
+    const std::uint8_t centre = zero_point >= least_centre ? zero_point : 0;
+    const std::int64_t table = panels.begin / layout_.group_panels() * 2 + (centre != 0 ? 1 : 0);
+    const std::byte* limits = operands.packed_weights + layout_.packed_size() + table * width_;
+    std::byte* scratch = operands.scratch + layout_.scratch_size() + worker * worker_bytes();
+    auto* spills = reinterpret_cast<Spill*>(scratch);
+    auto* bytes = reinterpret_cast<std::uint8_t*>(scratch + spill_bytes());
+
+    std::array<DistanceBlock, ByteWindows::most / SumBlock::most_rows> blocks;
+    std::size_t count = 0;
+    for (std::int64_t row = 0; row < windows.count; row += SumBlock::most_rows) {
+      DistanceBlock& block = blocks[count++];
+      block = {
+          bytes,  width_, layout_.depth(), centre, std::min(SumBlock::most_rows, windows.count - row), spills,
+          spills, {}};
+      avx2::fill_distances(windows, row, limits, block);
+      bytes += block.rows * block.pitch();
+      spills = block.spills_end;
+    }
+
+    std::array<std::uint32_t, ByteWindows::most> window_sums;
+    if (params_.has_wide_weights) {
+      avx2::sum_windows(windows, window_sums.data());
+      const auto excess = static_cast<std::uint32_t>(centre * params_.taps() * params_.group_inputs());
+      for (std::int64_t row = 0; row < windows.count; ++row) window_sums[to_size(row)] -= excess;
+    }
+    for (std::int64_t index = panels.begin; index < panels.end; ++index) {
+      avx2::multiply_distances(Span<DistanceBlock>(blocks).first(static_cast<std::int64_t>(count)),
+                               windows.first_pixel, window_sums.data(), layout_.job(index, operands));
+    }
+  }
+
+  const IntegerProductParams& params_;
+  DenseLayout layout_;
+  std::int64_t width_;
+  std::int64_t chunk_;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+#endif
+
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
 template <class Visit>
 constexpr auto with_integer_algorithm(const IntegerProductParams& params, const Visit& visit) {
-  return params.is_depthwise() ? visit(DepthwiseIntegerProduct(params)) : visit(DenseIntegerProduct(params));
+  if (params.is_depthwise()) return visit(DepthwiseIntegerProduct(params));
+#if defined(OPKIT_SIMD_X86)
+  if (ShortSumProduct::suits(params)) return visit(ShortSumProduct(params));
+#endif
+  return visit(DenseIntegerProduct(params));
 }
 
 constexpr std::int64_t packed_integer_weights_size(const IntegerProductParams& params) {
   return with_integer_algorithm(params, [](const auto& algorithm) { return algorithm.packed_size(); });
 }
 
-constexpr std::int64_t integer_scratch_size(const IntegerProductParams& params) {
-  return with_integer_algorithm(params, [](const auto& algorithm) { return algorithm.scratch_size(); });
+/// In bytes, for an executor with that many workers.
+constexpr std::int64_t integer_scratch_size(const IntegerProductParams& params, int workers) {
+  return with_integer_algorithm(params, [&](const auto& algorithm) { return algorithm.scratch_size(workers); });
 }
 
 inline void pack_integer_weights(const IntegerProductParams& params, const IntegerWeights& weights,
@@ -38820,7 +42226,7 @@ struct IntegerProductKernel {
   static Result<kernels::IntegerProductParams> prepare(const Op& op, PrepareContext& ctx) {
     const kernels::IntegerProductParams params =
         params_for(op, ctx.target(), ctx.input(Op::X), ctx.input(Op::W).shape);
-    ctx.request_scratch(integer_scratch_size(params));
+    ctx.request_scratch(integer_scratch_size(params, ctx.workers()));
     return params;
   }
 
@@ -38891,7 +42297,7 @@ struct BatchedIntegerMatMulKernel {
                                                 .output_channels = b.rank() > 1 ? b.shape.back() : 1,
                                                 .input_flip = flip_of(a.dtype)};
     if (product.input_channels == 0) return Params{product, 0};
-    ctx.request_scratch(integer_scratch_size(product));
+    ctx.request_scratch(integer_scratch_size(product, ctx.workers()));
     return Params{product, ctx.request_scratch(packed_integer_weights_size(product))};
   }
 
@@ -39173,7 +42579,7 @@ class ChainPass {
       conv(
           part,
           {input, operands_.packed_weights + stage.weights_offset, operands_.packed_weights + stage.bias_offset,
-           residual, output, operands_.scratch + plan_.scratch_offset()},
+           residual, output, operands_.scratch + plan_.scratch_offset(), operands_.has_finite_weights},
           serial);
     }
   }
@@ -39278,7 +42684,7 @@ struct ConvChainKernel {
         std::memcpy(packed + stage.bias_offset, bias->data, to_size(bias->bytes()));
     }
     for (std::int64_t k = ConvChain::first_weights; k < ctx.inputs.size(); ++k) ctx.release(k);
-    return {};
+    return note_if_finite(ctx, ctx.packed.back());
   }
 
   static Result<kernels::ChainParams> prepare(const ConvChain& op, PrepareContext& ctx) {
@@ -39294,7 +42700,8 @@ struct ConvChainKernel {
                 .packed_weights = ctx.packed<float>(0),
                 .residual = ctx.in<float>(ConvChain::Z),
                 .output = ctx.out<float>(0),
-                .scratch = ctx.scratch<float>()},
+                .scratch = ctx.scratch<float>(),
+                .has_finite_weights = has_finite_weights(ctx)},
                ctx.executor());
   }
 };
@@ -39473,6 +42880,7 @@ class FuseImages {
 // A float32 product with one matrix, with the ops that were fused into it, and its kernel.
 
 #include <algorithm>
+#include <cmath>
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
@@ -39529,6 +42937,7 @@ struct LinearKernel {
     if (weights == nullptr) return {};
     const kernels::MatrixSource w = op.matrix(weights->shape);
     OPKIT_TRY_ASSIGN(float* packed, ctx.add_packed<float>(packed_size(ctx.options.target, w)));
+    if (std::abs(op.alpha) <= 1) OPKIT_TRY(note_if_finite(ctx, *weights));
     pack_scaled(ctx.options.target, w, op.alpha, weights->data, packed);
     ctx.release(Linear::W);
     return {};
@@ -39546,7 +42955,7 @@ struct LinearKernel {
 
   static void run(const Params& params, RunContext& ctx) {
     kernels::GemmOperands operands{ctx.in<float>(Linear::A), ctx.packed<float>(0), ctx.in<float>(Linear::bias),
-                                   ctx.in<float>(Linear::Z), ctx.out<float>(0)};
+                                   ctx.in<float>(Linear::Z), ctx.out<float>(0),    has_finite_weights(ctx)};
     if (operands.packed_b == nullptr) {
       pack_scaled(params.gemm.target, params.w, params.alpha, ctx.in<float>(Linear::W), ctx.scratch<float>());
       operands.packed_b = ctx.scratch<float>();
@@ -39622,7 +43031,7 @@ class OpenProduct {
     if (node_->as<Linear>() != nullptr && factors.is_uniform()) {
       alpha_ *= static_cast<float>(factors[0]);
     } else {
-      operands_[W] = b.add_constant(scaled_weights(factors));
+      operands_[W] = b.add_constant(scaled_weights(factors, b.memory()));
     }
     return true;
   }
@@ -39669,7 +43078,7 @@ class OpenProduct {
   }
 
   /// The weights are [groups, repeats, channels of a group, run].
-  Result<Tensor> scaled_weights(const PerChannel& factors) const {
+  Result<Tensor> scaled_weights(const PerChannel& factors, const MemoryBudget& memory) const {
     const Tensor& weights = *node_->constant(W);
     const auto* linear = node_->as<Linear>();
     const auto* conv = node_->as<FusedConv>();
@@ -39677,7 +43086,7 @@ class OpenProduct {
     const std::int64_t group_channels = weights.shape[axis];
     const std::int64_t run = element_count(weights.shape.from(axis + 1));
     const std::int64_t slices = element_count(weights.shape.first(axis));
-    OPKIT_TRY_ASSIGN(Tensor scaled, Tensor::copy_of(weights));
+    OPKIT_TRY_ASSIGN(Tensor scaled, Tensor::copy_of(weights, memory));
     float* next = scaled.writable<float>();
     for (std::int64_t slice = 0; group_channels > 0 && slice < slices; ++slice) {
       const std::int64_t first = slice * (channels() / group_channels) / slices * group_channels;
@@ -39801,266 +43210,13 @@ using tuned_product = backend<product_passes, FusedConvKernel, VolumeConvKernel,
 // ---- opkit/cpu/tuned/elementwise.hpp
 // The SIMD kernels of the float ops that work element by element.
 
-// ---- opkit/kernels/binary.hpp
-// Arithmetic on two float tensors that broadcast as in NumPy. The output may be an operand of its own shape.
-
-#include <cstdint>
-#include <optional>
-
-namespace opkit::inline OPKIT_FLAGS::kernels {
-
-/// `min` and `max` propagate NaN; `prelu` is a < 0 ? a b : a.
-enum class BinaryFunction : std::uint8_t { add, subtract, multiply, divide, min, max, prelu };
-
-struct BinaryParams {
-  simd::Target target = simd::Target::portable;
-  BinaryFunction function = BinaryFunction::add;
-  LoopNest::Axis row;  ///< the innermost loop, in which each operand's stride is 0 or 1
-  LoopNest rows;
-};
-
-}  // namespace opkit::inline OPKIT_FLAGS::kernels
-
-OPKIT_BEGIN_TARGET(kernels, portable)
-// ---- opkit/kernels/binary.inl
-// The loops of kernels/binary.hpp, once per target.
-
-template <BinaryFunction Function>
-OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
-  if constexpr (Function == BinaryFunction::subtract) return a - b;
-  if constexpr (Function == BinaryFunction::multiply) return a * b;
-  if constexpr (Function == BinaryFunction::divide) return a / b;
-  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
-  return a + b;
-}
-
-// Memory sets the pace here, so one loop with predictable branches serves every mix of strides.
-template <BinaryFunction Function>
-void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
-  const auto [count, a_stride, b_stride] = row;
-  Floats left = broadcast(*a);
-  Floats right = broadcast(*b);
-  std::int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    if (a_stride != 0) left = load(a + i);
-    if (b_stride != 0) right = load(b + i);
-    store(y + i, binary_result<Function>(left, right));
-  }
-  if (i == count) return;
-  if (a_stride != 0) left = load_first(a + i, count - i);
-  if (b_stride != 0) right = load_first(b + i, count - i);
-  store_first(y + i, binary_result<Function>(left, right), count - i);
-}
-
-inline auto binary_row_of(BinaryFunction function)
-    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
-  switch (function) {
-    case BinaryFunction::add: break;
-    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
-    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
-    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
-    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
-    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
-    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
-  }
-  return binary_row<BinaryFunction::add>;
-}
-
-OPKIT_END_TARGET
-#if defined(OPKIT_SIMD_X86)
-OPKIT_BEGIN_TARGET(kernels, avx2)
-// ---- opkit/kernels/binary.inl
-// The loops of kernels/binary.hpp, once per target.
-
-template <BinaryFunction Function>
-OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
-  if constexpr (Function == BinaryFunction::subtract) return a - b;
-  if constexpr (Function == BinaryFunction::multiply) return a * b;
-  if constexpr (Function == BinaryFunction::divide) return a / b;
-  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
-  return a + b;
-}
-
-// Memory sets the pace here, so one loop with predictable branches serves every mix of strides.
-template <BinaryFunction Function>
-void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
-  const auto [count, a_stride, b_stride] = row;
-  Floats left = broadcast(*a);
-  Floats right = broadcast(*b);
-  std::int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    if (a_stride != 0) left = load(a + i);
-    if (b_stride != 0) right = load(b + i);
-    store(y + i, binary_result<Function>(left, right));
-  }
-  if (i == count) return;
-  if (a_stride != 0) left = load_first(a + i, count - i);
-  if (b_stride != 0) right = load_first(b + i, count - i);
-  store_first(y + i, binary_result<Function>(left, right), count - i);
-}
-
-inline auto binary_row_of(BinaryFunction function)
-    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
-  switch (function) {
-    case BinaryFunction::add: break;
-    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
-    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
-    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
-    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
-    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
-    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
-  }
-  return binary_row<BinaryFunction::add>;
-}
-
-OPKIT_END_TARGET
-OPKIT_BEGIN_TARGET(kernels, avx512)
-// ---- opkit/kernels/binary.inl
-// The loops of kernels/binary.hpp, once per target.
-
-template <BinaryFunction Function>
-OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
-  if constexpr (Function == BinaryFunction::subtract) return a - b;
-  if constexpr (Function == BinaryFunction::multiply) return a * b;
-  if constexpr (Function == BinaryFunction::divide) return a / b;
-  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
-  return a + b;
-}
-
-// Memory sets the pace here, so one loop with predictable branches serves every mix of strides.
-template <BinaryFunction Function>
-void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
-  const auto [count, a_stride, b_stride] = row;
-  Floats left = broadcast(*a);
-  Floats right = broadcast(*b);
-  std::int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    if (a_stride != 0) left = load(a + i);
-    if (b_stride != 0) right = load(b + i);
-    store(y + i, binary_result<Function>(left, right));
-  }
-  if (i == count) return;
-  if (a_stride != 0) left = load_first(a + i, count - i);
-  if (b_stride != 0) right = load_first(b + i, count - i);
-  store_first(y + i, binary_result<Function>(left, right), count - i);
-}
-
-inline auto binary_row_of(BinaryFunction function)
-    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
-  switch (function) {
-    case BinaryFunction::add: break;
-    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
-    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
-    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
-    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
-    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
-    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
-  }
-  return binary_row<BinaryFunction::add>;
-}
-
-OPKIT_END_TARGET
-#elif defined(OPKIT_SIMD_NEON)
-OPKIT_BEGIN_TARGET(kernels, neon)
-// ---- opkit/kernels/binary.inl
-// The loops of kernels/binary.hpp, once per target.
-
-template <BinaryFunction Function>
-OPKIT_ALWAYS_INLINE Floats binary_result(Floats a, Floats b) {
-  if constexpr (Function == BinaryFunction::subtract) return a - b;
-  if constexpr (Function == BinaryFunction::multiply) return a * b;
-  if constexpr (Function == BinaryFunction::divide) return a / b;
-  if constexpr (Function == BinaryFunction::min) return min_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::max) return max_or_nan(a, b);
-  if constexpr (Function == BinaryFunction::prelu) return select(less(a, Floats{}), a * b, a);
-  return a + b;
-}
-
-// Memory sets the pace here, so one loop with predictable branches serves every mix of strides.
-template <BinaryFunction Function>
-void binary_row(const LoopNest::Axis& row, const float* a, const float* b, float* y) {
-  const auto [count, a_stride, b_stride] = row;
-  Floats left = broadcast(*a);
-  Floats right = broadcast(*b);
-  std::int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    if (a_stride != 0) left = load(a + i);
-    if (b_stride != 0) right = load(b + i);
-    store(y + i, binary_result<Function>(left, right));
-  }
-  if (i == count) return;
-  if (a_stride != 0) left = load_first(a + i, count - i);
-  if (b_stride != 0) right = load_first(b + i, count - i);
-  store_first(y + i, binary_result<Function>(left, right), count - i);
-}
-
-inline auto binary_row_of(BinaryFunction function)
-    -> void (*)(const LoopNest::Axis&, const float*, const float*, float*) {
-  switch (function) {
-    case BinaryFunction::add: break;
-    case BinaryFunction::subtract: return binary_row<BinaryFunction::subtract>;
-    case BinaryFunction::multiply: return binary_row<BinaryFunction::multiply>;
-    case BinaryFunction::divide: return binary_row<BinaryFunction::divide>;
-    case BinaryFunction::min: return binary_row<BinaryFunction::min>;
-    case BinaryFunction::max: return binary_row<BinaryFunction::max>;
-    case BinaryFunction::prelu: return binary_row<BinaryFunction::prelu>;
-  }
-  return binary_row<BinaryFunction::add>;
-}
-
-OPKIT_END_TARGET
-#endif
-
-namespace opkit::inline OPKIT_FLAGS::kernels {
-
-/// The shapes must broadcast. Nothing if they take more loops than a `LoopNest` holds.
-constexpr std::optional<BinaryParams> plan_binary(simd::Target target, BinaryFunction function,
-                                                  Span<std::int64_t> a, Span<std::int64_t> b) {
-  LoopNest nest;
-  std::int64_t a_stride = 1;
-  std::int64_t b_stride = 1;
-  for (std::int64_t back = 1; back <= a.size() || back <= b.size(); ++back) {
-    const std::int64_t a_dim = back <= a.size() ? a[a.size() - back] : 1;
-    const std::int64_t b_dim = back <= b.size() ? b[b.size() - back] : 1;
-    if (!nest.wrap({a_dim == 1 ? b_dim : a_dim, a_dim == 1 ? 0 : a_stride, b_dim == 1 ? 0 : b_stride}))
-      return std::nullopt;
-    a_stride *= a_dim;
-    b_stride *= b_dim;
-  }
-  const LoopNest::Axis row = nest.remove(0);
-  return BinaryParams{target, function, row, nest};
-}
-
-inline void apply_binary(const BinaryParams& params, const float* a, const float* b, float* y,
-                         Executor& executor) {
-  const auto apply = OPKIT_DISPATCH(params.target, binary_row_of)(params.function);
-  for_ranges(executor, params.row.size * params.rows.iterations(), 1,
-             [&](std::int64_t begin, std::int64_t end, int) {
-               const auto [length, a_stride, b_stride] = params.row;
-               LoopCursor cursor(params.rows, begin / length);
-               for (std::int64_t column = begin % length; begin < end; column = 0, cursor.advance()) {
-                 const std::int64_t count = length - column < end - begin ? length - column : end - begin;
-                 apply({count, a_stride, b_stride}, a + cursor.first() + column * a_stride,
-                       b + cursor.second() + column * b_stride, y + begin);
-                 begin += count;
-               }
-             });
-}
-
-}  // namespace opkit::inline OPKIT_FLAGS::kernels
-
 // ---- opkit/kernels/convert.hpp
-// The casts that models make of large tensors: between f32 and the half floats, and between f32 and the types
-// of pixels and masks. The results are those of kernels/reference/cast.hpp. The output may be the input.
+// The casts that models make of large tensors: between f32 and the half floats, and among f32 and the types of
+// pixels, indices and masks. The results are those of kernels/reference/cast.hpp. The output may be the input.
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -40073,15 +43229,16 @@ struct ConvertParams {
 
 constexpr bool is_common_conversion(DType from, DType to) {
   using enum DType;
-  if (from == f32) return (f16 | bf16 | i32 | u8).contains(to);
-  return to == f32 && (f16 | bf16 | i32 | u8 | i8 | boolean).contains(from);
+  if (from == f32) return (f16 | bf16 | i64 | i32 | u8 | boolean).contains(to);
+  if (to == f32) return (f16 | bf16 | i64 | i32 | u8 | i8 | boolean).contains(from);
+  return (from == i64 && (i32 | boolean).contains(to)) || (to == i64 && (i32 | boolean).contains(from));
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/convert.inl
-// The loops of kernels/convert.hpp, once per target. They are plain loops over blocks, which compilers
+// The loops of kernels/convert.hpp, once per target. Most are plain loops over blocks, which compilers
 // vectorise. Each converts the first elements and returns how many; the reference kernel does the rest.
 
 inline constexpr std::int64_t conversion_block = 64;
@@ -40099,11 +43256,20 @@ std::int64_t convert_blocks(const std::byte* x, std::byte* y, std::int64_t count
   return first;
 }
 
-template <class From>
-OPKIT_ALWAYS_INLINE float integer_to_float(From x) {
-  return static_cast<float>(x);
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To number_to(From x) {
+  return static_cast<To>(x);
 }
-OPKIT_ALWAYS_INLINE float flag_to_float(std::uint8_t x) { return static_cast<float>(x != 0 ? 1 : 0); }
+
+/// From a flag, or to one. Flags are handled as bytes, of which any but 0 is true.
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To truth_to(From x) {
+  return static_cast<To>(x != 0 ? 1 : 0);
+}
+
+OPKIT_ALWAYS_INLINE std::uint8_t float_to_flag(float x) {
+  return truth_to<std::uint32_t, std::uint8_t>(__builtin_bit_cast(std::uint32_t, x) & ~sign_bit);
+}
 OPKIT_ALWAYS_INLINE std::uint16_t float_to_f16(float x) {
   return reference::halves::to_f16(__builtin_bit_cast(std::uint32_t, x));
 }
@@ -40131,25 +43297,67 @@ std::int64_t truncate_blocks(const std::byte* x, std::byte* y, std::int64_t coun
   return first;
 }
 
-inline auto conversion_of(DType from, DType to)
-    -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
-  if (to == DType::f16) return convert_blocks<float, float_to_f16>;
+inline std::int64_t widen_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<std::uint16_t, reference::halves::from_f16>(x, y, count);
+  } else {
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes)
+      store(reinterpret_cast<float*>(y) + i, load_f16(reinterpret_cast<const std::uint16_t*>(x) + i));
+    return i;
+  }
+}
+
+inline std::int64_t narrow_to_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<float, float_to_f16>(x, y, count);
+  } else {
+    const Floats plain_nan = broadcast(std::numeric_limits<float>::quiet_NaN());  // payloads are dropped
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const Floats numbers = load(reinterpret_cast<const float*>(x) + i);
+      store_f16(reinterpret_cast<std::uint16_t*>(y) + i,
+                select(is_nan(numbers), with_sign_of(numbers, plain_nan), numbers));
+    }
+    return i;
+  }
+}
+
+using Conversion = std::int64_t (*)(const std::byte*, std::byte*, std::int64_t);
+
+inline Conversion conversion_from_floats(DType to) {
+  if (to == DType::f16) return narrow_to_f16;
   if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
+  if (to == DType::i64) return truncate_blocks<std::int64_t>;
   if (to == DType::i32) return truncate_blocks<std::int32_t>;
   if (to == DType::u8) return truncate_blocks<std::uint8_t>;
-  if (from == DType::f16) return convert_blocks<std::uint16_t, reference::halves::from_f16>;
+  return convert_blocks<float, float_to_flag>;
+}
+
+inline Conversion conversion_to_floats(DType from) {
+  if (from == DType::f16) return widen_f16;
   if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
-  if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
-  if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
-  if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;
-  return convert_blocks<std::uint8_t, flag_to_float>;
+  if (from == DType::i64) return convert_blocks<std::int64_t, number_to<std::int64_t, float>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, float>>;
+  if (from == DType::i8) return convert_blocks<std::int8_t, number_to<std::int8_t, float>>;
+  if (from == DType::u8) return convert_blocks<std::uint8_t, number_to<std::uint8_t, float>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, float>>;
+}
+
+inline Conversion conversion_of(DType from, DType to) {
+  if (from == DType::f32) return conversion_from_floats(to);
+  if (to == DType::f32) return conversion_to_floats(from);
+  if (to == DType::i32) return convert_blocks<std::int64_t, number_to<std::int64_t, std::int32_t>>;
+  if (to == DType::boolean) return convert_blocks<std::int64_t, truth_to<std::int64_t, std::uint8_t>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, std::int64_t>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, std::int64_t>>;
 }
 
 OPKIT_END_TARGET
 #if defined(OPKIT_SIMD_X86)
 OPKIT_BEGIN_TARGET(kernels, avx2)
 // ---- opkit/kernels/convert.inl
-// The loops of kernels/convert.hpp, once per target. They are plain loops over blocks, which compilers
+// The loops of kernels/convert.hpp, once per target. Most are plain loops over blocks, which compilers
 // vectorise. Each converts the first elements and returns how many; the reference kernel does the rest.
 
 inline constexpr std::int64_t conversion_block = 64;
@@ -40167,11 +43375,20 @@ std::int64_t convert_blocks(const std::byte* x, std::byte* y, std::int64_t count
   return first;
 }
 
-template <class From>
-OPKIT_ALWAYS_INLINE float integer_to_float(From x) {
-  return static_cast<float>(x);
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To number_to(From x) {
+  return static_cast<To>(x);
 }
-OPKIT_ALWAYS_INLINE float flag_to_float(std::uint8_t x) { return static_cast<float>(x != 0 ? 1 : 0); }
+
+/// From a flag, or to one. Flags are handled as bytes, of which any but 0 is true.
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To truth_to(From x) {
+  return static_cast<To>(x != 0 ? 1 : 0);
+}
+
+OPKIT_ALWAYS_INLINE std::uint8_t float_to_flag(float x) {
+  return truth_to<std::uint32_t, std::uint8_t>(__builtin_bit_cast(std::uint32_t, x) & ~sign_bit);
+}
 OPKIT_ALWAYS_INLINE std::uint16_t float_to_f16(float x) {
   return reference::halves::to_f16(__builtin_bit_cast(std::uint32_t, x));
 }
@@ -40199,24 +43416,66 @@ std::int64_t truncate_blocks(const std::byte* x, std::byte* y, std::int64_t coun
   return first;
 }
 
-inline auto conversion_of(DType from, DType to)
-    -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
-  if (to == DType::f16) return convert_blocks<float, float_to_f16>;
+inline std::int64_t widen_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<std::uint16_t, reference::halves::from_f16>(x, y, count);
+  } else {
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes)
+      store(reinterpret_cast<float*>(y) + i, load_f16(reinterpret_cast<const std::uint16_t*>(x) + i));
+    return i;
+  }
+}
+
+inline std::int64_t narrow_to_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<float, float_to_f16>(x, y, count);
+  } else {
+    const Floats plain_nan = broadcast(std::numeric_limits<float>::quiet_NaN());  // payloads are dropped
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const Floats numbers = load(reinterpret_cast<const float*>(x) + i);
+      store_f16(reinterpret_cast<std::uint16_t*>(y) + i,
+                select(is_nan(numbers), with_sign_of(numbers, plain_nan), numbers));
+    }
+    return i;
+  }
+}
+
+using Conversion = std::int64_t (*)(const std::byte*, std::byte*, std::int64_t);
+
+inline Conversion conversion_from_floats(DType to) {
+  if (to == DType::f16) return narrow_to_f16;
   if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
+  if (to == DType::i64) return truncate_blocks<std::int64_t>;
   if (to == DType::i32) return truncate_blocks<std::int32_t>;
   if (to == DType::u8) return truncate_blocks<std::uint8_t>;
-  if (from == DType::f16) return convert_blocks<std::uint16_t, reference::halves::from_f16>;
+  return convert_blocks<float, float_to_flag>;
+}
+
+inline Conversion conversion_to_floats(DType from) {
+  if (from == DType::f16) return widen_f16;
   if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
-  if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
-  if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
-  if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;
-  return convert_blocks<std::uint8_t, flag_to_float>;
+  if (from == DType::i64) return convert_blocks<std::int64_t, number_to<std::int64_t, float>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, float>>;
+  if (from == DType::i8) return convert_blocks<std::int8_t, number_to<std::int8_t, float>>;
+  if (from == DType::u8) return convert_blocks<std::uint8_t, number_to<std::uint8_t, float>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, float>>;
+}
+
+inline Conversion conversion_of(DType from, DType to) {
+  if (from == DType::f32) return conversion_from_floats(to);
+  if (to == DType::f32) return conversion_to_floats(from);
+  if (to == DType::i32) return convert_blocks<std::int64_t, number_to<std::int64_t, std::int32_t>>;
+  if (to == DType::boolean) return convert_blocks<std::int64_t, truth_to<std::int64_t, std::uint8_t>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, std::int64_t>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, std::int64_t>>;
 }
 
 OPKIT_END_TARGET
 OPKIT_BEGIN_TARGET(kernels, avx512)
 // ---- opkit/kernels/convert.inl
-// The loops of kernels/convert.hpp, once per target. They are plain loops over blocks, which compilers
+// The loops of kernels/convert.hpp, once per target. Most are plain loops over blocks, which compilers
 // vectorise. Each converts the first elements and returns how many; the reference kernel does the rest.
 
 inline constexpr std::int64_t conversion_block = 64;
@@ -40234,11 +43493,20 @@ std::int64_t convert_blocks(const std::byte* x, std::byte* y, std::int64_t count
   return first;
 }
 
-template <class From>
-OPKIT_ALWAYS_INLINE float integer_to_float(From x) {
-  return static_cast<float>(x);
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To number_to(From x) {
+  return static_cast<To>(x);
 }
-OPKIT_ALWAYS_INLINE float flag_to_float(std::uint8_t x) { return static_cast<float>(x != 0 ? 1 : 0); }
+
+/// From a flag, or to one. Flags are handled as bytes, of which any but 0 is true.
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To truth_to(From x) {
+  return static_cast<To>(x != 0 ? 1 : 0);
+}
+
+OPKIT_ALWAYS_INLINE std::uint8_t float_to_flag(float x) {
+  return truth_to<std::uint32_t, std::uint8_t>(__builtin_bit_cast(std::uint32_t, x) & ~sign_bit);
+}
 OPKIT_ALWAYS_INLINE std::uint16_t float_to_f16(float x) {
   return reference::halves::to_f16(__builtin_bit_cast(std::uint32_t, x));
 }
@@ -40266,25 +43534,67 @@ std::int64_t truncate_blocks(const std::byte* x, std::byte* y, std::int64_t coun
   return first;
 }
 
-inline auto conversion_of(DType from, DType to)
-    -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
-  if (to == DType::f16) return convert_blocks<float, float_to_f16>;
+inline std::int64_t widen_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<std::uint16_t, reference::halves::from_f16>(x, y, count);
+  } else {
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes)
+      store(reinterpret_cast<float*>(y) + i, load_f16(reinterpret_cast<const std::uint16_t*>(x) + i));
+    return i;
+  }
+}
+
+inline std::int64_t narrow_to_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<float, float_to_f16>(x, y, count);
+  } else {
+    const Floats plain_nan = broadcast(std::numeric_limits<float>::quiet_NaN());  // payloads are dropped
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const Floats numbers = load(reinterpret_cast<const float*>(x) + i);
+      store_f16(reinterpret_cast<std::uint16_t*>(y) + i,
+                select(is_nan(numbers), with_sign_of(numbers, plain_nan), numbers));
+    }
+    return i;
+  }
+}
+
+using Conversion = std::int64_t (*)(const std::byte*, std::byte*, std::int64_t);
+
+inline Conversion conversion_from_floats(DType to) {
+  if (to == DType::f16) return narrow_to_f16;
   if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
+  if (to == DType::i64) return truncate_blocks<std::int64_t>;
   if (to == DType::i32) return truncate_blocks<std::int32_t>;
   if (to == DType::u8) return truncate_blocks<std::uint8_t>;
-  if (from == DType::f16) return convert_blocks<std::uint16_t, reference::halves::from_f16>;
+  return convert_blocks<float, float_to_flag>;
+}
+
+inline Conversion conversion_to_floats(DType from) {
+  if (from == DType::f16) return widen_f16;
   if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
-  if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
-  if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
-  if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;
-  return convert_blocks<std::uint8_t, flag_to_float>;
+  if (from == DType::i64) return convert_blocks<std::int64_t, number_to<std::int64_t, float>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, float>>;
+  if (from == DType::i8) return convert_blocks<std::int8_t, number_to<std::int8_t, float>>;
+  if (from == DType::u8) return convert_blocks<std::uint8_t, number_to<std::uint8_t, float>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, float>>;
+}
+
+inline Conversion conversion_of(DType from, DType to) {
+  if (from == DType::f32) return conversion_from_floats(to);
+  if (to == DType::f32) return conversion_to_floats(from);
+  if (to == DType::i32) return convert_blocks<std::int64_t, number_to<std::int64_t, std::int32_t>>;
+  if (to == DType::boolean) return convert_blocks<std::int64_t, truth_to<std::int64_t, std::uint8_t>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, std::int64_t>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, std::int64_t>>;
 }
 
 OPKIT_END_TARGET
 #elif defined(OPKIT_SIMD_NEON)
 OPKIT_BEGIN_TARGET(kernels, neon)
 // ---- opkit/kernels/convert.inl
-// The loops of kernels/convert.hpp, once per target. They are plain loops over blocks, which compilers
+// The loops of kernels/convert.hpp, once per target. Most are plain loops over blocks, which compilers
 // vectorise. Each converts the first elements and returns how many; the reference kernel does the rest.
 
 inline constexpr std::int64_t conversion_block = 64;
@@ -40302,11 +43612,20 @@ std::int64_t convert_blocks(const std::byte* x, std::byte* y, std::int64_t count
   return first;
 }
 
-template <class From>
-OPKIT_ALWAYS_INLINE float integer_to_float(From x) {
-  return static_cast<float>(x);
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To number_to(From x) {
+  return static_cast<To>(x);
 }
-OPKIT_ALWAYS_INLINE float flag_to_float(std::uint8_t x) { return static_cast<float>(x != 0 ? 1 : 0); }
+
+/// From a flag, or to one. Flags are handled as bytes, of which any but 0 is true.
+template <class From, class To>
+OPKIT_ALWAYS_INLINE To truth_to(From x) {
+  return static_cast<To>(x != 0 ? 1 : 0);
+}
+
+OPKIT_ALWAYS_INLINE std::uint8_t float_to_flag(float x) {
+  return truth_to<std::uint32_t, std::uint8_t>(__builtin_bit_cast(std::uint32_t, x) & ~sign_bit);
+}
 OPKIT_ALWAYS_INLINE std::uint16_t float_to_f16(float x) {
   return reference::halves::to_f16(__builtin_bit_cast(std::uint32_t, x));
 }
@@ -40334,18 +43653,60 @@ std::int64_t truncate_blocks(const std::byte* x, std::byte* y, std::int64_t coun
   return first;
 }
 
-inline auto conversion_of(DType from, DType to)
-    -> std::int64_t (*)(const std::byte*, std::byte*, std::int64_t) {
-  if (to == DType::f16) return convert_blocks<float, float_to_f16>;
+inline std::int64_t widen_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<std::uint16_t, reference::halves::from_f16>(x, y, count);
+  } else {
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes)
+      store(reinterpret_cast<float*>(y) + i, load_f16(reinterpret_cast<const std::uint16_t*>(x) + i));
+    return i;
+  }
+}
+
+inline std::int64_t narrow_to_f16(const std::byte* x, std::byte* y, std::int64_t count) {
+  if constexpr (this_target == simd::Target::portable) {
+    return convert_blocks<float, float_to_f16>(x, y, count);
+  } else {
+    const Floats plain_nan = broadcast(std::numeric_limits<float>::quiet_NaN());  // payloads are dropped
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const Floats numbers = load(reinterpret_cast<const float*>(x) + i);
+      store_f16(reinterpret_cast<std::uint16_t*>(y) + i,
+                select(is_nan(numbers), with_sign_of(numbers, plain_nan), numbers));
+    }
+    return i;
+  }
+}
+
+using Conversion = std::int64_t (*)(const std::byte*, std::byte*, std::int64_t);
+
+inline Conversion conversion_from_floats(DType to) {
+  if (to == DType::f16) return narrow_to_f16;
   if (to == DType::bf16) return convert_blocks<float, float_to_bf16>;
+  if (to == DType::i64) return truncate_blocks<std::int64_t>;
   if (to == DType::i32) return truncate_blocks<std::int32_t>;
   if (to == DType::u8) return truncate_blocks<std::uint8_t>;
-  if (from == DType::f16) return convert_blocks<std::uint16_t, reference::halves::from_f16>;
+  return convert_blocks<float, float_to_flag>;
+}
+
+inline Conversion conversion_to_floats(DType from) {
+  if (from == DType::f16) return widen_f16;
   if (from == DType::bf16) return convert_blocks<std::uint16_t, reference::halves::from_bf16>;
-  if (from == DType::i32) return convert_blocks<std::int32_t, integer_to_float<std::int32_t>>;
-  if (from == DType::i8) return convert_blocks<std::int8_t, integer_to_float<std::int8_t>>;
-  if (from == DType::u8) return convert_blocks<std::uint8_t, integer_to_float<std::uint8_t>>;
-  return convert_blocks<std::uint8_t, flag_to_float>;
+  if (from == DType::i64) return convert_blocks<std::int64_t, number_to<std::int64_t, float>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, float>>;
+  if (from == DType::i8) return convert_blocks<std::int8_t, number_to<std::int8_t, float>>;
+  if (from == DType::u8) return convert_blocks<std::uint8_t, number_to<std::uint8_t, float>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, float>>;
+}
+
+inline Conversion conversion_of(DType from, DType to) {
+  if (from == DType::f32) return conversion_from_floats(to);
+  if (to == DType::f32) return conversion_to_floats(from);
+  if (to == DType::i32) return convert_blocks<std::int64_t, number_to<std::int64_t, std::int32_t>>;
+  if (to == DType::boolean) return convert_blocks<std::int64_t, truth_to<std::int64_t, std::uint8_t>>;
+  if (from == DType::i32) return convert_blocks<std::int32_t, number_to<std::int32_t, std::int64_t>>;
+  return convert_blocks<std::uint8_t, truth_to<std::uint8_t, std::int64_t>>;
 }
 
 OPKIT_END_TARGET
@@ -40362,311 +43723,6 @@ inline void apply_conversion(const ConvertParams& params, const std::byte* x, st
     reference::cast_elements({end - rest, params.from, params.to}, x + byte_size(params.from, rest),
                              y + byte_size(params.to, rest));
   });
-}
-
-}  // namespace opkit::inline OPKIT_FLAGS::kernels
-
-// ---- opkit/kernels/unary.hpp
-// Functions of one float, element by element. simd/math.inl states their accuracy. The output may be the input.
-
-#include <cmath>
-#include <cstdint>
-
-namespace opkit::inline OPKIT_FLAGS::kernels {
-
-struct ActivationParams {
-  simd::Target target = simd::Target::portable;
-  simd::Activation activation;
-  std::int64_t count = 0;
-};
-
-enum class MathFunction : std::uint8_t {
-  exp,
-  log,
-  erf,
-  sqrt,
-  reciprocal,
-  negate,
-  abs,
-  square,
-  cube,
-  sin,
-  cos,
-  atan,
-  softplus,
-  round,
-  floor,
-  ceil
-};
-
-struct MathParams {
-  simd::Target target = simd::Target::portable;
-  MathFunction function = MathFunction::exp;
-  std::int64_t count = 0;
-};
-
-}  // namespace opkit::inline OPKIT_FLAGS::kernels
-
-OPKIT_BEGIN_TARGET(kernels, portable)
-// ---- opkit/kernels/unary.inl
-// The loops of kernels/unary.hpp, once per target.
-
-OPKIT_ALWAYS_INLINE Floats reciprocal(Floats x) { return 1.0F / x; }
-OPKIT_ALWAYS_INLINE Floats negate(Floats x) { return -x; }
-OPKIT_ALWAYS_INLINE Floats square(Floats x) { return x * x; }
-OPKIT_ALWAYS_INLINE Floats cube(Floats x) { return x * x * x; }
-
-template <Floats (*Function)(Floats)>
-void math_row(const float* x, float* y, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += lanes)
-    store_up_to(y + i, Function(load_up_to(x + i, count - i)), count - i);
-}
-
-/// Angles too large for the vector function are rare, and go to the C library one at a time.
-template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
-void angle_row(const float* x, float* y, std::int64_t count) {
-  constexpr std::int64_t block = 256;
-  for (std::int64_t first = 0; first < count; first += block) {
-    const std::int64_t end = count - first < block ? count : first + block;
-    Floats largest{};
-    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
-    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
-    for (std::int64_t i = first; i < end; i += lanes) {
-      const Floats angles = load_up_to(x + i, end - i);
-      store_up_to(y + i, Function(angles), end - i);
-      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
-        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
-      }
-    }
-  }
-}
-
-inline float scalar_sin(float x) { return std::sin(x); }
-inline float scalar_cos(float x) { return std::cos(x); }
-
-inline auto math_row_of(MathFunction function) -> void (*)(const float*, float*, std::int64_t) {
-  switch (function) {
-    case MathFunction::exp: return math_row<exp>;
-    case MathFunction::log: return math_row<log>;
-    case MathFunction::erf: return math_row<erf>;
-    case MathFunction::sqrt: return math_row<sqrt>;
-    case MathFunction::reciprocal: return math_row<reciprocal>;
-    case MathFunction::negate: return math_row<negate>;
-    case MathFunction::square: return math_row<square>;
-    case MathFunction::cube: return math_row<cube>;
-    case MathFunction::atan: return math_row<atan>;
-    case MathFunction::softplus: return math_row<softplus>;
-    case MathFunction::round: return math_row<round>;
-    case MathFunction::floor: return math_row<floor>;
-    case MathFunction::ceil: return math_row<ceil>;
-    case MathFunction::sin: return angle_row<sin, scalar_sin>;
-    case MathFunction::cos: return angle_row<cos, scalar_cos>;
-    case MathFunction::abs: break;
-  }
-  return math_row<abs>;
-}
-
-OPKIT_END_TARGET
-#if defined(OPKIT_SIMD_X86)
-OPKIT_BEGIN_TARGET(kernels, avx2)
-// ---- opkit/kernels/unary.inl
-// The loops of kernels/unary.hpp, once per target.
-
-OPKIT_ALWAYS_INLINE Floats reciprocal(Floats x) { return 1.0F / x; }
-OPKIT_ALWAYS_INLINE Floats negate(Floats x) { return -x; }
-OPKIT_ALWAYS_INLINE Floats square(Floats x) { return x * x; }
-OPKIT_ALWAYS_INLINE Floats cube(Floats x) { return x * x * x; }
-
-template <Floats (*Function)(Floats)>
-void math_row(const float* x, float* y, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += lanes)
-    store_up_to(y + i, Function(load_up_to(x + i, count - i)), count - i);
-}
-
-/// Angles too large for the vector function are rare, and go to the C library one at a time.
-template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
-void angle_row(const float* x, float* y, std::int64_t count) {
-  constexpr std::int64_t block = 256;
-  for (std::int64_t first = 0; first < count; first += block) {
-    const std::int64_t end = count - first < block ? count : first + block;
-    Floats largest{};
-    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
-    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
-    for (std::int64_t i = first; i < end; i += lanes) {
-      const Floats angles = load_up_to(x + i, end - i);
-      store_up_to(y + i, Function(angles), end - i);
-      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
-        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
-      }
-    }
-  }
-}
-
-inline float scalar_sin(float x) { return std::sin(x); }
-inline float scalar_cos(float x) { return std::cos(x); }
-
-inline auto math_row_of(MathFunction function) -> void (*)(const float*, float*, std::int64_t) {
-  switch (function) {
-    case MathFunction::exp: return math_row<exp>;
-    case MathFunction::log: return math_row<log>;
-    case MathFunction::erf: return math_row<erf>;
-    case MathFunction::sqrt: return math_row<sqrt>;
-    case MathFunction::reciprocal: return math_row<reciprocal>;
-    case MathFunction::negate: return math_row<negate>;
-    case MathFunction::square: return math_row<square>;
-    case MathFunction::cube: return math_row<cube>;
-    case MathFunction::atan: return math_row<atan>;
-    case MathFunction::softplus: return math_row<softplus>;
-    case MathFunction::round: return math_row<round>;
-    case MathFunction::floor: return math_row<floor>;
-    case MathFunction::ceil: return math_row<ceil>;
-    case MathFunction::sin: return angle_row<sin, scalar_sin>;
-    case MathFunction::cos: return angle_row<cos, scalar_cos>;
-    case MathFunction::abs: break;
-  }
-  return math_row<abs>;
-}
-
-OPKIT_END_TARGET
-OPKIT_BEGIN_TARGET(kernels, avx512)
-// ---- opkit/kernels/unary.inl
-// The loops of kernels/unary.hpp, once per target.
-
-OPKIT_ALWAYS_INLINE Floats reciprocal(Floats x) { return 1.0F / x; }
-OPKIT_ALWAYS_INLINE Floats negate(Floats x) { return -x; }
-OPKIT_ALWAYS_INLINE Floats square(Floats x) { return x * x; }
-OPKIT_ALWAYS_INLINE Floats cube(Floats x) { return x * x * x; }
-
-template <Floats (*Function)(Floats)>
-void math_row(const float* x, float* y, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += lanes)
-    store_up_to(y + i, Function(load_up_to(x + i, count - i)), count - i);
-}
-
-/// Angles too large for the vector function are rare, and go to the C library one at a time.
-template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
-void angle_row(const float* x, float* y, std::int64_t count) {
-  constexpr std::int64_t block = 256;
-  for (std::int64_t first = 0; first < count; first += block) {
-    const std::int64_t end = count - first < block ? count : first + block;
-    Floats largest{};
-    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
-    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
-    for (std::int64_t i = first; i < end; i += lanes) {
-      const Floats angles = load_up_to(x + i, end - i);
-      store_up_to(y + i, Function(angles), end - i);
-      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
-        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
-      }
-    }
-  }
-}
-
-inline float scalar_sin(float x) { return std::sin(x); }
-inline float scalar_cos(float x) { return std::cos(x); }
-
-inline auto math_row_of(MathFunction function) -> void (*)(const float*, float*, std::int64_t) {
-  switch (function) {
-    case MathFunction::exp: return math_row<exp>;
-    case MathFunction::log: return math_row<log>;
-    case MathFunction::erf: return math_row<erf>;
-    case MathFunction::sqrt: return math_row<sqrt>;
-    case MathFunction::reciprocal: return math_row<reciprocal>;
-    case MathFunction::negate: return math_row<negate>;
-    case MathFunction::square: return math_row<square>;
-    case MathFunction::cube: return math_row<cube>;
-    case MathFunction::atan: return math_row<atan>;
-    case MathFunction::softplus: return math_row<softplus>;
-    case MathFunction::round: return math_row<round>;
-    case MathFunction::floor: return math_row<floor>;
-    case MathFunction::ceil: return math_row<ceil>;
-    case MathFunction::sin: return angle_row<sin, scalar_sin>;
-    case MathFunction::cos: return angle_row<cos, scalar_cos>;
-    case MathFunction::abs: break;
-  }
-  return math_row<abs>;
-}
-
-OPKIT_END_TARGET
-#elif defined(OPKIT_SIMD_NEON)
-OPKIT_BEGIN_TARGET(kernels, neon)
-// ---- opkit/kernels/unary.inl
-// The loops of kernels/unary.hpp, once per target.
-
-OPKIT_ALWAYS_INLINE Floats reciprocal(Floats x) { return 1.0F / x; }
-OPKIT_ALWAYS_INLINE Floats negate(Floats x) { return -x; }
-OPKIT_ALWAYS_INLINE Floats square(Floats x) { return x * x; }
-OPKIT_ALWAYS_INLINE Floats cube(Floats x) { return x * x * x; }
-
-template <Floats (*Function)(Floats)>
-void math_row(const float* x, float* y, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += lanes)
-    store_up_to(y + i, Function(load_up_to(x + i, count - i)), count - i);
-}
-
-/// Angles too large for the vector function are rare, and go to the C library one at a time.
-template <Floats (*Function)(Floats), float (*OfLargeAngle)(float)>
-void angle_row(const float* x, float* y, std::int64_t count) {
-  constexpr std::int64_t block = 256;
-  for (std::int64_t first = 0; first < count; first += block) {
-    const std::int64_t end = count - first < block ? count : first + block;
-    Floats largest{};
-    for (std::int64_t i = first; i < end; i += lanes) largest = max(abs(load_up_to(x + i, end - i)), largest);
-    // Negated, because on some targets a NaN wins the maximum and hides the other angles.
-    const bool has_large = !(max_of_lanes(largest) <= largest_angle);
-    for (std::int64_t i = first; i < end; i += lanes) {
-      const Floats angles = load_up_to(x + i, end - i);
-      store_up_to(y + i, Function(angles), end - i);
-      for (std::int64_t lane = 0; has_large && lane < lanes_for(end - i); ++lane) {
-        if (std::fabs(angles[lane]) > largest_angle) y[i + lane] = OfLargeAngle(angles[lane]);
-      }
-    }
-  }
-}
-
-inline float scalar_sin(float x) { return std::sin(x); }
-inline float scalar_cos(float x) { return std::cos(x); }
-
-inline auto math_row_of(MathFunction function) -> void (*)(const float*, float*, std::int64_t) {
-  switch (function) {
-    case MathFunction::exp: return math_row<exp>;
-    case MathFunction::log: return math_row<log>;
-    case MathFunction::erf: return math_row<erf>;
-    case MathFunction::sqrt: return math_row<sqrt>;
-    case MathFunction::reciprocal: return math_row<reciprocal>;
-    case MathFunction::negate: return math_row<negate>;
-    case MathFunction::square: return math_row<square>;
-    case MathFunction::cube: return math_row<cube>;
-    case MathFunction::atan: return math_row<atan>;
-    case MathFunction::softplus: return math_row<softplus>;
-    case MathFunction::round: return math_row<round>;
-    case MathFunction::floor: return math_row<floor>;
-    case MathFunction::ceil: return math_row<ceil>;
-    case MathFunction::sin: return angle_row<sin, scalar_sin>;
-    case MathFunction::cos: return angle_row<cos, scalar_cos>;
-    case MathFunction::abs: break;
-  }
-  return math_row<abs>;
-}
-
-OPKIT_END_TARGET
-#endif
-
-namespace opkit::inline OPKIT_FLAGS::kernels {
-
-inline void apply_activation(const ActivationParams& params, const float* x, float* y, Executor& executor) {
-  for_ranges(executor, params.count, 1, [&](std::int64_t begin, std::int64_t end, int) {
-    OPKIT_DISPATCH(params.target, activate_row)(params.activation, x + begin, y + begin, end - begin);
-  });
-}
-
-inline void apply_math(const MathParams& params, const float* x, float* y, Executor& executor) {
-  const auto apply = OPKIT_DISPATCH(params.target, math_row_of)(params.function);
-  for_ranges(executor, params.count, 2,
-             [&](std::int64_t begin, std::int64_t end, int) { apply(x + begin, y + begin, end - begin); });
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -40703,36 +43759,24 @@ struct SimdActivationKernel {
 };
 
 struct SimdMathKernel {
-  using Ops = registry<ops::Exp, ops::Log, ops::Erf, ops::Sqrt, ops::Reciprocal, ops::Neg, ops::Abs, ops::Sin,
-                       ops::Cos, ops::Atan, ops::Softplus, ops::Round, ops::Floor, ops::Ceil>;
+  using Ops = MathOps::Ops;
   static constexpr std::string_view name = "math.simd";
   static constexpr InputTypes types{f32};
   static constexpr KernelTraits traits{.in_place = true};
 
-  static Result<kernels::MathParams> prepare(const auto& op, PrepareContext& ctx) {
-    return kernels::MathParams{ctx.target(), function_of(op), ctx.output(0).size()};
+  struct Params {
+    kernels::MathRow row;
+    std::int64_t count;
+  };
+
+  template <class Op>
+  static Result<Params> prepare(const Op&, PrepareContext& ctx) {
+    return Params{kernels::math_row_for<MathOps::function_of(Op{})>(ctx.target()), ctx.output(0).size()};
   }
 
-  static void run(const kernels::MathParams& params, RunContext& ctx) {
-    kernels::apply_math(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  static void run(const Params& params, RunContext& ctx) {
+    kernels::apply_math_row(params.row, params.count, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
   }
-
- private:
-  using Function = kernels::MathFunction;
-  static Function function_of(const ops::Exp&) { return Function::exp; }
-  static Function function_of(const ops::Log&) { return Function::log; }
-  static Function function_of(const ops::Erf&) { return Function::erf; }
-  static Function function_of(const ops::Sqrt&) { return Function::sqrt; }
-  static Function function_of(const ops::Reciprocal&) { return Function::reciprocal; }
-  static Function function_of(const ops::Neg&) { return Function::negate; }
-  static Function function_of(const ops::Abs&) { return Function::abs; }
-  static Function function_of(const ops::Sin&) { return Function::sin; }
-  static Function function_of(const ops::Cos&) { return Function::cos; }
-  static Function function_of(const ops::Atan&) { return Function::atan; }
-  static Function function_of(const ops::Softplus&) { return Function::softplus; }
-  static Function function_of(const ops::Round&) { return Function::round; }
-  static Function function_of(const ops::Floor&) { return Function::floor; }
-  static Function function_of(const ops::Ceil&) { return Function::ceil; }
 };
 
 /// Declines a node whose loops might not fit in a `LoopNest`.
@@ -40752,27 +43796,17 @@ struct SimdBinaryKernel {
     return expect_nestable(node.output(0));
   }
 
-  static Result<kernels::BinaryParams> prepare(const auto& op, PrepareContext& ctx) {
-    return *kernels::plan_binary(ctx.target(), function_of(op), ctx.input(0).shape, ctx.input(1).shape);
+  template <class Op>
+  static Result<kernels::BinaryParams> prepare(const Op&, PrepareContext& ctx) {
+    return *kernels::plan_binary(ctx.target(), *binary_function_of(op_id<Op>), ctx.input(0).shape,
+                                 ctx.input(1).shape);
   }
 
   static void run(const kernels::BinaryParams& params, RunContext& ctx) {
     kernels::apply_binary(params, ctx.in<float>(0), ctx.in<float>(1), ctx.out<float>(0), ctx.executor());
   }
-
- private:
-  using Function = kernels::BinaryFunction;
-  static Function function_of(const ops::Add&) { return Function::add; }
-  static Function function_of(const ops::Sum&) { return Function::add; }
-  static Function function_of(const ops::Sub&) { return Function::subtract; }
-  static Function function_of(const ops::Mul&) { return Function::multiply; }
-  static Function function_of(const ops::Div&) { return Function::divide; }
-  static Function function_of(const ops::Min&) { return Function::min; }
-  static Function function_of(const ops::Max&) { return Function::max; }
-  static Function function_of(const ops::PRelu&) { return Function::prelu; }
 };
 
-/// Exporters write `x * x` and `x * x * x` as powers.
 struct SimdPowerKernel {
   using Ops = registry<ops::Pow>;
   static constexpr std::string_view name = "power.simd";
@@ -40780,19 +43814,17 @@ struct SimdPowerKernel {
   static constexpr KernelTraits traits{.in_place = true};
 
   static Status accepts(const ops::Pow&, const NodeView& node, const KernelOptions&) {
-    const std::optional<double> exponent = node.real(1);
-    return exponent == 2.0 || exponent == 3.0 ? Status() : unsupported("the exponent is not a constant 2 or 3");
+    return power_function_of(node.real(1)) ? Status() : unsupported("the exponent is not a constant 2 or 3");
   }
 
   static Result<kernels::MathParams> prepare(const ops::Pow&, PrepareContext& ctx) {
-    using kernels::MathFunction;
     OPKIT_TRY_ASSIGN(const Tensor* exponent, ctx.constant(1));
-    return kernels::MathParams{ctx.target(),
-                               read_real(*exponent, 0) == 2 ? MathFunction::square : MathFunction::cube,
-                               ctx.output(0).size()};
+    return kernels::MathParams{ctx.target(), *power_function_of(read_real(*exponent, 0)), ctx.output(0).size()};
   }
 
-  static void run(const kernels::MathParams& params, RunContext& ctx) { SimdMathKernel::run(params, ctx); }
+  static void run(const kernels::MathParams& params, RunContext& ctx) {
+    kernels::apply_math(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
 };
 
 struct SimdCastKernel {
@@ -40819,6 +43851,267 @@ using simd_elementwise_kernels =
     backend<SimdActivationKernel, SimdMathKernel, SimdBinaryKernel, SimdPowerKernel, SimdCastKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/kernels/arg_extreme.hpp
+// Where the first of the largest, or of the smallest, floats along an axis is. A NaN wins only if it comes
+// first.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+struct ArgExtremeParams {
+  static constexpr std::int64_t strip_width = 256;  ///< columns whose records are kept at a time
+
+  simd::Target target = simd::Target::portable;
+  bool largest = true;
+  AxisSplit split;  ///< Its length is not 0.
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+// ---- opkit/kernels/arg_extreme.inl
+// The loops of kernels/arg_extreme.hpp, once per target. They find the largest of `sign * x`.
+
+struct Signed {
+  float sign;
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const { return x * sign; }
+};
+
+OPKIT_ALWAYS_INLINE Floats raised_record(Floats record, Floats x) { return select(less(record, x), x, record); }
+
+/// Vectors find the block that sets the record, and only that block is searched.
+inline std::int64_t arg_extreme_of_row(float sign, const float* x, std::int64_t count) {
+  constexpr std::int64_t block = std::int64_t{16} * lanes;
+  float record = sign * x[0];
+  std::int64_t best = 0;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const float peak =
+        fold_row<raised_record>(x + first, std::min(+block, count - first), -infinity, Signed{sign});
+    if (peak > record) {
+      record = peak;
+      best = first;
+    }
+  }
+  if (reference::fn::is_nan(record)) return 0;
+  while (best + 1 < count && sign * x[best] != record) ++best;
+  return best;
+}
+
+/// At most a strip of neighbouring columns, one to a lane.
+inline void arg_extremes_of_columns(float sign, const AxisSplit& split, const float* x, std::int64_t columns,
+                                    std::int64_t* indices) {
+  std::array<float, ArgExtremeParams::strip_width> record_room;
+  std::array<std::int32_t, ArgExtremeParams::strip_width> row_room;
+  float* const records = record_room.data();
+  std::int32_t* const rows = row_room.data();
+  for (std::int64_t i = 0; i < columns; i += lanes) {
+    store(records + i, load_up_to(x + i, columns - i) * sign);
+    store(rows + i, Ints{});
+  }
+  const auto [outer, length, stride] = split;
+  for (std::int32_t row = 1; row < length; ++row) {
+    for (std::int64_t i = 0; i < columns; i += lanes) {
+      const Floats candidates = load_up_to(x + row * stride + i, columns - i) * sign;
+      const Mask is_record = less(load(records + i), candidates);
+      store(records + i, select(is_record, candidates, load(records + i)));
+      store(rows + i, as_ints(select(is_record, as_floats(broadcast_int(row)), as_floats(load(rows + i)))));
+    }
+  }
+  std::copy_n(rows, columns, indices);
+}
+
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/arg_extreme.inl
+// The loops of kernels/arg_extreme.hpp, once per target. They find the largest of `sign * x`.
+
+struct Signed {
+  float sign;
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const { return x * sign; }
+};
+
+OPKIT_ALWAYS_INLINE Floats raised_record(Floats record, Floats x) { return select(less(record, x), x, record); }
+
+/// Vectors find the block that sets the record, and only that block is searched.
+inline std::int64_t arg_extreme_of_row(float sign, const float* x, std::int64_t count) {
+  constexpr std::int64_t block = std::int64_t{16} * lanes;
+  float record = sign * x[0];
+  std::int64_t best = 0;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const float peak =
+        fold_row<raised_record>(x + first, std::min(+block, count - first), -infinity, Signed{sign});
+    if (peak > record) {
+      record = peak;
+      best = first;
+    }
+  }
+  if (reference::fn::is_nan(record)) return 0;
+  while (best + 1 < count && sign * x[best] != record) ++best;
+  return best;
+}
+
+/// At most a strip of neighbouring columns, one to a lane.
+inline void arg_extremes_of_columns(float sign, const AxisSplit& split, const float* x, std::int64_t columns,
+                                    std::int64_t* indices) {
+  std::array<float, ArgExtremeParams::strip_width> record_room;
+  std::array<std::int32_t, ArgExtremeParams::strip_width> row_room;
+  float* const records = record_room.data();
+  std::int32_t* const rows = row_room.data();
+  for (std::int64_t i = 0; i < columns; i += lanes) {
+    store(records + i, load_up_to(x + i, columns - i) * sign);
+    store(rows + i, Ints{});
+  }
+  const auto [outer, length, stride] = split;
+  for (std::int32_t row = 1; row < length; ++row) {
+    for (std::int64_t i = 0; i < columns; i += lanes) {
+      const Floats candidates = load_up_to(x + row * stride + i, columns - i) * sign;
+      const Mask is_record = less(load(records + i), candidates);
+      store(records + i, select(is_record, candidates, load(records + i)));
+      store(rows + i, as_ints(select(is_record, as_floats(broadcast_int(row)), as_floats(load(rows + i)))));
+    }
+  }
+  std::copy_n(rows, columns, indices);
+}
+
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+// ---- opkit/kernels/arg_extreme.inl
+// The loops of kernels/arg_extreme.hpp, once per target. They find the largest of `sign * x`.
+
+struct Signed {
+  float sign;
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const { return x * sign; }
+};
+
+OPKIT_ALWAYS_INLINE Floats raised_record(Floats record, Floats x) { return select(less(record, x), x, record); }
+
+/// Vectors find the block that sets the record, and only that block is searched.
+inline std::int64_t arg_extreme_of_row(float sign, const float* x, std::int64_t count) {
+  constexpr std::int64_t block = std::int64_t{16} * lanes;
+  float record = sign * x[0];
+  std::int64_t best = 0;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const float peak =
+        fold_row<raised_record>(x + first, std::min(+block, count - first), -infinity, Signed{sign});
+    if (peak > record) {
+      record = peak;
+      best = first;
+    }
+  }
+  if (reference::fn::is_nan(record)) return 0;
+  while (best + 1 < count && sign * x[best] != record) ++best;
+  return best;
+}
+
+/// At most a strip of neighbouring columns, one to a lane.
+inline void arg_extremes_of_columns(float sign, const AxisSplit& split, const float* x, std::int64_t columns,
+                                    std::int64_t* indices) {
+  std::array<float, ArgExtremeParams::strip_width> record_room;
+  std::array<std::int32_t, ArgExtremeParams::strip_width> row_room;
+  float* const records = record_room.data();
+  std::int32_t* const rows = row_room.data();
+  for (std::int64_t i = 0; i < columns; i += lanes) {
+    store(records + i, load_up_to(x + i, columns - i) * sign);
+    store(rows + i, Ints{});
+  }
+  const auto [outer, length, stride] = split;
+  for (std::int32_t row = 1; row < length; ++row) {
+    for (std::int64_t i = 0; i < columns; i += lanes) {
+      const Floats candidates = load_up_to(x + row * stride + i, columns - i) * sign;
+      const Mask is_record = less(load(records + i), candidates);
+      store(records + i, select(is_record, candidates, load(records + i)));
+      store(rows + i, as_ints(select(is_record, as_floats(broadcast_int(row)), as_floats(load(rows + i)))));
+    }
+  }
+  std::copy_n(rows, columns, indices);
+}
+
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+// ---- opkit/kernels/arg_extreme.inl
+// The loops of kernels/arg_extreme.hpp, once per target. They find the largest of `sign * x`.
+
+struct Signed {
+  float sign;
+  OPKIT_ALWAYS_INLINE Floats operator()(Floats x) const { return x * sign; }
+};
+
+OPKIT_ALWAYS_INLINE Floats raised_record(Floats record, Floats x) { return select(less(record, x), x, record); }
+
+/// Vectors find the block that sets the record, and only that block is searched.
+inline std::int64_t arg_extreme_of_row(float sign, const float* x, std::int64_t count) {
+  constexpr std::int64_t block = std::int64_t{16} * lanes;
+  float record = sign * x[0];
+  std::int64_t best = 0;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const float peak =
+        fold_row<raised_record>(x + first, std::min(+block, count - first), -infinity, Signed{sign});
+    if (peak > record) {
+      record = peak;
+      best = first;
+    }
+  }
+  if (reference::fn::is_nan(record)) return 0;
+  while (best + 1 < count && sign * x[best] != record) ++best;
+  return best;
+}
+
+/// At most a strip of neighbouring columns, one to a lane.
+inline void arg_extremes_of_columns(float sign, const AxisSplit& split, const float* x, std::int64_t columns,
+                                    std::int64_t* indices) {
+  std::array<float, ArgExtremeParams::strip_width> record_room;
+  std::array<std::int32_t, ArgExtremeParams::strip_width> row_room;
+  float* const records = record_room.data();
+  std::int32_t* const rows = row_room.data();
+  for (std::int64_t i = 0; i < columns; i += lanes) {
+    store(records + i, load_up_to(x + i, columns - i) * sign);
+    store(rows + i, Ints{});
+  }
+  const auto [outer, length, stride] = split;
+  for (std::int32_t row = 1; row < length; ++row) {
+    for (std::int64_t i = 0; i < columns; i += lanes) {
+      const Floats candidates = load_up_to(x + row * stride + i, columns - i) * sign;
+      const Mask is_record = less(load(records + i), candidates);
+      store(records + i, select(is_record, candidates, load(records + i)));
+      store(rows + i, as_ints(select(is_record, as_floats(broadcast_int(row)), as_floats(load(rows + i)))));
+    }
+  }
+  std::copy_n(rows, columns, indices);
+}
+
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+inline void find_arg_extremes(const ArgExtremeParams& params, const float* x, std::int64_t* indices,
+                              Executor& executor) {
+  constexpr std::int64_t shortest_row = 16;  // in less, combining the lanes costs more than they save
+  const AxisSplit& split = params.split;
+  if (split.inner == 1 ? split.length < shortest_row : split.length > INT32_MAX)
+    return reference::find_extremes({split, params.largest}, x, indices);
+
+  const auto along_row = OPKIT_DISPATCH(params.target, arg_extreme_of_row);
+  const auto along_columns = OPKIT_DISPATCH(params.target, arg_extremes_of_columns);
+  const float sign = params.largest ? 1 : -1;
+  for_strips(executor, split, ArgExtremeParams::strip_width,
+             [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
+               const float* first = x + outer * split.length * split.inner + column;
+               if (split.inner == 1) {
+                 indices[outer] = along_row(sign, first, split.length);
+               } else {
+                 along_columns(sign, split, first, columns, indices + outer * split.inner + column);
+               }
+             });
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
 
 // ---- opkit/kernels/reduce.hpp
 // Reduces [outer, length, inner] to [outer, inner].
@@ -41093,6 +44386,7 @@ inline void apply_reduction(const ReduceParams& params, const float* x, float* y
 // ---- opkit/kernels/softmax.hpp
 // Softmax and its logarithm along one axis. The output may be the input.
 
+#include <array>
 #include <cstdint>
 
 OPKIT_BEGIN_TARGET(kernels, portable)
@@ -41117,15 +44411,25 @@ inline float sum_exponentials(const float* x, float peak, float* terms, std::int
   return sum_of_lanes(total);
 }
 
-inline void softmax_row(bool logarithm, const float* x, float* y, std::int64_t count) {
-  const float peak = fold_row<max>(x, count, -infinity);
-  const float total = sum_exponentials(x, peak, logarithm ? nullptr : y, count);
-  const Floats normalizer = logarithm ? log(broadcast(total)) : broadcast(1 / total);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    store_up_to(y + i,
-                logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
-                left);
+/// At most a `RowBand`.
+inline void softmax_rows(bool logarithm, std::int64_t rows, const float* x, float* y, std::int64_t count) {
+  std::array<float, RowBand::most_rows> peaks{};
+  std::array<float, RowBand::most_rows> totals{};
+  for (std::int64_t row = 0; row < rows; ++row)
+    peaks[to_size(row)] = fold_row<max>(x + row * count, count, -infinity);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    float* terms = logarithm ? nullptr : y + row * count;
+    totals[to_size(row)] = sum_exponentials(x + row * count, peaks[to_size(row)], terms, count);
+  }
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats peak = broadcast(peaks[row]);
+    const Floats normalizer = logarithm ? log(broadcast(totals[row])) : broadcast(1 / totals[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      store_up_to(
+          y + i, logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
+          left);
+    }
   }
 }
 
@@ -41174,15 +44478,25 @@ inline float sum_exponentials(const float* x, float peak, float* terms, std::int
   return sum_of_lanes(total);
 }
 
-inline void softmax_row(bool logarithm, const float* x, float* y, std::int64_t count) {
-  const float peak = fold_row<max>(x, count, -infinity);
-  const float total = sum_exponentials(x, peak, logarithm ? nullptr : y, count);
-  const Floats normalizer = logarithm ? log(broadcast(total)) : broadcast(1 / total);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    store_up_to(y + i,
-                logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
-                left);
+/// At most a `RowBand`.
+inline void softmax_rows(bool logarithm, std::int64_t rows, const float* x, float* y, std::int64_t count) {
+  std::array<float, RowBand::most_rows> peaks{};
+  std::array<float, RowBand::most_rows> totals{};
+  for (std::int64_t row = 0; row < rows; ++row)
+    peaks[to_size(row)] = fold_row<max>(x + row * count, count, -infinity);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    float* terms = logarithm ? nullptr : y + row * count;
+    totals[to_size(row)] = sum_exponentials(x + row * count, peaks[to_size(row)], terms, count);
+  }
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats peak = broadcast(peaks[row]);
+    const Floats normalizer = logarithm ? log(broadcast(totals[row])) : broadcast(1 / totals[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      store_up_to(
+          y + i, logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
+          left);
+    }
   }
 }
 
@@ -41230,15 +44544,25 @@ inline float sum_exponentials(const float* x, float peak, float* terms, std::int
   return sum_of_lanes(total);
 }
 
-inline void softmax_row(bool logarithm, const float* x, float* y, std::int64_t count) {
-  const float peak = fold_row<max>(x, count, -infinity);
-  const float total = sum_exponentials(x, peak, logarithm ? nullptr : y, count);
-  const Floats normalizer = logarithm ? log(broadcast(total)) : broadcast(1 / total);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    store_up_to(y + i,
-                logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
-                left);
+/// At most a `RowBand`.
+inline void softmax_rows(bool logarithm, std::int64_t rows, const float* x, float* y, std::int64_t count) {
+  std::array<float, RowBand::most_rows> peaks{};
+  std::array<float, RowBand::most_rows> totals{};
+  for (std::int64_t row = 0; row < rows; ++row)
+    peaks[to_size(row)] = fold_row<max>(x + row * count, count, -infinity);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    float* terms = logarithm ? nullptr : y + row * count;
+    totals[to_size(row)] = sum_exponentials(x + row * count, peaks[to_size(row)], terms, count);
+  }
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats peak = broadcast(peaks[row]);
+    const Floats normalizer = logarithm ? log(broadcast(totals[row])) : broadcast(1 / totals[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      store_up_to(
+          y + i, logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
+          left);
+    }
   }
 }
 
@@ -41287,15 +44611,25 @@ inline float sum_exponentials(const float* x, float peak, float* terms, std::int
   return sum_of_lanes(total);
 }
 
-inline void softmax_row(bool logarithm, const float* x, float* y, std::int64_t count) {
-  const float peak = fold_row<max>(x, count, -infinity);
-  const float total = sum_exponentials(x, peak, logarithm ? nullptr : y, count);
-  const Floats normalizer = logarithm ? log(broadcast(total)) : broadcast(1 / total);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    store_up_to(y + i,
-                logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
-                left);
+/// At most a `RowBand`.
+inline void softmax_rows(bool logarithm, std::int64_t rows, const float* x, float* y, std::int64_t count) {
+  std::array<float, RowBand::most_rows> peaks{};
+  std::array<float, RowBand::most_rows> totals{};
+  for (std::int64_t row = 0; row < rows; ++row)
+    peaks[to_size(row)] = fold_row<max>(x + row * count, count, -infinity);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    float* terms = logarithm ? nullptr : y + row * count;
+    totals[to_size(row)] = sum_exponentials(x + row * count, peaks[to_size(row)], terms, count);
+  }
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats peak = broadcast(peaks[row]);
+    const Floats normalizer = logarithm ? log(broadcast(totals[row])) : broadcast(1 / totals[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      store_up_to(
+          y + i, logarithm ? load_up_to(x + i, left) - peak - normalizer : load_up_to(y + i, left) * normalizer,
+          left);
+    }
   }
 }
 
@@ -41334,7 +44668,7 @@ struct SoftmaxParams {
 inline void apply_softmax(const SoftmaxParams& params, const float* x, float* y, Executor& executor) {
   const AxisSplit& split = params.split;
   if (split.length == 0) return;
-  const auto along_row = OPKIT_DISPATCH(params.target, softmax_row);
+  const auto along_rows = OPKIT_DISPATCH(params.target, softmax_rows);
   const auto along_columns = OPKIT_DISPATCH(params.target, softmax_columns);
   const std::int64_t width = lanes_of(params.target);
   if (ShortRows::suit(split)) {
@@ -41349,13 +44683,15 @@ inline void apply_softmax(const SoftmaxParams& params, const float* x, float* y,
     });
     return;
   }
+  if (split.inner == 1) {
+    RowBand::for_each(executor, split.outer, split.length, [&](std::int64_t first, std::int64_t rows) {
+      along_rows(params.logarithm, rows, x + first * split.length, y + first * split.length, split.length);
+    });
+    return;
+  }
   for_strips(executor, split, width, [&](std::int64_t outer, std::int64_t column, std::int64_t columns) {
     const std::int64_t start = outer * split.length * split.inner + column;
-    if (split.inner == 1) {
-      along_row(params.logarithm, x + start, y + start, split.length);
-    } else {
-      along_columns(params.logarithm, split, x + start, y + start, columns);
-    }
+    along_columns(params.logarithm, split, x + start, y + start, columns);
   });
 }
 
@@ -41684,19 +45020,29 @@ struct SimdReduceKernel {
   static constexpr std::string_view name = "reduce.simd";
   static constexpr InputTypes types{f32};
 
+  /// A stage for each group of neighbouring axes. All but the last leave their results in scratch.
+  struct Stage {
+    kernels::ReduceParams params;
+    std::int64_t scratch = 0;
+  };
+  using Stages = SmallVector<Stage, 2>;
+
   static Status accepts(const auto& op, const NodeView& node, const KernelOptions&) {
     const std::optional<Ints> axes = ops::reduced_axes(node, op.mode());
-    if (!axes || axes->empty()) return unsupported("it has no constant axes");
-    const auto [first, last] = std::minmax_element(axes->begin(), axes->end());
-    return *last - *first < axes->size() ? Status() : unsupported("its axes are not neighbours");
+    return axes && !axes->empty() ? Status() : unsupported("it has no constant axes");
   }
 
-  static Result<kernels::ReduceParams> prepare(const auto& op, PrepareContext& ctx) {
+  static Result<Stages> prepare(const auto& op, PrepareContext& ctx) {
     return plan(function_of(op), op.mode(), ctx);
   }
 
-  static void run(const kernels::ReduceParams& params, RunContext& ctx) {
-    kernels::apply_reduction(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  static void run(const Stages& stages, RunContext& ctx) {
+    const float* x = ctx.in<float>(0);
+    for (const Stage& stage : stages) {
+      float* y = &stage == &stages.back() ? ctx.out<float>(0) : ctx.scratch<float>(stage.scratch);
+      kernels::apply_reduction(stage.params, x, y, ctx.executor());
+      x = y;
+    }
   }
 
  private:
@@ -41706,13 +45052,21 @@ struct SimdReduceKernel {
   static Function function_of(const ops::ReduceMin&) { return Function::min; }
   static Function function_of(const ops::ReduceMax&) { return Function::max; }
 
-  static Result<kernels::ReduceParams> plan(Function function, ops::ReductionMode mode, PrepareContext& ctx) {
-    const Ints& shape = ctx.input(0).shape;
+  /// The outermost axes go first, since those have the longest runs to fill vectors with.
+  static Result<Stages> plan(Function function, ops::ReductionMode mode, PrepareContext& ctx) {
+    Ints shape = ctx.input(0).shape;
     OPKIT_TRY_ASSIGN(const Ints listed, ctx.ints(1));
     OPKIT_TRY_ASSIGN(const Ints axes, ops::reduced_axes(listed, shape.size(), mode));
-    const std::int64_t first = *std::min_element(axes.begin(), axes.end());
-    return kernels::ReduceParams{ctx.target(), function,
-                                 kernels::AxisSplit::of(shape, first, first + axes.size())};
+    Stages stages;
+    for (std::int64_t first = 0; first < shape.size(); ++first) {
+      if (!axes.contains(first) || axes.contains(first - 1)) continue;
+      std::int64_t end = first + 1;
+      while (axes.contains(end)) ++end;
+      if (!stages.empty()) stages.back().scratch = ctx.request_scratch<float>(element_count(shape));
+      stages.push_back({{ctx.target(), function, kernels::AxisSplit::of(shape, first, end)}});
+      std::fill(shape.begin() + first, shape.begin() + end, 1);
+    }
+    return stages;
   }
 };
 
@@ -41736,9 +45090,31 @@ struct SimdGlobalPoolKernel {
 
   /// Pooling no pixels gives other numbers than reducing none.
   static void run(const kernels::ReduceParams& params, RunContext& ctx) {
-    if (params.split.length > 0) return SimdReduceKernel::run(params, ctx);
+    if (params.split.length > 0)
+      return kernels::apply_reduction(params, ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
     const bool is_max = params.function == kernels::ReduceFunction::max;
     std::fill_n(ctx.out<float>(0), ctx.output(0).size(), is_max ? std::numeric_limits<float>::lowest() : 0);
+  }
+};
+
+struct SimdArgExtremeKernel {
+  using Ops = registry<ops::ArgMax, ops::ArgMin>;
+  static constexpr std::string_view name = "extreme.simd";
+  static constexpr InputTypes types{f32};
+
+  static Status accepts(const auto& op, const NodeView&, const KernelOptions&) {
+    return op.select_last_index ? unsupported("it prefers the last of equal elements") : Status();
+  }
+
+  template <bool Largest>
+  static Result<kernels::ArgExtremeParams> prepare(const ops::ArgExtreme<Largest>& op, PrepareContext& ctx) {
+    const Ints& shape = ctx.input(0).shape;
+    const std::int64_t axis = ops::wrap_axis(op.axis, shape.size());
+    return kernels::ArgExtremeParams{ctx.target(), Largest, kernels::AxisSplit::of(shape, axis, axis + 1)};
+  }
+
+  static void run(const kernels::ArgExtremeParams& params, RunContext& ctx) {
+    kernels::find_arg_extremes(params, ctx.in<float>(0), ctx.out<std::int64_t>(0), ctx.executor());
   }
 };
 
@@ -41764,13 +45140,13 @@ struct SimdTransposeKernel {
   }
 };
 
-using simd_axis_kernels =
-    backend<SimdSoftmaxKernel, SimdReduceKernel, SimdGlobalPoolKernel, SimdTransposeKernel>;
+using simd_axis_kernels = backend<SimdSoftmaxKernel, SimdReduceKernel, SimdGlobalPoolKernel,
+                                  SimdArgExtremeKernel, SimdTransposeKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
 // ---- opkit/cpu/tuned/fuse_activations.hpp
-// Turns the formulas that exporters write for GELU, SiLU and hard swish into those ops.
+// Turns the formulas that exporters write for GELU, QuickGELU, SiLU and hard swish into those ops.
 //
 // Each is a product of x, a gate that depends on x alone, and a constant, grouped in any order. The gate's
 // argument is expanded as a polynomial in x, so the way in which it is written does not matter either.
@@ -41779,65 +45155,6 @@ using simd_axis_kernels =
 #include <cmath>
 #include <numbers>
 #include <optional>
-
-// ---- opkit/cpu/tuned/arithmetic_patterns.hpp
-// Recognises arithmetic with constant scalars, for the passes that put exported formulas back together.
-
-#include <cmath>
-#include <optional>
-
-namespace opkit::inline OPKIT_FLAGS::cpu {
-
-/// The node that makes `value`, if it is an `Op`; else null.
-template <class Op>
-const Node* node_of(const Value* value) {
-  return made_by<Op>(value) != nullptr ? value->producer : nullptr;
-}
-
-/// The same, if it has no other reader, so that fusing it saves its work.
-template <class Op>
-const Node* private_node_of(const Value* value) {
-  return value != nullptr && value->uses <= 1 ? node_of<Op>(value) : nullptr;
-}
-
-inline bool makes_ranked_floats(const Node& node) {
-  return node.has_output(0) && node.output(0).dtype == f32 && node.output(0).has_rank;
-}
-
-/// Operand `k` of a binary node, if it is a finite constant scalar that leaves the other's shape as it is.
-inline std::optional<double> scalar_operand(const Node& node, std::int64_t k) {
-  const Type& other = node.input(1 - k);
-  if (node.constant(k) == nullptr || !other.has_rank || node.input(k).rank() > other.rank())
-    return std::nullopt;
-  const std::optional<double> number = node.real(k);
-  return number && std::isfinite(*number) ? number : std::nullopt;
-}
-
-struct WithScalar {
-  const Value* value;
-  double scalar;
-};
-
-/// `value` as `x Op scalar`, or as `scalar Op x`.
-template <class Op>
-std::optional<WithScalar> match_with_scalar(const Value* value) {
-  const Node* node = node_of<Op>(value);
-  for (std::int64_t k = 0; node != nullptr && k < 2; ++k) {
-    if (const std::optional<double> scalar = scalar_operand(*node, k))
-      return WithScalar{node->operand(1 - k), *scalar};
-  }
-  return std::nullopt;
-}
-
-/// `value` as `x * scalar`, whether it is written as a product or as a quotient.
-inline std::optional<WithScalar> match_scaled(const Value* value) {
-  const Node* quotient = node_of<ops::Div>(value);
-  if (quotient == nullptr) return match_with_scalar<ops::Mul>(value);
-  const double divisor = scalar_operand(*quotient, 1).value_or(0);
-  return divisor != 0 ? std::optional(WithScalar{quotient->operand(0), 1 / divisor}) : std::nullopt;
-}
-
-}  // namespace opkit::inline OPKIT_FLAGS::cpu
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
@@ -41933,13 +45250,19 @@ class FuseActivations {
     if (CubicExpander::is_near(factor, 0.5)) return fuse_gelu(b, x, gate);
     if (CubicExpander::is_near(factor, 1.0 / 6))
       return is_shifted_relu6(x, gate) ? b.add(ops::HardSwish{}, {x}) : nullptr;
-    if (factor != 1 || gate->uses > 1 || gate->producer == nullptr || gate->producer->operand(0) != x)
-      return nullptr;
-    if (made_by<ops::Sigmoid>(gate) != nullptr) return b.add(ops::Swish{}, {x});
+    if (factor != 1 || gate->uses > 1) return nullptr;
+    if (const Node* sigmoid = node_of<ops::Sigmoid>(gate)) return fuse_swish(b, x, sigmoid->operand(0));
     const auto* ramp = made_by<ops::HardSigmoid>(gate);
-    const bool is_hard_swish =
-        ramp != nullptr && CubicExpander::is_near(ramp->alpha, 1.0 / 6) && ramp->beta == 0.5F;
+    const bool is_hard_swish = ramp != nullptr && gate->producer->operand(0) == x &&
+                               CubicExpander::is_near(ramp->alpha, 1.0 / 6) && ramp->beta == 0.5F;
     return is_hard_swish ? b.add(ops::HardSwish{}, {x}) : nullptr;
+  }
+
+  /// CLIP's QuickGELU is the one with a slope of 1.702.
+  static const Value* fuse_swish(Builder& b, const Value* x, const Value* argument) {
+    const WithScalar line = argument == x ? WithScalar{x, 1} : match_scaled(argument).value_or(WithScalar{});
+    const auto slope = static_cast<float>(line.scalar);
+    return line.value == x && std::isnormal(slope) ? b.add(ops::Swish{.alpha = slope}, {x}) : nullptr;
   }
 
   static const Value* fuse_gelu(Builder& b, const Value* x, const Value* gate) {
@@ -41965,12 +45288,26 @@ class FuseActivations {
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
 // ---- opkit/cpu/tuned/fuse_attention.hpp
-// Turns MatMul, Softmax, MatMul into `FusedAttention`, with the scales, the mask and the transposes around
+// Turns MatMul, Softmax, MatMul into `FusedAttention`, with the scales, the masks and the transposes around
 // them.
 //
-// It relies on ranks alone and needs no proof that sizes agree, since the fused op broadcasts as its parts do.
+// The plain form needs no proof that sizes agree, since the fused op broadcasts as its parts do.
+
+#include <array>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+// ---- opkit/cpu/tuned/attention_logits.hpp
+// Recognises what a softmax reads as a scaled product and one mask, however many ops apply parts of that mask.
 
 #include <cmath>
+#include <limits>
+#include <optional>
+
+// ---- opkit/cpu/tuned/attention_operands.hpp
+// Finds the operands of attention's two products behind the ops that only arrange or scale them.
+
 #include <optional>
 #include <utility>
 
@@ -41979,6 +45316,7 @@ class FuseActivations {
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 // ---- opkit/kernels/attention.hpp
 // Scaled dot-product attention: Y = softmax(scale Q K' + mask) V, for every head of every batch entry.
@@ -41989,6 +45327,7 @@ class FuseActivations {
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -42014,8 +45353,11 @@ struct AttentionParams {
   std::int64_t key_size = 1;
   std::int64_t value_size = 1;
   HeadStrides q{}, k{}, v{}, mask{}, y{};
-  bool mask_spans_keys = true;      ///< if not, a row of the mask is one float
-  bool zeroes_nan_weights = false;  ///< as for a query whose keys are all masked by -infinity
+  bool mask_spans_keys = true;           ///< if not, a row of the mask is one float
+  bool zeroes_nan_weights = false;       ///< as for a query whose keys are all masked by -infinity
+  std::int64_t heads_per_key = 1;        ///< how many neighbouring heads share one of K and of V
+  std::int64_t mask_period = INT64_MAX;  ///< the mask starts again after this many entries of the batch
+  float forcing_level = -std::numeric_limits<float>::infinity();  ///< a mask below this replaces the score
 };
 
 struct AttentionOperands {
@@ -42037,6 +45379,7 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
                          std::int64_t stride, float* totals) {
   const std::int64_t keys = params.keys;
   const Floats scale = broadcast(params.scale);
+  const float forcing_level = params.forcing_level;
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     const float* offsets = mask != nullptr ? mask + row * params.mask.row : nullptr;
@@ -42044,8 +45387,9 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
     const Floats shared_offset = broadcast(offsets != nullptr ? *offsets : 0);
     Floats peak = broadcast(-infinity);
     for (std::int64_t i = 0; i < keys; i += lanes) {
-      Floats logit =
-          fma(load(logits + i), scale, has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset);
+      const Floats offset = has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset;
+      Floats logit = fma(load(logits + i), scale, offset);
+      if (forcing_level > -infinity) logit = select(less(offset, broadcast(forcing_level)), offset, logit);
       if (keys - i < lanes) logit = select(first_lanes(keys - i), logit, broadcast(-infinity));
       store(logits + i, logit);
       peak = max(peak, logit);
@@ -42120,6 +45464,7 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
                          std::int64_t stride, float* totals) {
   const std::int64_t keys = params.keys;
   const Floats scale = broadcast(params.scale);
+  const float forcing_level = params.forcing_level;
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     const float* offsets = mask != nullptr ? mask + row * params.mask.row : nullptr;
@@ -42127,8 +45472,9 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
     const Floats shared_offset = broadcast(offsets != nullptr ? *offsets : 0);
     Floats peak = broadcast(-infinity);
     for (std::int64_t i = 0; i < keys; i += lanes) {
-      Floats logit =
-          fma(load(logits + i), scale, has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset);
+      const Floats offset = has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset;
+      Floats logit = fma(load(logits + i), scale, offset);
+      if (forcing_level > -infinity) logit = select(less(offset, broadcast(forcing_level)), offset, logit);
       if (keys - i < lanes) logit = select(first_lanes(keys - i), logit, broadcast(-infinity));
       store(logits + i, logit);
       peak = max(peak, logit);
@@ -42202,6 +45548,7 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
                          std::int64_t stride, float* totals) {
   const std::int64_t keys = params.keys;
   const Floats scale = broadcast(params.scale);
+  const float forcing_level = params.forcing_level;
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     const float* offsets = mask != nullptr ? mask + row * params.mask.row : nullptr;
@@ -42209,8 +45556,9 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
     const Floats shared_offset = broadcast(offsets != nullptr ? *offsets : 0);
     Floats peak = broadcast(-infinity);
     for (std::int64_t i = 0; i < keys; i += lanes) {
-      Floats logit =
-          fma(load(logits + i), scale, has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset);
+      const Floats offset = has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset;
+      Floats logit = fma(load(logits + i), scale, offset);
+      if (forcing_level > -infinity) logit = select(less(offset, broadcast(forcing_level)), offset, logit);
       if (keys - i < lanes) logit = select(first_lanes(keys - i), logit, broadcast(-infinity));
       store(logits + i, logit);
       peak = max(peak, logit);
@@ -42285,6 +45633,7 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
                          std::int64_t stride, float* totals) {
   const std::int64_t keys = params.keys;
   const Floats scale = broadcast(params.scale);
+  const float forcing_level = params.forcing_level;
   for (std::int64_t row = 0; row < rows; ++row) {
     float* logits = scores + row * stride;
     const float* offsets = mask != nullptr ? mask + row * params.mask.row : nullptr;
@@ -42292,8 +45641,9 @@ inline void weigh_scores(const AttentionParams& params, const float* mask, std::
     const Floats shared_offset = broadcast(offsets != nullptr ? *offsets : 0);
     Floats peak = broadcast(-infinity);
     for (std::int64_t i = 0; i < keys; i += lanes) {
-      Floats logit =
-          fma(load(logits + i), scale, has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset);
+      const Floats offset = has_offsets ? load_up_to(offsets + i, keys - i) : shared_offset;
+      Floats logit = fma(load(logits + i), scale, offset);
+      if (forcing_level > -infinity) logit = select(less(offset, broadcast(forcing_level)), offset, logit);
       if (keys - i < lanes) logit = select(first_lanes(keys - i), logit, broadcast(-infinity));
       store(logits + i, logit);
       peak = max(peak, logit);
@@ -42391,8 +45741,9 @@ class AttentionWorker {
     const std::int64_t first = block * block_rows;
     const std::int64_t rows = std::min(block_rows, params_.queries - first);
     const float* q = operands_.q + params_.q.at(batch_, head_, first);
-    const float* mask =
-        operands_.mask != nullptr ? operands_.mask + params_.mask.at(batch_, head_, first) : nullptr;
+    const float* mask = operands_.mask != nullptr
+                            ? operands_.mask + params_.mask.at(batch_ % params_.mask_period, head_, first)
+                            : nullptr;
     float* y = operands_.y + params_.y.at(batch_, head_, first);
     const simd::Target target = params_.target;
     const std::int64_t stride = score_stride(params_);
@@ -42432,8 +45783,8 @@ class AttentionWorker {
     return packs(params) ? packed_matrix_size(params.target, params.keys, params.value_size) : 0;
   }
 
-  const float* keys() const { return operands_.k + params_.k.at(batch_, head_, 0); }
-  const float* values() const { return operands_.v + params_.v.at(batch_, head_, 0); }
+  const float* keys() const { return operands_.k + params_.k.at(batch_, head_ / params_.heads_per_key, 0); }
+  const float* values() const { return operands_.v + params_.v.at(batch_, head_ / params_.heads_per_key, 0); }
 
   const AttentionParams& params_;
   const AttentionOperands& operands_;
@@ -42482,6 +45833,9 @@ struct FusedAttention final {
   std::array<Ints, 3> orders{};
   Ints output_order{};
   bool zeroes_nan_weights = false;
+  std::int64_t heads_per_key = 1;  ///< Each head of K and V, which then have four axes, counts this many times.
+  bool tiles_mask = false;  ///< The mask has four axes, and is repeated along the first to fill the batch.
+  float forcing_level = -std::numeric_limits<float>::infinity();  ///< A mask below this replaces the score.
 
   void describe(Schema& s) {
     for (const char* input : {"Q", "K", "V"}) s.input(input, f32);
@@ -42497,7 +45851,8 @@ struct FusedAttention final {
     OPKIT_TRY_ASSIGN(Dims scores, ops::broadcast_shapes(ctx, heads_of(q), heads_of(k)));
     scores.append({rows_of(q), rows_of(k)});
     if (ctx.has_input(mask)) {
-      OPKIT_TRY_ASSIGN(scores, ops::broadcast_shapes(ctx, scores, ctx.input(mask).dims));
+      OPKIT_TRY_ASSIGN(scores,
+                       ops::broadcast_shapes(ctx, scores, ctx.input(mask).dims.from(tiles_mask ? 1 : 0)));
     }
     OPKIT_TRY(ctx.match(rows_of(v), scores.back(), "the number of values").status());
     OPKIT_TRY_ASSIGN(Dims result, ops::broadcast_shapes(ctx, heads_of(scores), heads_of(v)));
@@ -42511,7 +45866,11 @@ struct FusedAttention final {
   }
 
  private:
-  Dims dims_of(const NodeView& node, Input k) const { return reordered(node.input(k).dims, orders[k]); }
+  Dims dims_of(const NodeView& node, Input k) const {
+    Dims dims = reordered(node.input(k).dims, orders[k]);
+    if (k != Q && heads_per_key > 1) dims[1] = dims[1] * heads_per_key;
+    return dims;
+  }
   static Span<Dim> heads_of(const Dims& dims) { return dims.first(dims.size() - 2); }
   static Dim rows_of(const Dims& dims) { return dims[dims.size() - 2]; }
 };
@@ -42544,7 +45903,10 @@ struct SimdAttentionKernel {
                                           .mask = mask.strides,
                                           .y = y.strides,
                                           .mask_spans_keys = mask.sizes[3] != 1,
-                                          .zeroes_nan_weights = op.zeroes_nan_weights};
+                                          .zeroes_nan_weights = op.zeroes_nan_weights,
+                                          .heads_per_key = op.heads_per_key,
+                                          .mask_period = mask.sizes[0],
+                                          .forcing_level = op.forcing_level};
     ctx.request_scratch<float>(ctx.workers() * kernels::AttentionWorker::scratch_size(params));
     return params;
   }
@@ -42580,6 +45942,243 @@ struct SimdAttentionKernel {
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
+// ---- opkit/cpu/tuned/reshape_patterns.hpp
+// Recognises Reshapes, for the passes that see through those which exporters put around an op.
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// What `value` is a Reshape of, if those two have these ranks; else null. It passes a null on.
+inline const Value* reshaped_from(const Value* value, std::int64_t rank, std::int64_t source_rank) {
+  const Node* node = made_by<ops::Unsqueeze>(value) != nullptr ? value->producer : node_of<ops::Reshape>(value);
+  return node != nullptr && value->type.rank() == rank && node->input(0).rank() == source_rank
+             ? node->operand(0)
+             : nullptr;
+}
+
+/// Whether the last axes of a reshaped value have these sizes, or were asked to. The type of a Reshape does not
+/// show a size that is computed, since a 0 would mean something else. Models do not mean that.
+inline bool ends_in_sizes(const Value* reshaped, Span<Dim> sizes) {
+  const Dims& dims = reshaped->type.dims;
+  const Node* reshape = node_of<ops::Reshape>(reshaped);
+  const Dims asked = reshape != nullptr ? reshape->dims(ops::Reshape::shape).value_or(dims) : dims;
+  for (std::int64_t k = 0, axis = dims.size() - sizes.size(); k < sizes.size(); ++k, ++axis) {
+    if (dims[axis] != sizes[k] && (asked[axis].is_known() || asked[axis] != sizes[k])) return false;
+  }
+  return true;
+}
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// `left * right`, matrix by matrix.
+struct HeadProduct {
+  const Value* left;
+  const Value* right;
+  std::int64_t group = 1;  ///< How many neighbouring heads on the left share one on the right.
+
+  static std::optional<HeadProduct> of(const Value* value) {
+    if (value->uses > 1) return std::nullopt;
+    const Value* stacked = reshaped_from(value, 4, 4);
+    const Node* product = private_node_of<ops::MatMul>(stacked != nullptr ? stacked : value);
+    // Weights are better left to a product that packs them once.
+    if (product == nullptr || product->input(0).rank() < 2 || product->input(1).rank() < 2 ||
+        product->constant(1) != nullptr)
+      return std::nullopt;
+    if (stacked != nullptr) return unstacked(*product, value->type);
+    return HeadProduct{product->operand(0), product->operand(1)};
+  }
+
+ private:
+  /// The attention ops decompose so: the heads of a group become one matrix, and are parted again in `result`.
+  static std::optional<HeadProduct> unstacked(const Node& product, const Type& result) {
+    const Value* left = reshaped_from(product.operand(0), 4, 4);
+    const Type& right = product.input(1);
+    if (left == nullptr || product.operand(0)->uses > 1 || right.rank() != 4) return std::nullopt;
+    const std::int64_t heads = left->type.dim(1).known().value_or(0);
+    const std::int64_t shared = right.dim(1).known().value_or(0);
+    if (heads == 0 || shared == 0 || heads % shared != 0) return std::nullopt;
+    const bool agrees =
+        regroups(left->type, product.input(0), shared) && regroups(product.output(0), result, heads);
+    return agrees ? std::optional(HeadProduct{left, product.operand(1), heads / shared}) : std::nullopt;
+  }
+
+  /// Whether a Reshape only deals the same rows out to this many heads.
+  static bool regroups(const Type& from, const Type& to, std::int64_t heads) {
+    return to.dim(0) == from.dim(0) && to.dim(1) == heads && to.dim(3) == from.dim(3);
+  }
+};
+
+/// `scale * Transpose(value, order)`, with each head repeated.
+struct HeadOperand {
+  const Value* value;
+  Ints order;
+  double scale = 1;
+  std::int64_t repeats = 1;
+
+  struct Allowed {
+    bool scales;
+    bool repeats;
+  };
+
+  /// For `value`, or for that with its last two axes swapped.
+  static HeadOperand of(const Value* value, bool is_transposed, Allowed allowed) {
+    const std::int64_t rank = value->type.rank();
+    HeadOperand operand{value, ops::axis_range(0, rank)};
+    if (is_transposed) std::swap(operand.order[rank - 1], operand.order[rank - 2]);
+    while (operand.take_transpose() || operand.take_merged_transpose() ||
+           (allowed.scales && operand.take_scale()) || (allowed.repeats && operand.take_repeats())) {
+    }
+    return operand;
+  }
+
+ private:
+  // Each of these moves on to the source of `value`, or returns false.
+
+  bool take_scale() {
+    const std::optional<WithScalar> scaled = match_scaled(value);
+    if (!scaled) return false;
+    scale *= scaled->scalar;
+    value = scaled->value;
+    return true;
+  }
+
+  bool take_transpose() {
+    const auto* transpose = made_by<ops::Transpose>(value);
+    if (transpose == nullptr || !value->producer->input(0).has_rank) return false;
+    order = reordered(transpose->permutation(order.size()), order);
+    value = value->producer->operand(0);
+    return true;
+  }
+
+  /// PyTorch's newer exporter merges the batch with the heads while it transposes the keys.
+  bool take_merged_transpose() {
+    const Value* swapped = reshaped_from(value, 4, 3);
+    const auto* transpose = made_by<ops::Transpose>(swapped);
+    if (transpose == nullptr || transpose->perm != Ints{0, 2, 1}) return false;
+    const Value* merged = swapped->producer->operand(0);
+    const Value* source = reshaped_from(merged, 3, 4);
+    const Ints swap{0, 1, 3, 2};
+    if (source == nullptr || !ends_in_sizes(merged, source->type.dims.from(2)) ||
+        !ends_in_sizes(value, reordered(source->type.dims, swap)))
+      return false;
+    order = reordered(swap, order);
+    value = source;
+    return true;
+  }
+
+  /// Models with grouped queries give each head of keys and of values a new axis, expand it, and merge the two.
+  bool take_repeats() {
+    const Node* expand = node_of<ops::Expand>(reshaped_from(value, 4, 5));
+    const Value* source = expand != nullptr ? reshaped_from(expand->operand(0), 5, 4) : nullptr;
+    if (source == nullptr || order[1] != 1) return false;
+    const std::int64_t count = expand->output(0).dim(2).known().value_or(0);
+    const Dims& heads = source->type.dims;
+    if (count == 0 || !ends_in_sizes(expand->operand(0), {heads[0], heads[1], 1, heads[2], heads[3]}) ||
+        !ends_in_sizes(value, {heads[0], heads[1] * count, heads[2], heads[3]}))
+      return false;
+    repeats *= count;
+    value = source;
+    return true;
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+/// The last three members are those of `FusedAttention`.
+struct AttentionLogits {
+  HeadProduct product;
+  double scale = 1;
+  const Value* mask = nullptr;
+  bool tiles_mask = false;
+  float forcing_level = -std::numeric_limits<float>::infinity();
+
+  /// Adds the nodes that put the mask together. They go again if nothing comes to read them.
+  static std::optional<AttentionLogits> of(const Value* value, Builder& b, int masks_left = 4) {
+    if (std::optional<AttentionLogits> unmasked = of_product(value)) return unmasked;
+    if (masks_left == 0) return std::nullopt;
+    if (const Node* sum = private_node_of<ops::Add>(value)) return of_sum(*sum, b, masks_left - 1);
+    if (const Node* choice = private_node_of<ops::Where>(value)) return of_choice(*choice, b, masks_left - 1);
+    return of_windows(value, b, masks_left - 1);
+  }
+
+ private:
+  /// A sum with this or anything lower loses the score to rounding, so adding it and putting it are the same.
+  static constexpr float overwhelming = -1e30F;
+
+  static std::optional<AttentionLogits> of_product(const Value* value) {
+    double scale = 1;
+    while (value->uses <= 1) {
+      const std::optional<WithScalar> scaled = match_scaled(value);
+      if (!scaled) break;
+      scale *= scaled->scalar;
+      value = scaled->value;
+    }
+    const std::optional<HeadProduct> product = HeadProduct::of(value);
+    return product ? std::optional(AttentionLogits{*product, scale}) : std::nullopt;
+  }
+
+  bool can_add_mask() const { return !tiles_mask && forcing_level <= overwhelming; }
+
+  void add_mask(const Node& sum, const Value* more, Builder& b) {
+    mask = mask != nullptr ? b.add(sum.op, {mask, more}, 1).front() : more;
+  }
+
+  static std::optional<AttentionLogits> of_sum(const Node& sum, Builder& b, int masks_left) {
+    for (const std::int64_t k : {0, 1}) {
+      std::optional<AttentionLogits> logits = of(sum.operand(k), b, masks_left);
+      if (!logits || !logits->can_add_mask()) continue;
+      logits->add_mask(sum, sum.operand(1 - k), b);
+      return logits;
+    }
+    return std::nullopt;
+  }
+
+  /// `Where` puts a negative constant in place of some scores. It does the same to the mask instead.
+  static std::optional<AttentionLogits> of_choice(const Node& choice, Builder& b, int masks_left) {
+    const std::int64_t kept = choice.real(1) ? 2 : 1;
+    const auto filler = static_cast<float>(choice.real(3 - kept).value_or(0));
+    std::optional<AttentionLogits> logits =
+        filler < -1 ? of(choice.operand(kept), b, masks_left) : std::nullopt;
+    if (!logits || !logits->can_add_mask() || (logits->mask != nullptr && filler > overwhelming))
+      return std::nullopt;
+    Operands operands(choice.inputs);
+    operands[kept] = logits->mask != nullptr ? logits->mask : b.add_scalar(f32, 0);
+    logits->mask = b.add(choice.op, operands, 1).front();
+    logits->forcing_level = std::fmax(logits->forcing_level, std::nextafter(filler, 0.0F));
+    return logits;
+  }
+
+  /// Swin has the windows of all images as its batch. It parts the two axes to add a mask for each window.
+  static std::optional<AttentionLogits> of_windows(const Value* value, Builder& b, int masks_left) {
+    const Node* reshape = private_node_of<ops::Reshape>(value);
+    const Node* sum = reshape != nullptr ? private_node_of<ops::Add>(reshaped_from(value, 4, 5)) : nullptr;
+    const Value* scores =
+        sum != nullptr && sum->operand(0)->uses <= 1 ? reshaped_from(sum->operand(0), 5, 4) : nullptr;
+    if (scores == nullptr || sum->output(0).dims != sum->input(0).dims ||
+        !ends_in_sizes(sum->operand(0), scores->type.dims.from(1)) ||
+        !ends_in_sizes(value, scores->type.dims.from(1)))
+      return std::nullopt;
+
+    const Type& windows = sum->input(1);
+    std::optional<Ints> shape =
+        windows.rank() == 5 && windows.dim(0) == 1 ? to_ints(windows.dims.from(2)) : std::nullopt;
+    std::optional<AttentionLogits> logits =
+        shape && !shape->contains(0) ? of(scores, b, masks_left) : std::nullopt;
+    if (!shape || !logits || !logits->can_add_mask()) return std::nullopt;
+    if (logits->mask != nullptr && logits->mask->type.rank() == 4 && logits->mask->type.dim(0) != 1)
+      return std::nullopt;
+    shape->insert(0, -1);
+    logits->add_mask(*sum, b.add(reshape->op, {sum->operand(1), b.add_ints(*shape)}, 1).front(), b);
+    logits->tiles_mask = true;
+    return logits;
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
 class FuseAttention {
@@ -42589,53 +46188,12 @@ class FuseAttention {
 
   Status rewrite(const Node& node, Builder& b, const KernelOptions&) const {
     if (!makes_ranked_floats(node) || node.output(0).rank() > FusedAttention::max_rank) return {};
-    if (node.as<ops::MatMul>() != nullptr) return fuse(node, b);
+    if (const std::optional<HeadProduct> mix = HeadProduct::of(node.outputs[0])) return fuse(*mix, b);
     const auto* transpose = node.as<ops::Transpose>();
     return transpose != nullptr ? absorb(*transpose, node.operand(0), b) : Status();
   }
 
  private:
-  struct Scores {
-    const Node* product;
-    double scale;
-    const Value* mask = nullptr;
-  };
-
-  /// `scale * Transpose(value, order)`.
-  struct Operand {
-    const Value* value;
-    Ints order;
-    double scale = 1;
-  };
-
-  /// Weights are better left to a product that packs them once.
-  static bool multiplies_matrices(const Node& product) {
-    return product.input(0).rank() >= 2 && product.input(1).rank() >= 2 && product.constant(1) == nullptr;
-  }
-
-  static std::optional<Scores> match_product(const Value* value) {
-    double scale = 1;
-    while (value->uses <= 1) {
-      const std::optional<WithScalar> scaled = match_scaled(value);
-      if (!scaled) break;
-      scale *= scaled->scalar;
-      value = scaled->value;
-    }
-    const Node* product = private_node_of<ops::MatMul>(value);
-    return product != nullptr && multiplies_matrices(*product) ? std::optional(Scores{product, scale})
-                                                               : std::nullopt;
-  }
-
-  static std::optional<Scores> match_scores(const Value* logits) {
-    const Node* sum = private_node_of<ops::Add>(logits);
-    if (sum == nullptr) return match_product(logits);
-    for (const std::int64_t k : {0, 1}) {
-      if (const std::optional<Scores> scores = match_product(sum->operand(k)))
-        return Scores{scores->product, scores->scale, sum->operand(1 - k)};
-    }
-    return std::nullopt;
-  }
-
   /// The softmax in `Where(IsNaN(softmax), 0, softmax)`, which is how PyTorch exports its attention; else null.
   static const Node* match_guarded_softmax(const Value* weights) {
     const Node* choice = private_node_of<ops::Where>(weights);
@@ -42649,51 +46207,44 @@ class FuseAttention {
 
   static bool keeps_last_axis(const Ints& order) { return order.back() == order.size() - 1; }
 
-  /// Looks through transposes, and through scales if asked to.
-  static Operand trace(const Value* value, bool is_transposed, bool takes_scale) {
-    const std::int64_t rank = value->type.rank();
-    Operand operand{value, ops::axis_range(0, rank)};
-    if (is_transposed) std::swap(operand.order[rank - 1], operand.order[rank - 2]);
-    while (true) {
-      const std::optional<WithScalar> scaled = takes_scale ? match_scaled(operand.value) : std::nullopt;
-      const auto* transpose = made_by<ops::Transpose>(operand.value);
-      if (scaled) {
-        operand.scale *= scaled->scalar;
-        operand.value = scaled->value;
-      } else if (transpose != nullptr && operand.value->producer->input(0).has_rank) {
-        operand.order = reordered(transpose->permutation(rank), operand.order);
-        operand.value = operand.value->producer->operand(0);
-      } else {
-        return operand;
-      }
-    }
+  /// Q, K and V.
+  static std::array<HeadOperand, 3> operands_of(const HeadProduct& scores, const HeadProduct& mix,
+                                                bool takes_repeats) {
+    std::array operands{HeadOperand::of(scores.left, false, {.scales = true, .repeats = false}),
+                        HeadOperand::of(scores.right, true, {.scales = true, .repeats = takes_repeats}),
+                        HeadOperand::of(mix.right, false, {.scales = false, .repeats = takes_repeats})};
+    operands[FusedAttention::K].repeats *= scores.group;
+    operands[FusedAttention::V].repeats *= mix.group;
+    return operands;
   }
 
-  static Status fuse(const Node& mix, Builder& b) {
-    const Node* guarded = match_guarded_softmax(mix.operand(0));
-    const Node* softmax = guarded != nullptr ? guarded : private_node_of<ops::Softmax>(mix.operand(0));
-    if (softmax == nullptr || !multiplies_matrices(mix)) return {};
-    const std::int64_t rank = mix.input(0).rank();
-    if (ops::wrap_axis(softmax->as<ops::Softmax>()->axis, rank) != rank - 1) return {};
-    const std::optional<Scores> scores = match_scores(softmax->operand(0));
-    if (!scores) return {};
+  static Status fuse(const HeadProduct& mix, Builder& b) {
+    const Node* guarded = match_guarded_softmax(mix.left);
+    const Node* softmax = guarded != nullptr ? guarded : private_node_of<ops::Softmax>(mix.left);
+    const std::int64_t rank = mix.left->type.rank();
+    if (softmax == nullptr || ops::wrap_axis(softmax->as<ops::Softmax>()->axis, rank) != rank - 1) return {};
+    const std::optional<AttentionLogits> logits = AttentionLogits::of(softmax->operand(0), b);
+    if (!logits || logits->product.group != mix.group) return {};
 
-    const std::array operands{trace(scores->product->operand(0), false, true),
-                              trace(scores->product->operand(1), true, true),
-                              trace(mix.operand(1), false, false)};
-    FusedAttention op{.scale = static_cast<float>(scores->scale * operands[0].scale * operands[1].scale),
-                      .output_order = ops::axis_range(0, mix.output(0).rank()),
-                      .zeroes_nan_weights = guarded != nullptr};
+    std::array operands = operands_of(logits->product, mix, true);
+    const auto& [q, k, v] = operands;
+    if (k.repeats != v.repeats) operands = operands_of(logits->product, mix, false);
+    FusedAttention op{.scale = static_cast<float>(logits->scale * q.scale * k.scale),
+                      .output_order = ops::axis_range(0, b.output(0).rank()),
+                      .zeroes_nan_weights = guarded != nullptr,
+                      .heads_per_key = k.repeats,
+                      .tiles_mask = logits->tiles_mask,
+                      .forcing_level = logits->forcing_level};
     if (!std::isnormal(op.scale)) return {};
     Operands inputs;
-    for (const Operand& operand : operands) {
+    for (const HeadOperand& operand : operands) {
       const bool is_readable = keeps_last_axis(operand.order);
       op.orders[to_size(inputs.size())] =
           is_readable ? operand.order : ops::axis_range(0, operand.order.size());
       inputs.push_back(is_readable ? operand.value
                                    : b.add(ops::Transpose{.perm = operand.order}, {operand.value}));
     }
-    inputs.push_back(scores->mask);
+    inputs.push_back(logits->mask);
     return b.replace(b.add(std::move(op), inputs));
   }
 
@@ -42703,6 +46254,54 @@ class FuseAttention {
     FusedAttention op = *attention->as<FusedAttention>();
     op.output_order = reordered(op.output_order, transpose.permutation(op.output_order.size()));
     return keeps_last_axis(op.output_order) ? b.replace(b.add(std::move(op), attention->inputs)) : Status();
+  }
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::cpu
+
+// ---- opkit/cpu/tuned/fuse_image_norms.hpp
+// Turns instance and group normalization with constant weights into `ImageNorm`.
+
+namespace opkit::inline OPKIT_FLAGS::cpu {
+
+class FuseImageNorms {
+ public:
+  using Ops = registry<ops::InstanceNormalization, ops::GroupNormalization>;
+  using Parts = registry<ImageNorm>;
+
+  Status rewrite(const Node& node, Builder& b, const KernelOptions&) const {
+    if (!makes_ranked_floats(node) || node.output(0).rank() < 3) return {};
+    if (node.as<ops::Reshape>() != nullptr) return ungroup(node.outputs[0], b);
+    const auto* instance = node.as<ops::InstanceNormalization>();
+    const auto* group = node.as<ops::GroupNormalization>();
+    if ((instance == nullptr && group == nullptr) || node.constant(1) == nullptr || node.constant(2) == nullptr)
+      return {};
+    const std::int64_t channels = node.constant(1)->size();
+    if (channels == 0 || node.input(0).dim(1) != channels) return {};
+    const ImageNorm op = group != nullptr ? ImageNorm{group->num_groups, group->epsilon}
+                                          : ImageNorm{channels, instance->epsilon};
+    return b.replace(b.add(op, node.inputs));
+  }
+
+ private:
+  /// PyTorch exports group normalization as instance normalization of the image reshaped to [batch, groups,
+  /// rest].
+  static Status ungroup(const Value* result, Builder& b) {
+    const Node* norm = private_node_of<ImageNorm>(reshaped_from(result, result->type.rank(), 3));
+    const Value* image = norm != nullptr ? reshaped_from(norm->operand(0), 3, result->type.rank()) : nullptr;
+    if (image == nullptr) return {};
+    const Dims& dims = image->type.dims;
+    const std::int64_t channels = dims[1].known().value_or(0);
+    const std::int64_t parts = norm->constant(1)->size();
+    if (channels == 0 || channels % parts != 0 || !ends_in_sizes(result, dims) ||
+        !ends_in_sizes(norm->operand(0), {dims[0], parts, norm->input(0).dim(2)}))
+      return {};
+    const auto for_each_channel = [&](std::int64_t k) {
+      return add_floats(b, {channels}, [&](std::int64_t channel) {
+        return read_real(*norm->constant(k), channel / (channels / parts));
+      });
+    };
+    return b.replace(b.add(norm->op, {image, for_each_channel(1), for_each_channel(2)}, 1));
   }
 };
 
@@ -42785,7 +46384,7 @@ class FuseNorms {
   }
 
   static const Value* add_ones(Builder& b, std::int64_t count) {
-    Result<Tensor> ones = Tensor::allocate(f32, {count});
+    Result<Tensor> ones = Tensor::allocate(f32, {count}, b.memory());
     if (ones) std::fill_n(ones->writable<float>(), count, 1.0F);
     return b.add_constant(std::move(ones));
   }
@@ -42814,10 +46413,21 @@ class FuseNorms {
 #include <algorithm>
 #include <type_traits>
 
+// ---- opkit/kernels/image_norm.hpp
+// Group normalization of channels-last images, [batch, spatial, channels]. The output may be the input.
+//
+// Each band of pixels yields a mean, and the squares about it, for each channel while it is in the cache. Those
+// are merged in double precision, so an image is read twice and a large mean costs no accuracy.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
 // ---- opkit/kernels/normalize.hpp
 // Layer, RMS, batch, instance and group normalization. The variance is taken about the mean in a second pass,
 // so a large mean costs no accuracy. The output may be the input.
 
+#include <array>
 #include <cstdint>
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
@@ -42883,16 +46493,25 @@ inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, 
   return 1.0F / sqrt(broadcast(variance + epsilon));
 }
 
-inline void layer_norm_row(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
-                           float* y) {
+/// At most a `RowBand`.
+inline void layer_norm_rows(const LayerNormParams& params, std::int64_t rows, const float* x,
+                            const float* scale, const float* bias, float* y) {
   const std::int64_t count = params.length;
-  const float mean = params.centered ? mean_of_row(x, count) : 0;
-  const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
-    store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
-                left);
+  std::array<float, RowBand::most_rows> means{};
+  std::array<float, RowBand::most_rows> factors{};
+  for (std::int64_t row = 0; params.centered && row < rows; ++row)
+    means[to_size(row)] = mean_of_row(x + row * count, count);
+  for (std::int64_t row = 0; row < rows; ++row)
+    factors[to_size(row)] = inverse_deviation(x + row * count, count, means[to_size(row)], params.epsilon)[0];
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats mean = broadcast(means[row]);
+    const Floats factor = broadcast(factors[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
+      store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
+                  left);
+    }
   }
 }
 
@@ -42945,16 +46564,25 @@ inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, 
   return 1.0F / sqrt(broadcast(variance + epsilon));
 }
 
-inline void layer_norm_row(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
-                           float* y) {
+/// At most a `RowBand`.
+inline void layer_norm_rows(const LayerNormParams& params, std::int64_t rows, const float* x,
+                            const float* scale, const float* bias, float* y) {
   const std::int64_t count = params.length;
-  const float mean = params.centered ? mean_of_row(x, count) : 0;
-  const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
-    store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
-                left);
+  std::array<float, RowBand::most_rows> means{};
+  std::array<float, RowBand::most_rows> factors{};
+  for (std::int64_t row = 0; params.centered && row < rows; ++row)
+    means[to_size(row)] = mean_of_row(x + row * count, count);
+  for (std::int64_t row = 0; row < rows; ++row)
+    factors[to_size(row)] = inverse_deviation(x + row * count, count, means[to_size(row)], params.epsilon)[0];
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats mean = broadcast(means[row]);
+    const Floats factor = broadcast(factors[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
+      store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
+                  left);
+    }
   }
 }
 
@@ -43006,16 +46634,25 @@ inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, 
   return 1.0F / sqrt(broadcast(variance + epsilon));
 }
 
-inline void layer_norm_row(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
-                           float* y) {
+/// At most a `RowBand`.
+inline void layer_norm_rows(const LayerNormParams& params, std::int64_t rows, const float* x,
+                            const float* scale, const float* bias, float* y) {
   const std::int64_t count = params.length;
-  const float mean = params.centered ? mean_of_row(x, count) : 0;
-  const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
-    store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
-                left);
+  std::array<float, RowBand::most_rows> means{};
+  std::array<float, RowBand::most_rows> factors{};
+  for (std::int64_t row = 0; params.centered && row < rows; ++row)
+    means[to_size(row)] = mean_of_row(x + row * count, count);
+  for (std::int64_t row = 0; row < rows; ++row)
+    factors[to_size(row)] = inverse_deviation(x + row * count, count, means[to_size(row)], params.epsilon)[0];
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats mean = broadcast(means[row]);
+    const Floats factor = broadcast(factors[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
+      store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
+                  left);
+    }
   }
 }
 
@@ -43068,16 +46705,25 @@ inline Floats inverse_deviation(const float* x, std::int64_t count, float mean, 
   return 1.0F / sqrt(broadcast(variance + epsilon));
 }
 
-inline void layer_norm_row(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
-                           float* y) {
+/// At most a `RowBand`.
+inline void layer_norm_rows(const LayerNormParams& params, std::int64_t rows, const float* x,
+                            const float* scale, const float* bias, float* y) {
   const std::int64_t count = params.length;
-  const float mean = params.centered ? mean_of_row(x, count) : 0;
-  const Floats factor = inverse_deviation(x, count, mean, params.epsilon);
-  for (std::int64_t i = 0; i < count; i += lanes) {
-    const std::int64_t left = count - i;
-    const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
-    store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
-                left);
+  std::array<float, RowBand::most_rows> means{};
+  std::array<float, RowBand::most_rows> factors{};
+  for (std::int64_t row = 0; params.centered && row < rows; ++row)
+    means[to_size(row)] = mean_of_row(x + row * count, count);
+  for (std::int64_t row = 0; row < rows; ++row)
+    factors[to_size(row)] = inverse_deviation(x + row * count, count, means[to_size(row)], params.epsilon)[0];
+  for (std::size_t row = 0; row < to_size(rows); ++row, x += count, y += count) {
+    const Floats mean = broadcast(means[row]);
+    const Floats factor = broadcast(factors[row]);
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const std::int64_t left = count - i;
+      const Floats offset = bias != nullptr ? load_up_to(bias + i, left) : Floats{};
+      store_up_to(y + i, fma((load_up_to(x + i, left) - mean) * factor, load_up_to(scale + i, left), offset),
+                  left);
+    }
   }
 }
 
@@ -43113,11 +46759,9 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 inline void layer_norm(const LayerNormParams& params, const float* x, const float* scale, const float* bias,
                        float* y, Executor& executor) {
   if (params.length == 0) return;
-  const auto normalize = OPKIT_DISPATCH(params.target, layer_norm_row);
-  for_ranges(executor, params.rows, 2 * params.length, [&](std::int64_t begin, std::int64_t end, int) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      normalize(params, x + row * params.length, scale, bias, y + row * params.length);
-    }
+  const auto normalize = OPKIT_DISPATCH(params.target, layer_norm_rows);
+  RowBand::for_each(executor, params.rows, params.length, [&](std::int64_t first, std::int64_t rows) {
+    normalize(params, rows, x + first * params.length, scale, bias, y + first * params.length);
   });
 }
 
@@ -43145,6 +46789,287 @@ inline void group_norm(const GroupNormParams& params, const float* x, const floa
     }
   });
 }
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// y = (x - mean) * gain + bias, with an element of each for every channel.
+struct ChannelMap {
+  const float* means;
+  const float* gains;
+  const float* biases;
+};
+
+}  // namespace opkit::inline OPKIT_FLAGS::kernels
+
+OPKIT_BEGIN_TARGET(kernels, portable)
+// ---- opkit/kernels/image_norm.inl
+// The loops of kernels/image_norm.hpp, once per target, a channel to a lane.
+
+/// The sum over the pixels of x - center, or of its square, in two chains to hide the latency.
+template <bool Squared>
+OPKIT_ALWAYS_INLINE Floats sum_deviations(const float* x, std::int64_t pixels, std::int64_t stride,
+                                          std::int64_t width, Floats center) {
+  Vectors<2> sums{};
+  for (std::int64_t pixel = 0; pixel < pixels; pixel += 2) {
+#pragma GCC unroll 2
+    for (std::int64_t k = 0; k < 2; ++k) {
+      if (pixel + k == pixels) break;
+      const Floats deviation = load_up_to(x + (pixel + k) * stride, width) - center;
+      sums[to_size(k)] += Squared ? deviation * deviation : deviation;
+    }
+  }
+  return sums[0] + sums[1];
+}
+
+/// Each channel's mean over some pixels, and the sum of the squares about it.
+inline void measure_channels(const float* x, std::int64_t pixels, std::int64_t channels, float* means,
+                             float* squares) {
+  for (std::int64_t i = 0; i < channels; i += lanes) {
+    const std::int64_t left = channels - i;
+    const Floats first = load_up_to(x + i, left);
+    const Floats mean =
+        first + sum_deviations<false>(x + i, pixels, channels, left, first) / static_cast<float>(pixels);
+    store_up_to(means + i, mean, left);
+    store_up_to(squares + i, sum_deviations<true>(x + i, pixels, channels, left, mean), left);
+  }
+}
+
+inline void map_channels(const ChannelMap& map, const float* x, std::int64_t pixels, std::int64_t channels,
+                         float* y) {
+  const auto [means, gains, biases] = map;
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel, x += channels, y += channels) {
+    for (std::int64_t i = 0; i < channels; i += lanes) {
+      const std::int64_t left = channels - i;
+      const Floats centered = load_up_to(x + i, left) - load_up_to(means + i, left);
+      store_up_to(y + i, fma(centered, load_up_to(gains + i, left), load_up_to(biases + i, left)), left);
+    }
+  }
+}
+
+OPKIT_END_TARGET
+#if defined(OPKIT_SIMD_X86)
+OPKIT_BEGIN_TARGET(kernels, avx2)
+// ---- opkit/kernels/image_norm.inl
+// The loops of kernels/image_norm.hpp, once per target, a channel to a lane.
+
+/// The sum over the pixels of x - center, or of its square, in two chains to hide the latency.
+template <bool Squared>
+OPKIT_ALWAYS_INLINE Floats sum_deviations(const float* x, std::int64_t pixels, std::int64_t stride,
+                                          std::int64_t width, Floats center) {
+  Vectors<2> sums{};
+  for (std::int64_t pixel = 0; pixel < pixels; pixel += 2) {
+#pragma GCC unroll 2
+    for (std::int64_t k = 0; k < 2; ++k) {
+      if (pixel + k == pixels) break;
+      const Floats deviation = load_up_to(x + (pixel + k) * stride, width) - center;
+      sums[to_size(k)] += Squared ? deviation * deviation : deviation;
+    }
+  }
+  return sums[0] + sums[1];
+}
+
+/// Each channel's mean over some pixels, and the sum of the squares about it.
+inline void measure_channels(const float* x, std::int64_t pixels, std::int64_t channels, float* means,
+                             float* squares) {
+  for (std::int64_t i = 0; i < channels; i += lanes) {
+    const std::int64_t left = channels - i;
+    const Floats first = load_up_to(x + i, left);
+    const Floats mean =
+        first + sum_deviations<false>(x + i, pixels, channels, left, first) / static_cast<float>(pixels);
+    store_up_to(means + i, mean, left);
+    store_up_to(squares + i, sum_deviations<true>(x + i, pixels, channels, left, mean), left);
+  }
+}
+
+inline void map_channels(const ChannelMap& map, const float* x, std::int64_t pixels, std::int64_t channels,
+                         float* y) {
+  const auto [means, gains, biases] = map;
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel, x += channels, y += channels) {
+    for (std::int64_t i = 0; i < channels; i += lanes) {
+      const std::int64_t left = channels - i;
+      const Floats centered = load_up_to(x + i, left) - load_up_to(means + i, left);
+      store_up_to(y + i, fma(centered, load_up_to(gains + i, left), load_up_to(biases + i, left)), left);
+    }
+  }
+}
+
+OPKIT_END_TARGET
+OPKIT_BEGIN_TARGET(kernels, avx512)
+// ---- opkit/kernels/image_norm.inl
+// The loops of kernels/image_norm.hpp, once per target, a channel to a lane.
+
+/// The sum over the pixels of x - center, or of its square, in two chains to hide the latency.
+template <bool Squared>
+OPKIT_ALWAYS_INLINE Floats sum_deviations(const float* x, std::int64_t pixels, std::int64_t stride,
+                                          std::int64_t width, Floats center) {
+  Vectors<2> sums{};
+  for (std::int64_t pixel = 0; pixel < pixels; pixel += 2) {
+#pragma GCC unroll 2
+    for (std::int64_t k = 0; k < 2; ++k) {
+      if (pixel + k == pixels) break;
+      const Floats deviation = load_up_to(x + (pixel + k) * stride, width) - center;
+      sums[to_size(k)] += Squared ? deviation * deviation : deviation;
+    }
+  }
+  return sums[0] + sums[1];
+}
+
+/// Each channel's mean over some pixels, and the sum of the squares about it.
+inline void measure_channels(const float* x, std::int64_t pixels, std::int64_t channels, float* means,
+                             float* squares) {
+  for (std::int64_t i = 0; i < channels; i += lanes) {
+    const std::int64_t left = channels - i;
+    const Floats first = load_up_to(x + i, left);
+    const Floats mean =
+        first + sum_deviations<false>(x + i, pixels, channels, left, first) / static_cast<float>(pixels);
+    store_up_to(means + i, mean, left);
+    store_up_to(squares + i, sum_deviations<true>(x + i, pixels, channels, left, mean), left);
+  }
+}
+
+inline void map_channels(const ChannelMap& map, const float* x, std::int64_t pixels, std::int64_t channels,
+                         float* y) {
+  const auto [means, gains, biases] = map;
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel, x += channels, y += channels) {
+    for (std::int64_t i = 0; i < channels; i += lanes) {
+      const std::int64_t left = channels - i;
+      const Floats centered = load_up_to(x + i, left) - load_up_to(means + i, left);
+      store_up_to(y + i, fma(centered, load_up_to(gains + i, left), load_up_to(biases + i, left)), left);
+    }
+  }
+}
+
+OPKIT_END_TARGET
+#elif defined(OPKIT_SIMD_NEON)
+OPKIT_BEGIN_TARGET(kernels, neon)
+// ---- opkit/kernels/image_norm.inl
+// The loops of kernels/image_norm.hpp, once per target, a channel to a lane.
+
+/// The sum over the pixels of x - center, or of its square, in two chains to hide the latency.
+template <bool Squared>
+OPKIT_ALWAYS_INLINE Floats sum_deviations(const float* x, std::int64_t pixels, std::int64_t stride,
+                                          std::int64_t width, Floats center) {
+  Vectors<2> sums{};
+  for (std::int64_t pixel = 0; pixel < pixels; pixel += 2) {
+#pragma GCC unroll 2
+    for (std::int64_t k = 0; k < 2; ++k) {
+      if (pixel + k == pixels) break;
+      const Floats deviation = load_up_to(x + (pixel + k) * stride, width) - center;
+      sums[to_size(k)] += Squared ? deviation * deviation : deviation;
+    }
+  }
+  return sums[0] + sums[1];
+}
+
+/// Each channel's mean over some pixels, and the sum of the squares about it.
+inline void measure_channels(const float* x, std::int64_t pixels, std::int64_t channels, float* means,
+                             float* squares) {
+  for (std::int64_t i = 0; i < channels; i += lanes) {
+    const std::int64_t left = channels - i;
+    const Floats first = load_up_to(x + i, left);
+    const Floats mean =
+        first + sum_deviations<false>(x + i, pixels, channels, left, first) / static_cast<float>(pixels);
+    store_up_to(means + i, mean, left);
+    store_up_to(squares + i, sum_deviations<true>(x + i, pixels, channels, left, mean), left);
+  }
+}
+
+inline void map_channels(const ChannelMap& map, const float* x, std::int64_t pixels, std::int64_t channels,
+                         float* y) {
+  const auto [means, gains, biases] = map;
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel, x += channels, y += channels) {
+    for (std::int64_t i = 0; i < channels; i += lanes) {
+      const std::int64_t left = channels - i;
+      const Floats centered = load_up_to(x + i, left) - load_up_to(means + i, left);
+      store_up_to(y + i, fma(centered, load_up_to(gains + i, left), load_up_to(biases + i, left)), left);
+    }
+  }
+}
+
+OPKIT_END_TARGET
+#endif
+
+namespace opkit::inline OPKIT_FLAGS::kernels {
+
+/// The images are not empty.
+class ImageNormRun {
+ public:
+  /// In floats.
+  static constexpr std::int64_t scratch_size(const GroupNormParams& params) {
+    return 2 * (ceil_divide(params.spatial, band) + 1) * params.groups * params.channels_per_group;
+  }
+
+  ImageNormRun(const GroupNormParams& params, const float* scale, const float* bias, float* scratch)
+      : params_(params),
+        scale_(scale),
+        bias_(bias),
+        channels_(params.groups * params.channels_per_group),
+        bands_(ceil_divide(params.spatial, band)),
+        means_(scratch),
+        gains_(means_ + channels_),
+        band_means_(gains_ + channels_),
+        band_squares_(band_means_ + bands_ * channels_) {}
+
+  void run(const float* x, float* y, Executor& executor) const {
+    const auto measure = OPKIT_DISPATCH(params_.target, measure_channels);
+    const auto map = OPKIT_DISPATCH(params_.target, map_channels);
+    const std::int64_t image_size = params_.spatial * channels_;
+    for (std::int64_t image = 0; image < params_.batch; ++image, x += image_size, y += image_size) {
+      for_ranges(executor, bands_, 2 * band * channels_, [&](std::int64_t begin, std::int64_t end, int) {
+        for (std::int64_t k = begin; k < end; ++k)
+          measure(x + k * band * channels_, pixels_of(k), channels_, band_means_ + k * channels_,
+                  band_squares_ + k * channels_);
+      });
+      for (std::int64_t first = 0; first < channels_; first += params_.channels_per_group) merge_group(first);
+      for_ranges(executor, params_.spatial, channels_, [&](std::int64_t begin, std::int64_t end, int) {
+        map({means_, gains_, bias_}, x + begin * channels_, end - begin, channels_, y + begin * channels_);
+      });
+    }
+  }
+
+ private:
+  static constexpr std::int64_t band = 64;
+
+  std::int64_t pixels_of(std::int64_t band_index) const {
+    return std::min(band, params_.spatial - band_index * band);
+  }
+
+  /// The average over a group of `total(pixels, mean, squares)`, which gives the sum for one band of one
+  /// channel.
+  double average(std::int64_t first_channel, const auto& total) const {
+    double sum = 0;
+    for (std::int64_t k = 0; k < bands_; ++k) {
+      const std::int64_t first = k * channels_ + first_channel;
+      for (std::int64_t at = first; at < first + params_.channels_per_group; ++at)
+        sum += total(static_cast<double>(pixels_of(k)), band_means_[at], band_squares_[at]);
+    }
+    return sum / static_cast<double>(params_.spatial * params_.channels_per_group);
+  }
+
+  void merge_group(std::int64_t first) const {
+    const double mean = average(first, [](double pixels, double center, double) { return pixels * center; });
+    const double variance = average(first, [&](double pixels, double center, double squares) {
+      return squares + pixels * (center - mean) * (center - mean);
+    });
+    const double factor = 1 / std::sqrt(variance + params_.epsilon);
+    for (std::int64_t channel = first; channel < first + params_.channels_per_group; ++channel) {
+      means_[channel] = static_cast<float>(mean);
+      gains_[channel] = static_cast<float>(scale_[channel] * factor);
+    }
+  }
+
+  const GroupNormParams& params_;
+  const float* scale_;
+  const float* bias_;
+  std::int64_t channels_;
+  std::int64_t bands_;
+  float* means_;
+  float* gains_;
+  float* band_means_;
+  float* band_squares_;
+};
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
@@ -43219,6 +47144,32 @@ struct SimdGroupNormKernel {
   }
 };
 
+struct SimdImageNormKernel {
+  using Ops = registry<ImageNorm>;
+  static constexpr std::string_view name = "image_norm.simd";
+
+  struct Params {
+    kernels::GroupNormParams norm;
+    ops::Layout layout;
+  };
+
+  static Result<Params> prepare(const ImageNorm& op, PrepareContext& ctx) {
+    const Tensor& x = ctx.input(0);
+    const std::int64_t channels = ctx.input(1).size();
+    const kernels::GroupNormParams norm{ctx.target(), op.epsilon,           x.shape[0],
+                                        op.groups,    channels / op.groups, x.size() / x.shape[0] / channels};
+    if (op.layout == ops::Layout::channels_last)
+      ctx.request_scratch<float>(kernels::ImageNormRun::scratch_size(norm));
+    return Params{norm, op.layout};
+  }
+
+  static void run(const Params& params, RunContext& ctx) {
+    if (params.layout == ops::Layout::channels_first) return SimdGroupNormKernel::run(params.norm, ctx);
+    kernels::ImageNormRun(params.norm, ctx.in<float>(1), ctx.in<float>(2), ctx.scratch<float>())
+        .run(ctx.in<float>(0), ctx.out<float>(0), ctx.executor());
+  }
+};
+
 struct SimdBatchNormKernel {
   using Ops = registry<ops::BatchNormalization>;
   static constexpr std::string_view name = "batch_norm.simd";
@@ -43241,12 +47192,13 @@ struct SimdBatchNormKernel {
   }
 };
 
-using simd_normalization_kernels = backend<SimdLayerNormKernel, SimdBatchNormKernel, SimdGroupNormKernel>;
+using simd_normalization_kernels =
+    backend<SimdLayerNormKernel, SimdBatchNormKernel, SimdGroupNormKernel, SimdImageNormKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
 
 // ---- opkit/cpu/tuned/quantized_lstm.hpp
-// DynamicQuantizeLSTM on the SIMD float layer, with its weights dequantized and packed once.
+// DynamicQuantizeLSTM on the SIMD layer, with both of its products in integers.
 
 #include <algorithm>
 
@@ -43295,7 +47247,19 @@ struct RecurrentParams {
   std::int64_t state_stride = 0;  ///< between batch entries of the initial and final states
 };
 
-/// All but the first two are optional.
+/// In place of the float products of an LSTM, for weights of another kind. Gates are [step, batch, column].
+class GateProducts {
+ public:
+  /// Sets the gates of `count` steps to their inputs' share, with the biases.
+  virtual void project_inputs(std::int64_t first, std::int64_t count, float* gates) const = 0;
+  /// Adds the share of a [batch, hidden] state to the gates of one step.
+  virtual void add_state(const float* state, float* gates) const = 0;
+
+ protected:
+  ~GateProducts() = default;
+};
+
+/// It has either the first two or `products`. The others are optional.
 struct RecurrentOperands {
   const float* x = nullptr;
   const float* packed = nullptr;          ///< from `pack_recurrent`
@@ -43305,8 +47269,7 @@ struct RecurrentOperands {
   float* y = nullptr;
   float* final_h = nullptr;
   float* final_c = nullptr;
-  /// For a quantized LSTM: rounds a copy of the state before it is projected.
-  void (*round_state)(float* state, std::int64_t count) = nullptr;
+  const GateProducts* products = nullptr;
 };
 
 /// Where things lie in the packed weights and in scratch, in floats.
@@ -43325,7 +47288,7 @@ struct RecurrentLayout {
         packed_size(round_up(candidate_bias + params.hidden_size, simd::floats_per_line)),
         chunk_steps(std::min(params.steps, ceil_divide(RowBlock::max_rows, params.batch))),
         state_size(round_up(params.batch * params.hidden_size, simd::floats_per_line)),
-        scratch_size(3 * state_size + chunk_steps * params.batch * gates) {}
+        scratch_size(2 * state_size + chunk_steps * params.batch * gates) {}
 
   bool is_gru;
   std::int64_t gates;         ///< columns of all gates
@@ -43621,8 +47584,7 @@ class RecurrentRun {
         executor_(executor),
         h_(scratch),
         c_(h_ + layout_.state_size),
-        rounded_h_(c_ + layout_.state_size),
-        projections_(rounded_h_ + layout_.state_size) {}
+        projections_(c_ + layout_.state_size) {}
 
   void run() {
     load_state(operands_.initial_h, h_);
@@ -43662,6 +47624,7 @@ class RecurrentRun {
   }
 
   void project_inputs(std::int64_t first, std::int64_t count) {
+    if (operands_.products != nullptr) return operands_.products->project_inputs(first, count, projections_);
     multiply_pixels({.target = params_.target,
                      .height = count,
                      .width = params_.batch,
@@ -43704,21 +47667,16 @@ class RecurrentRun {
     }
   }
 
-  const float* projected_state() {
-    if (operands_.round_state == nullptr) return h_;
-    const std::int64_t count = params_.batch * params_.hidden_size;
-    std::copy_n(h_, count, rounded_h_);
-    operands_.round_state(rounded_h_, count);
-    return rounded_h_;
+  void add_state(float* gates) {
+    if (operands_.products != nullptr) return operands_.products->add_state(h_, gates);
+    project_state(
+        {.a = h_, .packed_b = operands_.packed + layout_.state_weights, .residual = gates, .c = gates},
+        layout_.direct_gates, layout_.gates);
   }
 
   void take_step(std::int64_t step, float* gates) {
     const std::int64_t hidden = params_.hidden_size;
-    project_state({.a = projected_state(),
-                   .packed_b = operands_.packed + layout_.state_weights,
-                   .residual = gates,
-                   .c = gates},
-                  layout_.direct_gates, layout_.gates);
+    add_state(gates);
     if (layout_.is_gru) prepare_candidates(gates);
     const auto update = OPKIT_DISPATCH(params_.target, update_cell);
     for (std::int64_t entry = 0; entry < params_.batch; ++entry) {
@@ -43741,7 +47699,6 @@ class RecurrentRun {
   Executor& executor_;
   float* h_;
   float* c_;
-  float* rounded_h_;
   float* projections_;
 };
 
@@ -43789,24 +47746,27 @@ struct SimdRecurrentKernel {
 
   static Status run(const Params& params, RunContext& ctx) {
     OPKIT_TRY(check_sequence_lengths(ctx, params.runs[0].steps));
-    run_directions(params, ctx.in<float>(Layer::X), ctx);
+    for (std::int64_t direction = 0; direction < params.directions; ++direction)
+      run_direction(params, direction, {.x = ctx.in<float>(Layer::X), .packed = ctx.packed<float>(direction)},
+                    ctx);
     return {};
   }
 
  protected:
-  static void run_directions(const Params& params, const float* x, RunContext& ctx,
-                             void (*round_state)(float*, std::int64_t) = nullptr) {
-    const std::int32_t* lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
-    for (std::int64_t direction = 0; direction < params.directions; ++direction) {
-      const auto part = [&](auto* data) {
-        return data != nullptr ? data + direction * params.direction_stride : nullptr;
-      };
-      kernels::run_recurrent(params.runs[to_size(direction)],
-                             {x, ctx.packed<float>(direction), lengths, part(ctx.in<float>(Layer::initial_h)),
-                              part(ctx.in<float>(Layer::initial_c)), part(ctx.out<float>(Layer::Y)),
-                              part(ctx.out<float>(Layer::Y_h)), part(ctx.out<float>(Layer::Y_c)), round_state},
-                             ctx.scratch<float>(params.scratch), ctx.executor());
-    }
+  /// `operands` has what the products need, and gets the rest here.
+  static void run_direction(const Params& params, std::int64_t direction, kernels::RecurrentOperands operands,
+                            RunContext& ctx) {
+    const auto part = [&](auto* data) {
+      return data != nullptr ? data + direction * params.direction_stride : nullptr;
+    };
+    operands.lengths = ctx.in<std::int32_t>(Layer::sequence_lens);
+    operands.initial_h = part(ctx.in<float>(Layer::initial_h));
+    operands.initial_c = part(ctx.in<float>(Layer::initial_c));
+    operands.y = part(ctx.out<float>(Layer::Y));
+    operands.final_h = part(ctx.out<float>(Layer::Y_h));
+    operands.final_c = part(ctx.out<float>(Layer::Y_c));
+    kernels::run_recurrent(params.runs[to_size(direction)], operands, ctx.scratch<float>(params.scratch),
+                           ctx.executor());
   }
 
   using Cell = kernels::CellKind;
@@ -43896,14 +47856,20 @@ struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
 
   struct Params {
     kernels::PlainLayer layer;
-    SimdRecurrentKernel::Params floats;
-    std::int64_t rounded_x;  ///< Its offset in the scratch.
+    SimdRecurrentKernel::Params cells;
+    kernels::IntegerProductParams input_product;  ///< For all steps.
+    kernels::IntegerProductParams state_product;
+    // Offsets in the scratch.
+    std::int64_t input_levels = 0;
+    std::int64_t state_levels = 0;
+    std::int64_t product_scratch = 0;
   };
 
   static Status accepts(const Op& op, const NodeView& node, const KernelOptions& options) {
     for (const std::int64_t k : {Op::W_scale, Op::W_zero_point, Op::R_scale, Op::R_zero_point}) {
       if (node.constant(k) == nullptr) return unsupported("input {} is not constant", k);
     }
+    if (op.layout != 0) return unsupported("its batch comes first");
     // The op rounds the states of a batch together, with reversed sequences lined up at their own ends. The
     // SIMD layer lines them up by step.
     if (node.has_input(Op::sequence_lens) && op.direction != Op::Direction::forward)
@@ -43911,34 +47877,137 @@ struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
     return SimdRecurrentKernel::accepts(op, node, options);
   }
 
+  /// W and R of the first direction, and then of the second.
   static Status pack(const Op&, PackContext& ctx) {
-    OPKIT_TRY_ASSIGN(const Tensor w, float_weights(ctx, Op::W, Op::W_scale));
-    OPKIT_TRY_ASSIGN(const Tensor r, float_weights(ctx, Op::R, Op::R_scale));
-    return pack_weights(Cell::lstm, w, r, ctx);
+    for (std::int64_t direction = 0; direction < ctx.constant(Op::W)->shape[0]; ++direction) {
+      OPKIT_TRY(pack_matrix(ctx, Op::W, Op::W_scale, direction, ctx.constant(Op::B)));
+      OPKIT_TRY(pack_matrix(ctx, Op::R, Op::R_scale, direction, nullptr));
+    }
+    for (const std::int64_t k : {Op::W, Op::R, Op::B}) ctx.release(k);
+    return {};
   }
 
   static Result<Params> prepare(const Op& op, PrepareContext& ctx) {
     const kernels::PlainLayer layer = plain_layer_of(op, ctx.input(Op::R).shape[1], ctx);
-    return Params{layer, plan(layer, *op.functions(), Cell::lstm, ctx),
-                  ctx.request_scratch<float>(ctx.input(Op::X).size())};
+    Params params{
+        layer, plan(layer, *op.functions(), Cell::lstm, ctx),
+        product_for(ctx.target(), ctx.input(Op::W), ctx.input(Op::W_zero_point), layer.steps * layer.batch),
+        product_for(ctx.target(), ctx.input(Op::R), ctx.input(Op::R_zero_point), layer.batch)};
+    params.input_levels = ctx.request_scratch(ctx.input(Op::X).size());
+    params.state_levels = ctx.request_scratch(layer.batch * layer.hidden);
+    const auto scratch_for = [&](const kernels::IntegerProductParams& product) {
+      return product.output_pixels() > 0 ? integer_scratch_size(product) : 0;
+    };
+    params.product_scratch =
+        ctx.request_scratch(std::max(scratch_for(params.input_product), scratch_for(params.state_product)));
+    return params;
   }
 
   static Status run(const Params& params, RunContext& ctx) {
     OPKIT_TRY(check_sequence_lengths(ctx, params.layer.steps));
-    auto* x = ctx.scratch<float>(params.rounded_x);
-    std::fill_n(x, ctx.input(Op::X).size(), 0.0F);  // steps that no sequence reaches are projected too
-    run_directions(params.floats, round_lstm_input(ctx, params.layer, x), ctx, &round_to_bytes);
+    const std::int64_t used = used_lstm_inputs(ctx, params.layer);
+    auto* levels = ctx.scratch<std::uint8_t>(params.input_levels);
+    const Quantized x = quantize(ctx, ctx.in<float>(Op::X), used, levels);
+    std::fill(levels + used, levels + ctx.input(Op::X).size(),
+              0);  // steps that no sequence reaches are projected too
+    for (std::int64_t direction = 0; direction < params.layer.directions; ++direction) {
+      const Products products(params, x, direction, ctx);
+      run_direction(params.cells, direction, {.products = &products}, ctx);
+    }
     return {};
   }
 
  private:
-  static Result<Tensor> float_weights(const NodeView& node, std::int64_t input, std::int64_t scale) {
-    const Tensor& levels = *node.constant(input);
-    OPKIT_TRY_ASSIGN(Tensor weights,
-                     Tensor::allocate(f32, {levels.shape[0], levels.shape[2], levels.shape[1]}));
-    dequantize_lstm_weights(levels, *node.constant(scale), *node.constant(scale + 1),
-                            weights.writable<float>());
-    return weights;
+  struct Quantized {
+    const std::uint8_t* levels;
+    kernels::DynamicRange range;
+  };
+
+  static Quantized quantize(const RunContext& ctx, const float* x, std::int64_t count, std::uint8_t* levels) {
+    const kernels::QuantizeParams params{simd::integer_target(ctx.target()), count};
+    const kernels::DynamicRange range = kernels::dynamic_range(params, x);
+    kernels::quantize(params, {range.scale, range.zero_point}, x, levels, ctx.executor());
+    return {levels, range};
+  }
+
+  class Products final : public kernels::GateProducts {
+   public:
+    Products(const Params& params, Quantized x, std::int64_t direction, const RunContext& ctx)
+        : params_(params), x_(x), direction_(direction), ctx_(ctx) {}
+
+    void project_inputs(std::int64_t first, std::int64_t count, float* gates) const override {
+      kernels::IntegerProductParams product = params_.input_product;
+      product.x.input = product.x.output = count * params_.layer.batch;
+      multiply(product, {x_.levels + params_.layer.x_at(first, 0), x_.range}, 0, nullptr, gates);
+    }
+
+    void add_state(const float* state, float* gates) const override {
+      const std::int64_t count = params_.layer.batch * params_.layer.hidden;
+      const Quantized h = quantize(ctx_, state, count, ctx_.scratch<std::uint8_t>(params_.state_levels));
+      multiply(params_.state_product, h, 1, gates, gates);
+    }
+
+   private:
+    void multiply(const kernels::IntegerProductParams& product, Quantized rows, std::int64_t matrix,
+                  const float* residual, float* gates) const {
+      kernels::integer_product(product,
+                               {.input = rows.levels,
+                                .packed_weights = ctx_.packed<std::byte>(2 * direction_ + matrix),
+                                .input_zero_point = rows.range.zero_point,
+                                .input_scale = rows.range.scale,
+                                .residual = residual,
+                                .output = gates,
+                                .scratch = ctx_.scratch(params_.product_scratch)},
+                               ctx_.executor());
+    }
+
+    const Params& params_;
+    Quantized x_;
+    std::int64_t direction_;
+    const RunContext& ctx_;
+  };
+
+  static kernels::IntegerProductParams product_for(simd::Target target, const Tensor& weights,
+                                                   const Tensor& zero_points, std::int64_t rows) {
+    const std::uint8_t* zeros = bytes_of(zero_points);
+    kernels::IntegerProductParams product{
+        .target = simd::integer_target(target),
+        .uses_optional_dot = simd::has_optional_dot(target),
+        .input_channels = weights.shape[1],
+        .output_channels = weights.shape[2],
+        .has_wide_weights =
+            std::count(zeros, zeros + zero_points.size(), middle_byte(weights.dtype)) < zero_points.size(),
+        .epilogue = {.result = kernels::IntegerEpilogue::Result::floats}};
+    product.x.input = product.x.output = rows;
+    return product;
+  }
+
+  /// The zero points are the input after the scales. `biases` has those of both products, or is null.
+  static Status pack_matrix(PackContext& ctx, std::int64_t input, std::int64_t scale, std::int64_t direction,
+                            const Tensor* biases) {
+    const Tensor& weights = *ctx.constant(input);
+    const Tensor& scales = *ctx.constant(scale);
+    const Tensor& zero_points = *ctx.constant(scale + 1);
+    const std::int64_t columns = weights.shape[2];
+    const auto constants = [&](std::int64_t column) {
+      const std::int64_t parameter = scales.rank() == 2 ? direction * columns + column : direction;
+      const auto bias = [&](std::int64_t k) {
+        return biases->at<float>((2 * direction + k) * columns + column);
+      };
+      return kernels::FilterConstants{.zero_point = bytes_of(zero_points)[parameter],
+                                      .multiplier = scales.at<float>(parameter),
+                                      .shift = biases != nullptr ? bias(0) + bias(1) : 0};
+    };
+    const kernels::IntegerProductParams product = product_for(ctx.options.target, weights, zero_points, 1);
+    OPKIT_TRY_ASSIGN(std::byte * packed, ctx.add_packed<std::byte>(packed_integer_weights_size(product)));
+    pack_integer_weights(product,
+                         {.bytes = bytes_of(weights) + direction * weights.shape[1] * columns,
+                          .flip = flip_of(weights.dtype),
+                          .filter_step = 1,
+                          .channel_step = columns,
+                          .constants = constants},
+                         packed);
+    return {};
   }
 };
 
@@ -43946,8 +48015,19 @@ struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
 
+/// Two passes for the price of one sweep.
+struct FuseAllNorms {
+  using Ops = registry<FuseNorms::Ops, FuseImageNorms::Ops>;
+  using Parts = registry<FuseNorms::Parts, FuseImageNorms::Parts>;
+
+  Status rewrite(const Node& node, Builder& b, const KernelOptions& options) const {
+    OPKIT_TRY(FuseNorms{}.rewrite(node, b, options));
+    return b.is_replaced() ? Status() : FuseImageNorms{}.rewrite(node, b, options);
+  }
+};
+
 using tuned_vector =
-    backend<FuseActivations, FuseNorms, FuseAttention, simd_elementwise_kernels, simd_axis_kernels,
+    backend<FuseActivations, FuseAllNorms, FuseAttention, simd_elementwise_kernels, simd_axis_kernels,
             simd_normalization_kernels, SimdAttentionKernel, SimdRecurrentKernel, SimdQuantizedLstmKernel>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu
@@ -44538,8 +48618,8 @@ class Transforms {
 
   static Result<Transforms> of(std::int64_t length, PrepareContext& ctx) {
     Transforms transforms(length);
-    OPKIT_TRY_ASSIGN(transforms.table_, Tensor::allocate(c128, {transforms.fft_.table_size()}));
-    OPKIT_TRY_ASSIGN(Tensor work, Tensor::allocate(c128, {transforms.fft_.work_size()}));
+    OPKIT_TRY_ASSIGN(transforms.table_, Tensor::allocate(c128, {transforms.fft_.table_size()}, ctx.memory()));
+    OPKIT_TRY_ASSIGN(Tensor work, Tensor::allocate(c128, {transforms.fft_.work_size()}, ctx.memory()));
     transforms.fft_.fill_table(transforms.table_.writable<Number>(), work.writable<Number>());
     ctx.request_scratch<Number>(work.size() * ctx.workers());
     return transforms;
@@ -44896,15 +48976,16 @@ class ResizeTaps {
   std::int64_t inside_begin = 0;
   std::int64_t inside_end = 0;
 
-  static Result<ResizeTaps> of(const ops::Resize& op, const ResizeAxis& axis, DType weight_type) {
+  static Result<ResizeTaps> of(const ops::Resize& op, const ResizeAxis& axis, DType weight_type,
+                               const MemoryBudget& memory) {
     const bool is_nearest = op.mode == ops::Resize::Mode::nearest;
     ResizeTaps table;
     if (!is_nearest) {
       const double radius = op.mode == ops::Resize::Mode::linear ? 1 : 2;
       table.taps = 2 * truncate_to_integer(std::ceil(radius / filter_scale(op, axis)));
-      OPKIT_TRY_ASSIGN(table.weights, Tensor::allocate(weight_type, {axis.to, table.taps}));
+      OPKIT_TRY_ASSIGN(table.weights, Tensor::allocate(weight_type, {axis.to, table.taps}, memory));
     }
-    OPKIT_TRY_ASSIGN(table.places, Tensor::allocate(i64, {axis.to, table.taps}));
+    OPKIT_TRY_ASSIGN(table.places, Tensor::allocate(i64, {axis.to, table.taps}, memory));
 
     const bool crops = op.coordinate_transformation_mode == ResizeAxis::Transform::tf_crop_and_resize;
     for (std::int64_t k = 0; k < axis.to; ++k) {
@@ -44982,7 +49063,7 @@ class ResizePlan {
     std::int64_t largest = plan.work_type_ != dtype ? std::max(plan.input_plane_, plan.output_plane_) : 0;
     for (const std::int64_t axis : order_of_passes(axes)) {
       if (!plan.passes_.empty()) largest = std::max(largest, element_count(shape.from(first)));
-      OPKIT_TRY_ASSIGN(ResizeTaps table, ResizeTaps::of(op, axes[axis], plan.work_type_));
+      OPKIT_TRY_ASSIGN(ResizeTaps table, ResizeTaps::of(op, axes[axis], plan.work_type_, ctx.memory()));
       plan.passes_.push_back({axis, kernels::AxisSplit::of(shape.from(first), axis - first, axis - first + 1),
                               axes[axis].to, &ctx.arena().make<ResizeTaps>(std::move(table))});
       shape[axis] = axes[axis].to;
@@ -45589,7 +49670,9 @@ class GridTaps {
   }
 
   /// Taps that read the zeros around the image are left out. The list lasts until the next call.
-  const List& at(std::int64_t point) {
+  Span<Tap> at(std::int64_t point) {
+    if (op_.mode == Mode::linear && image_.size() == 2 && grid_.dtype == f32 && find_inner_square(point))
+      return Span<Tap>::of(square_.data(), std::ssize(square_));
     List* taps = &lists_[0];
     List* wider = &lists_[1];
     taps->clear();
@@ -45599,21 +49682,44 @@ class GridTaps {
       add_axis(*taps, x, image_[axis], *wider);
       std::swap(taps, wider);
     }
-    return *taps;
+    return taps->span();
   }
 
  private:
   using Mode = ops::GridSample::Mode;
 
+  template <class T>
+  T in_pixels(T normalised, std::int64_t size) const {
+    const auto length = static_cast<T>(size);
+    return op_.align_corners ? (normalised + 1) / 2 * (length - 1) : ((normalised + 1) * length - 1) / 2;
+  }
+
+  /// A short cut for nearly all points of nearly all models: bilinear, with all four taps in the image.
+  bool find_inner_square(std::int64_t point) {
+    const std::int64_t width = image_[1];
+    const double x = in_pixels(grid_.as<float>()[2 * point], width);
+    const double y = in_pixels(grid_.as<float>()[2 * point + 1], image_[0]);
+    const bool is_inside =
+        x >= 0 && x < static_cast<double>(width - 1) && y >= 0 && y < static_cast<double>(image_[0] - 1);
+    if (!is_inside) return false;
+    const auto column = static_cast<std::int64_t>(x);
+    const auto row = static_cast<std::int64_t>(y);
+    const double right = x - static_cast<double>(column);
+    const double below = y - static_cast<double>(row);
+    const std::int64_t corner = row * width + column;
+    square_ = {{{corner, (1 - below) * (1 - right)},
+                {corner + width, below * (1 - right)},
+                {corner + 1, (1 - below) * right},
+                {corner + width + 1, below * right}}};
+    return true;
+  }
+
   double coordinate(double normalised, std::int64_t size) const {
-    const auto in_pixels = [&]<class T>(T x) {
-      const auto length = static_cast<T>(size);
-      return op_.align_corners ? (x + 1) / 2 * (length - 1) : ((x + 1) * length - 1) / 2;
-    };
     // The grid's own precision decides which pixel is nearest. The limit keeps infinities from wrapping.
     constexpr auto limit = static_cast<double>(max_element_count);
-    return std::clamp(grid_.dtype == f64 ? in_pixels(normalised) : in_pixels(static_cast<float>(normalised)),
-                      -limit, limit);
+    return std::clamp(
+        grid_.dtype == f64 ? in_pixels(normalised, size) : in_pixels(static_cast<float>(normalised), size),
+        -limit, limit);
   }
 
   /// -1 for a zero.
@@ -45646,6 +49752,7 @@ class GridTaps {
   const Tensor& grid_;
   Span<std::int64_t> image_;
   std::array<List, 2> lists_;
+  std::array<Tap, 4> square_{};
 };
 
 struct GridSampleKernel {
@@ -45668,6 +49775,7 @@ struct GridSampleKernel {
     const std::int64_t channels = x.shape[1];
     const std::int64_t pixels = element_count(image);
     const std::int64_t points = element_count(ctx.output(0).shape.from(2));
+    const bool blends_floats = x.dtype == f32 && op.mode != ops::GridSample::Mode::nearest;
 
     const auto sample = [&](std::int64_t begin, std::int64_t end, int) {
       GridTaps taps(op, ctx.input(1), image);
@@ -45675,7 +49783,13 @@ struct GridSampleKernel {
       for (std::int64_t point = begin; point < end; point += batch.ends.size()) {
         batch.load(taps, point, std::min(end - point, points - point % points));
         const std::int64_t first_plane = point / points * channels;
-        for (std::int64_t plane = first_plane; plane < first_plane + channels; ++plane)
+        const std::int64_t end_plane = first_plane + channels;
+        std::int64_t plane = first_plane;
+        for (; blends_floats && plane + Batch::planes <= end_plane; plane += Batch::planes) {
+          batch.blend_planes(x.as<float>() + plane * pixels, pixels,
+                             ctx.out<float>(0) + plane * points + point % points, points);
+        }
+        for (; plane < end_plane; ++plane)
           sample_plane(op, batch, plane * pixels, plane * points + point % points, ctx);
       }
     };
@@ -45690,6 +49804,7 @@ struct GridSampleKernel {
   struct Batch {
     static constexpr int max_points = 128;
     static constexpr int tap_room = 512;
+    static constexpr int planes = 8;
 
     SmallVector<GridTaps::Tap, tap_room> taps;
     SmallVector<std::int64_t, max_points> ends;  ///< Of each point's taps.
@@ -45699,7 +49814,7 @@ struct GridSampleKernel {
       ends.clear();
       while (ends.size() < std::min<std::int64_t>(available, max_points) &&
              taps.size() <= tap_room - GridTaps::usual_taps) {
-        taps.append(source.at(first + ends.size()));
+        for (const GridTaps::Tap& tap : source.at(first + ends.size())) taps.push_back(tap);
         ends.push_back(taps.size());
       }
     }
@@ -45711,6 +49826,21 @@ struct GridSampleKernel {
         for (; next < ends[point]; ++next)
           sum += static_cast<Real>(taps[next].weight) * read(taps[next].offset);
         write(point, sum);
+      }
+    }
+
+    /// The same for several channels of floats, which share the work of reading each tap.
+    void blend_planes(const float* x, std::int64_t x_stride, float* y, std::int64_t y_stride) const {
+      for (std::int64_t point = 0, next = 0; point < ends.size(); ++point) {
+        std::array<float, planes> sums{};
+        for (; next < ends[point]; ++next) {
+          const auto weight = static_cast<float>(taps[next].weight);
+          const float* pixel = x + taps[next].offset;
+#pragma GCC unroll 8
+          for (int k = 0; k < planes; ++k) sums[to_size(k)] += weight * pixel[k * x_stride];
+        }
+#pragma GCC unroll 8
+        for (int k = 0; k < planes; ++k) y[k * y_stride + point] = sums[to_size(k)];
       }
     }
   };
@@ -45892,7 +50022,7 @@ using reference =
             control_kernels, classical_kernels, quantized_kernels, transformer_kernels>;
 
 /// SIMD kernels, fusions and layouts for the common cases.
-using tuned = backend<tuned_vector, tuned_integer, tuned_product>;
+using tuned = backend<tuned_vector, tuned_integer, tuned_product, tuned_chain>;
 
 using all = backend<tuned, reference>;
 
@@ -46001,14 +50131,12 @@ Result<std::vector<Lowered<Task>>> lower(const GraphModel<G>& model, const Optio
 #include <utility>
 #include <vector>
 
-// ---- opkit/graph/graph_adapter.hpp
-// The traits of the ready-made `Graph`, which is a client of them like any other.
+// ---- opkit/graph/function_calls.hpp
+// Which functions of a `Graph` call which. Nothing recurses through calls, since a chain of functions that the
+// model never calls may be of any length.
 
-#include <algorithm>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <variant>
+#include <cstddef>
+#include <utility>
 #include <vector>
 
 // ---- opkit/graph/graph.hpp
@@ -46091,6 +50219,44 @@ class Graph {
     std::string other_fields{};
   };
 
+  /// A list with an index, so a function keeps the domain, name and overload that it is added with.
+  class Functions {
+   public:
+    std::size_t size() const { return list_.size(); }
+    bool empty() const { return list_.empty(); }
+    auto begin() const { return list_.begin(); }
+    auto end() const { return list_.end(); }
+    const Function& operator[](std::size_t position) const { return list_[position]; }
+    Function& operator[](std::size_t position) { return list_[position]; }
+
+    Function& push_back(Function function) {
+      if (!position_of(function.domain, function.name, function.overload))
+        index_.insert(hash(function.domain, function.name, function.overload), list_.size());
+      return list_.emplace_back(std::move(function));
+    }
+
+    /// Of the function that the node calls, if any.
+    std::optional<std::size_t> position_of(const Node& call) const {
+      return empty() ? std::nullopt : position_of(call.domain, call.op, call.overload);
+    }
+
+   private:
+    static std::size_t hash(std::string_view domain, std::string_view op, std::string_view overload) {
+      return hash_of(canonical_domain(domain)) + 3 * hash_of(op) + 5 * hash_of(overload);
+    }
+
+    std::optional<std::size_t> position_of(std::string_view domain, std::string_view op,
+                                           std::string_view overload) const {
+      return index_.find(hash(domain, op, overload), [&](std::size_t k) {
+        return list_[k].name == op && list_[k].overload == overload &&
+               canonical_domain(list_[k].domain) == canonical_domain(domain);
+      });
+    }
+
+    std::vector<Function> list_;
+    HashIndex index_;
+  };
+
   std::string name;
   std::vector<Node> nodes;
   std::vector<std::string> inputs;
@@ -46099,10 +50265,11 @@ class Graph {
 
   // Of the model as a whole, so not used in subgraphs.
   std::vector<Opset> opsets;
-  std::vector<Function> functions;
+  Functions functions;
   std::int64_t ir_version = 10;
   std::string producer;
   std::string other_model_fields;
+  bool has_external_data = false;  ///< Its weights came from other files, and are written to one again.
 
   /// The values that have a declared type or an initializer, in the order that they were added.
   const std::vector<Value>& values() const { return values_; }
@@ -46147,6 +50314,71 @@ class Graph {
 };
 
 }  // namespace opkit
+
+namespace opkit::detail {
+
+/// Functions go by their positions in the model, and a set of them is a flag for each.
+class FunctionCalls {
+ public:
+  explicit FunctionCalls(const Graph& model)
+      : functions_(model.functions), callees_(functions_.size()), callers_(functions_.size()) {
+    list_calls(model, of_main_);
+    for (std::size_t caller = 0; caller < functions_.size(); ++caller) {
+      if (functions_[caller].body) list_calls(*functions_[caller].body, callees_[caller]);
+      for (const std::size_t callee : callees_[caller]) callers_[callee].push_back(caller);
+    }
+  }
+
+  /// By the main graph, directly or not.
+  std::vector<bool> called() const { return reached(of_main_, callees_); }
+
+  /// Those functions, and all that call one of them, directly or not.
+  std::vector<bool> with_callers(std::vector<std::size_t> positions) const {
+    return reached(std::move(positions), callers_);
+  }
+
+ private:
+  using Positions = std::vector<std::size_t>;
+
+  void list_calls(const Graph& graph, Positions& callees) const {
+    for (const Graph::Node& node : graph.nodes) {
+      for (const Graph::Attribute& attribute : node.attributes) {
+        if (const auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content))
+          list_calls(**body, callees);
+      }
+      if (const auto position = functions_.position_of(node)) callees.push_back(*position);
+    }
+  }
+
+  static std::vector<bool> reached(Positions pending, const std::vector<Positions>& edges) {
+    std::vector<bool> is_reached(edges.size());
+    while (!pending.empty()) {
+      const std::size_t position = pending.back();
+      pending.pop_back();
+      if (is_reached[position]) continue;
+      is_reached[position] = true;
+      pending.insert(pending.end(), edges[position].begin(), edges[position].end());
+    }
+    return is_reached;
+  }
+
+  const Graph::Functions& functions_;
+  Positions of_main_;
+  std::vector<Positions> callees_;
+  std::vector<Positions> callers_;
+};
+
+}  // namespace opkit::detail
+
+// ---- opkit/graph/graph_adapter.hpp
+// The traits of the ready-made `Graph`, which is a client of them like any other.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
 
 namespace opkit {
 
@@ -46215,12 +50447,8 @@ struct graph_traits<Graph> {
 
  private:
   static const Graph::Function* find_function(const Graph& model, Node node) {
-    for (const Graph::Function& candidate : model.functions) {
-      if (candidate.name == node->op && candidate.overload == node->overload &&
-          canonical_domain(candidate.domain) == canonical_domain(node->domain))
-        return &candidate;
-    }
-    return nullptr;
+    const auto position = model.functions.position_of(*node);
+    return position ? &model.functions[*position] : nullptr;
   }
 
   static void add_attributes(auto& out, const std::vector<Graph::Attribute>& list) {
@@ -46266,12 +50494,20 @@ struct graph_traits<Graph> {
 //     // If `is_shared`, other calls must not see the change.
 //     static void edit_function(MyGraph& model, MyGraph&, Node call, bool is_shared, auto edit);
 //
-// Optional: `has_name(graph, name)`, if a graph may hold names that none of its nodes uses.
+// Some replacements are loops. A new subgraph gets its inputs, constants, nodes and outputs, in that order.
+//
+//     static std::shared_ptr<MyGraph> new_subgraph(MyGraph& outer);
+//     static void add_input(MyGraph&, Value, const DeclaredType&);
+//     static void add_output(MyGraph&, Value, const DeclaredType&);
+//
+// Optional: `has_name(graph, name)`, if a graph may hold names that none of its nodes uses; and
+// `convert_uncalled_functions(model, opset, convert)`, which returns the names of those that it had to drop.
 //
 // These are called only once a whole rewrite has succeeded. Node handles are asked for afresh after each
 // `set_nodes`; value handles must stay valid, though string views need not.
 
 #include <concepts>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -46288,14 +50524,21 @@ enum class NodeRole : std::uint8_t {
 };
 
 template <class G>
+struct NewSubgraph {
+  std::string_view attribute;
+  std::shared_ptr<G> graph;
+};
+
+template <class G>
 struct NewNode {
-  NodeHandle<G> origin;
+  NodeHandle<G> origin;  ///< In a new subgraph, a node of an enclosing graph.
   NodeRole role = NodeRole::kept;
   std::string_view op{};  ///< In ONNX's default domain, unless `domain` names another.
   std::string_view domain{};
   std::vector<std::optional<ValueHandle<G>>> inputs{};
   std::vector<std::optional<ValueHandle<G>>> outputs{};
   Span<Attribute> attributes{};  ///< Never a subgraph. They last until `set_nodes` returns.
+  std::vector<NewSubgraph<G>> subgraphs{};
 };
 
 template <class G>
@@ -46336,6 +50579,17 @@ struct rewrite_traits<Graph> {
     graph.nodes = std::move(list);
   }
 
+  static std::shared_ptr<Graph> new_subgraph(Graph&) { return std::make_shared<Graph>(); }
+
+  static void add_input(Graph& graph, std::string_view name, const DeclaredType& type) {
+    graph.add_input(std::string(name), type);
+  }
+
+  static void add_output(Graph& graph, std::string_view name, const DeclaredType& type) {
+    graph.value(name).type = type;
+    graph.add_output(std::string(name));
+  }
+
   static void edit_subgraph(Graph& graph, const Graph::Node* node, std::string_view name, Edit edit) {
     for (Graph::Attribute& attribute : writable(graph, node).attributes) {
       auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content);
@@ -46344,31 +50598,58 @@ struct rewrite_traits<Graph> {
   }
 
   static void edit_function(Graph& model, Graph& graph, const Graph::Node* call, bool is_shared, Edit edit) {
-    const Graph* old = graph_traits<Graph>::function(model, call);
-    const auto position = std::find_if(model.functions.begin(), model.functions.end(),
-                                       [&](const Graph::Function& known) { return known.body.get() == old; }) -
-                          model.functions.begin();
-    Graph::Function function = model.functions[to_size(position)];
-    function.body = edited(*old, edit);
+    const std::size_t position = model.functions.position_of(*call).value();
+    Graph::Function function = model.functions[position];
+    function.body = edited(*function.body, edit);
     if (!is_shared) {
-      model.functions[to_size(position)] = std::move(function);
+      model.functions[position] = std::move(function);
       return;
     }
-    function.name = free_function_name(model, function.name);
-    writable(graph, call).op = function.name;
+    Graph::Node& caller = writable(graph, call);
+    for (std::size_t number = model.functions.size(); model.functions.position_of(caller); ++number)
+      caller.op = opkit::format("{}_{}", function.name, number);
+    function.name = caller.op;
     model.functions.push_back(std::move(function));
   }
 
-  /// A function that nothing calls has no types to be converted by, so it goes unless it has that opset.
+  /// Each is converted as a model of its own. One is dropped if its right form depends on how it is called, or
+  /// if it calls a function that may be fitted to other calls: a function of another opset makes a model
+  /// invalid.
+  static std::vector<std::string> convert_uncalled_functions(Graph& model, int opset,
+                                                             FunctionRef<bool(Graph&)> convert) {
+    const std::vector<bool> is_called = detail::FunctionCalls(model).called();
+    std::vector<std::size_t> unfit;
+    for (std::size_t k = 0; k < is_called.size(); ++k) {
+      Graph::Function& function = model.functions[k];
+      if (!function.body || opset_of(function, model) == opset) continue;
+      if (is_called[k] || !convert_alone(function, model, convert)) unfit.push_back(k);
+    }
+
+    const std::vector<bool> is_unfit = detail::FunctionCalls(model).with_callers(std::move(unfit));
+    std::vector<std::string> dropped;
+    Graph::Functions kept;
+    for (std::size_t k = 0; k < is_called.size(); ++k) {
+      const Graph::Function& function = model.functions[k];
+      if (is_called[k] || !is_unfit[k]) {
+        kept.push_back(function);
+      } else {
+        dropped.push_back(opkit::format("{}.{}", function.domain, function.name));
+      }
+    }
+    model.functions = std::move(kept);
+    return dropped;
+  }
+
+  /// A function goes if each of its calls has got a copy instead.
   static void set_opset(Graph& model, int opset) {
-    std::vector<const Graph*> called;
-    find_calls(model, model, called);
-    std::erase_if(model.functions, [&](const Graph::Function& function) {
-      const int own = function.body ? graph_traits<Graph>::opset(*function.body, {}) : 0;
-      return own != opset && !Span<const Graph*>(called).contains(function.body.get());
-    });
-    for (Graph::Function& function : model.functions)
-      function.body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+    const std::vector<bool> is_called = detail::FunctionCalls(model).called();
+    Graph::Functions kept;
+    for (std::size_t k = 0; k < is_called.size(); ++k) {
+      const Graph::Function& function = model.functions[k];
+      if (!function.body || (!is_called[k] && opset_of(function, model) != opset)) continue;
+      kept.push_back(function).body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+    }
+    model.functions = std::move(kept);
     import_opset(model, opset);
 
     // Tools that are pinned to an old opset refuse newer file versions too. Other domains may need theirs.
@@ -46400,25 +50681,31 @@ struct rewrite_traits<Graph> {
     return copy;
   }
 
-  static std::string free_function_name(const Graph& model, std::string_view stem) {
-    for (std::size_t number = model.functions.size();; ++number) {
-      std::string name = opkit::format("{}_{}", stem, number);
-      const auto has_it = [&](const Graph::Function& known) { return known.name == name; };
-      if (std::none_of(model.functions.begin(), model.functions.end(), has_it)) return name;
-    }
+  static int opset_of(const Graph::Function& function, const Graph& model) {
+    const int own = graph_traits<Graph>::opset(*function.body, {});
+    return own != 0 ? own : graph_traits<Graph>::opset(model, {});
   }
 
-  static void find_calls(const Graph& model, const Graph& graph, std::vector<const Graph*>& called) {
+  static bool convert_alone(Graph::Function& function, const Graph& model, FunctionRef<bool(Graph&)> convert) {
+    Graph body = *function.body;
+    import_opset(body, opset_of(function, model));
+    if (refers_to_call(body) || !convert(body)) return false;
+    function.body = std::make_shared<const Graph>(std::move(body));
+    return true;
+  }
+
+  /// Whether a standard op takes an attribute from the call of its function.
+  static bool refers_to_call(const Graph& graph) {
     for (const Graph::Node& node : graph.nodes) {
       for (const Graph::Attribute& attribute : node.attributes) {
-        if (const auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content))
-          find_calls(model, **body, called);
+        const auto* body = std::get_if<Graph::Attribute::Subgraph>(&attribute.content);
+        if (body != nullptr && refers_to_call(**body)) return true;
+        if (std::holds_alternative<Graph::Reference>(attribute.content) &&
+            canonical_domain(node.domain).empty())
+          return true;
       }
-      const Graph* body = graph_traits<Graph>::function(model, &node);
-      if (body == nullptr || Span<const Graph*>(called).contains(body)) continue;
-      called.push_back(body);
-      find_calls(model, *body, called);
     }
+    return false;
   }
 
   static Graph::Node made(const NewNode<Graph>& node) {
@@ -46427,6 +50714,9 @@ struct rewrite_traits<Graph> {
     for (const auto& output : node.outputs) result.outputs.emplace_back(output.value_or(""));
     for (const Attribute& attribute : node.attributes)
       result.attributes.push_back({std::string(attribute.name), content_of(attribute)});
+    for (const NewSubgraph<Graph>& subgraph : node.subgraphs)
+      result.attributes.push_back(
+          {std::string(subgraph.attribute), Graph::Attribute::Subgraph(subgraph.graph)});
     if (node.role == NodeRole::heir) {
       result.name = node.origin->name;
       result.other_fields = node.origin->other_fields;
@@ -46887,12 +51177,6 @@ inline constexpr std::int64_t external_location = 1;
 
 namespace opkit {
 
-/// What a small file could otherwise make a reader spend.
-struct ReadLimits {
-  int max_nesting = 64;                                   ///< Of subgraphs. Protobuf itself stops at 33.
-  std::int64_t max_sparse_bytes = std::int64_t{1} << 31;  ///< Of all sparse tensors together, once dense.
-};
-
 /// Gives the whole of the file that a tensor names as the `location` of its data.
 using ExternalFiles = FunctionRef<Result<SharedBytes>(std::string_view location)>;
 
@@ -46936,8 +51220,8 @@ struct StoredTensor {
 class TensorReader {
  public:
   /// `owner` keeps alive every message that this reader is given.
-  TensorReader(std::shared_ptr<const void> owner, ExternalFiles files, const ReadLimits& limits)
-      : owner_(std::move(owner)), files_(files), limits_(limits) {}
+  TensorReader(std::shared_ptr<const void> owner, ExternalFiles files, const Limits& limits)
+      : owner_(std::move(owner)), files_(files), memory_(limits.max_memory) {}
 
   /// With `may_lack_data`, a message that has only a type and a shape gives a tensor whose `data` is null.
   Result<StoredTensor> read(std::string_view message, bool may_lack_data = false) const {
@@ -46951,7 +51235,7 @@ class TensorReader {
   }
 
   /// The result is dense.
-  Result<StoredTensor> read_sparse(std::string_view message) {
+  Result<StoredTensor> read_sparse(std::string_view message) const {
     std::string_view values_message;
     std::string_view indices_message;
     Ints shape;
@@ -47058,7 +51342,7 @@ class TensorReader {
       if (is_array && found == 0 && std::ssize(field.bytes()) == size)
         return SharedBytes{field.bytes(), owner_};
       if (!memory) {
-        OPKIT_TRY_ASSIGN(memory, allocate_bytes(size));
+        OPKIT_TRY_ASSIGN(memory, memory_.allocate(size));
       }
       field.for_each_number(typed.tag, [&](std::uint64_t bits) {
         if (found < expected) std::memcpy(memory.get() + found * typed.width, &bits, to_size(typed.width));
@@ -47124,20 +51408,15 @@ class TensorReader {
     return position;
   }
 
-  Result<Tensor> allocate_dense(DType dtype, const Ints& shape) {
-    OPKIT_TRY_ASSIGN(const std::int64_t count, count_elements(shape));
+  Result<Tensor> allocate_dense(DType dtype, const Ints& shape) const {
+    OPKIT_TRY(count_elements(shape).status());
     if (size_of(dtype) == 0) return unsupported("it is a sparse tensor of the packed type {}", dtype);
-    sparse_bytes_ += byte_size(dtype, count);
-    if (sparse_bytes_ > limits_.max_sparse_bytes) {
-      return error(ErrorCode::limit, "the sparse tensors take {} bytes when dense; max_sparse_bytes is {}",
-                   sparse_bytes_, limits_.max_sparse_bytes);
-    }
-    OPKIT_TRY_ASSIGN(Tensor dense, Tensor::allocate(dtype, shape));
+    OPKIT_TRY_ASSIGN(Tensor dense, Tensor::allocate(dtype, shape, memory_));
     std::memset(dense.writable<std::byte>(), 0, to_size(dense.bytes()));
     return dense;
   }
 
-  Result<Tensor> densify(const Tensor& values, std::string_view indices_message, const Ints& shape) {
+  Result<Tensor> densify(const Tensor& values, std::string_view indices_message, const Ints& shape) const {
     OPKIT_TRY_ASSIGN(Tensor dense, allocate_dense(values.dtype, shape));
     const std::int64_t count = values.size();
     if (count == 0) return dense;
@@ -47155,13 +51434,12 @@ class TensorReader {
       std::memcpy(dense.writable<std::byte>() + position * width, values.as<std::byte>() + entry * width,
                   to_size(width));
     }
-    return values.dtype == DType::string ? Tensor::copy_of(dense) : Result<Tensor>(dense);
+    return values.dtype == DType::string ? Tensor::copy_of(dense, memory_) : Result<Tensor>(dense);
   }
 
   std::shared_ptr<const void> owner_;
   ExternalFiles files_;
-  ReadLimits limits_;
-  std::int64_t sparse_bytes_ = 0;
+  MemoryBudget memory_;
 };
 
 }  // namespace detail::io
@@ -47397,12 +51675,12 @@ constexpr WireTag message_kind(Container container) {
 
 class DataReader {
  public:
-  DataReader(std::shared_ptr<const void> owner, const ReadLimits& limits)
+  DataReader(std::shared_ptr<const void> owner, const Limits& limits)
       : tensors_(std::move(owner), no_external_files, limits), max_nesting_(limits.max_nesting) {}
 
   Result<Data> read(WireTag kind, std::string_view message, int nesting = 0) {
     if (nesting > max_nesting_) {
-      return error(ErrorCode::limit, "the data nests more deeply than max_nesting, which is {}", max_nesting_);
+      return error(ErrorCode::limit, "the data nests too deeply; max_nesting is {}", max_nesting_);
     }
     if (kind == CollectionProto::map) return read_map(message, nesting);
     if (kind == CollectionProto::tensor || kind == CollectionProto::sparse_tensor) {
@@ -47486,7 +51764,7 @@ class DataReader {
   }
 
   TensorReader tensors_;
-  int max_nesting_;
+  std::int64_t max_nesting_;
 };
 
 class DataWriter {
@@ -47557,7 +51835,7 @@ class DataWriter {
 /// The messages do not say which of them they are, so `container` does. Tensors come out aligned, and view
 /// `message` if they lie so in it.
 inline Result<Data> parse_data(const SharedBytes& message, Container container = Container::tensor,
-                               const ReadLimits& limits = {}) {
+                               const Limits& limits = {}) {
   return detail::io::DataReader(message.owner, limits).read(detail::io::message_kind(container), message.bytes);
 }
 
@@ -47732,7 +52010,7 @@ inline Result<NpyHeader> take_npy_header(std::string_view& file) {
 
 /// A copy of the elements that is little-endian and in C order.
 inline Result<SharedBytes> reorder_npy(const NpyHeader& header, std::string_view elements) {
-  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, allocate_bytes(std::ssize(elements)));
+  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, MemoryBudget().allocate(std::ssize(elements)));
   char* const out = reinterpret_cast<char*>(memory.get());
   const std::int64_t count = element_count(header.shape);
   const Ints strides = row_major_strides(header.shape);
@@ -47865,6 +52143,7 @@ inline Result<Tensor> parse_npy(SharedBytes file) {
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 // ---- opkit/io/mapped_file.hpp
@@ -47927,7 +52206,8 @@ inline Result<SharedBytes> map_file(const std::filesystem::path& path) {
   if (size >= smallest_mapped) {
     if (SharedBytes mapped = detail::io::try_to_map(file.get(), size); mapped.owner) return mapped;
   }
-  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory, allocate_bytes(static_cast<std::int64_t>(size)));
+  OPKIT_TRY_ASSIGN(const std::shared_ptr<std::byte> memory,
+                   MemoryBudget().allocate(static_cast<std::int64_t>(size)));
   if (std::fread(memory.get(), 1, size, file.get()) != size)
     return detail::io::file_error("read", path, "it ended early");
   return SharedBytes{{reinterpret_cast<const char*>(memory.get()), size}, memory};
@@ -47985,11 +52265,11 @@ class PendingFiles {
   std::error_code write_draft(File& file, Span<std::string_view> pieces) {
     detail::io::OpenFile stream;
     while (!stream) {
-      const std::filesystem::path draft =
+      std::filesystem::path draft =
           file.destination.parent_path() / opkit::format(".opkit-{}.part", next_draft_++);
       stream.reset(std::fopen(draft.string().c_str(), "wbx"));  // "x" fails if the name is taken
       if (!stream && errno != EEXIST) return detail::io::last_system_error();
-      if (stream) file.draft = draft;
+      if (stream) file.draft = std::move(draft);
     }
     for (const std::string_view piece : pieces) {
       if (!piece.empty() && std::fwrite(piece.data(), piece.size(), 1, stream.get()) != 1)
@@ -48014,7 +52294,7 @@ namespace opkit {
 namespace detail::io {
 
 inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Container container,
-                                    const ReadLimits& limits) {
+                                    const Limits& limits) {
   OPKIT_TRY(refuse_lfs_pointer(file.bytes));
   const bool wants_tensor = container == Container::tensor;
   if (file.bytes.empty() && (wants_tensor || is_npy)) return invalid("the file is empty, expected a tensor");
@@ -48030,13 +52310,15 @@ inline Result<Data> parse_data_file(const SharedBytes& file, bool is_npy, Contai
 
 /// `container` is what the model declares for the value. Tensors come out aligned.
 inline Result<Data> read_data(const std::filesystem::path& path, Container container = Container::tensor,
-                              const ReadLimits& limits = {}) {
-  OPKIT_TRY_ASSIGN(const SharedBytes file, map_file(path));
-  const bool is_npy =
-      path.extension() == ".npy" || path.extension() == ".npz" || file.bytes.starts_with(detail::io::npy_magic);
-  Result<Data> data = detail::io::parse_data_file(file, is_npy, container, limits);
-  if (!data) return data.status().within(path.string());
-  return data;
+                              const Limits& limits = {}) {
+  return catching_bad_alloc([&]() -> Result<Data> {
+    OPKIT_TRY_ASSIGN(const SharedBytes file, map_file(path));
+    const bool is_npy = path.extension() == ".npy" || path.extension() == ".npz" ||
+                        file.bytes.starts_with(detail::io::npy_magic);
+    Result<Data> data = detail::io::parse_data_file(file, is_npy, container, limits);
+    if (!data) return data.status().within(path.string());
+    return data;
+  });
 }
 
 /// For several files that are to appear together. A .pb file records `name`.
@@ -48055,9 +52337,11 @@ inline Status add_data_file(PendingFiles& files, const std::filesystem::path& pa
 /// Writes whole or not at all.
 inline Status write_data(const std::filesystem::path& path, const Data& data,
                          Container container = Container::tensor, std::string_view name = {}) {
-  PendingFiles files;
-  OPKIT_TRY(add_data_file(files, path, data, container, name));
-  return files.commit();
+  return catching_bad_alloc([&]() -> Status {
+    PendingFiles files;
+    OPKIT_TRY(add_data_file(files, path, data, container, name));
+    return files.commit();
+  });
 }
 
 }  // namespace opkit
@@ -48349,7 +52633,7 @@ struct AttributeFields {
 
 class ModelReader {
  public:
-  ModelReader(std::shared_ptr<const void> owner, ExternalFiles files, const ReadLimits& limits)
+  ModelReader(std::shared_ptr<const void> owner, ExternalFiles files, const Limits& limits)
       : tensors_(std::move(owner), files, limits), max_nesting_(limits.max_nesting) {}
 
   Status read_model(std::string_view message, Graph& graph) {
@@ -48361,9 +52645,12 @@ class ModelReader {
         case ModelProto::producer_name: graph.producer = field.bytes(); break;
         case ModelProto::graph: OPKIT_TRY(read_graph(field.bytes(), graph)); break;
         case ModelProto::opset_import: OPKIT_TRY(read_opset(field.bytes(), graph)); break;
-        case ModelProto::functions:
-          OPKIT_TRY(read_function(field.bytes(), graph.functions.emplace_back()));
+        case ModelProto::functions: {
+          Graph::Function function;
+          OPKIT_TRY(read_function(field.bytes(), function));
+          graph.functions.push_back(std::move(function));
           break;
+        }
         default: graph.other_model_fields += field.encoded();
       }
     }
@@ -48615,7 +52902,7 @@ class ModelReader {
 
   Status read_subgraph(std::string_view message, Graph::Attribute& attribute) {
     if (nesting_ >= max_nesting_) {
-      return error(ErrorCode::limit, "subgraphs nest more deeply than max_nesting, which is {}", max_nesting_);
+      return error(ErrorCode::limit, "subgraphs nest too deeply; max_nesting is {}", max_nesting_);
     }
     const auto subgraph = std::make_shared<Graph>();
     attribute.content.emplace<Graph::Attribute::Subgraph>(subgraph);
@@ -48626,26 +52913,32 @@ class ModelReader {
   }
 
   TensorReader tensors_;
-  int max_nesting_;
+  std::int64_t max_nesting_;
   int nesting_ = 0;
 };
 
 }  // namespace detail::io
 
 /// The general form. The graph's tensors view `model` and the external files, and share their ownership.
-inline Result<Graph> parse_onnx(const SharedBytes& model, ExternalFiles files, const ReadLimits& limits = {}) {
-  Graph graph;
-  OPKIT_TRY(detail::io::ModelReader(model.owner, files, limits).read_model(model.bytes, graph));
-  return graph;
+inline Result<Graph> parse_onnx(const SharedBytes& model, ExternalFiles files, const Limits& limits = {}) {
+  return catching_bad_alloc([&]() -> Result<Graph> {
+    Graph graph;
+    const auto open = [&](std::string_view location) {
+      graph.has_external_data = true;
+      return files(location);
+    };
+    OPKIT_TRY(detail::io::ModelReader(model.owner, open, limits).read_model(model.bytes, graph));
+    return graph;
+  });
 }
 
 /// The graph's tensors view `model`, which must outlive them.
-inline Result<Graph> parse_onnx(Span<std::byte> model, const ReadLimits& limits = {}) {
+inline Result<Graph> parse_onnx(Span<std::byte> model, const Limits& limits = {}) {
   return parse_onnx(SharedBytes{as_text(model)}, detail::io::no_external_files, limits);
 }
 
 /// The graph's tensors keep `model` alive.
-inline Result<Graph> parse_onnx(std::vector<std::byte>&& model, const ReadLimits& limits = {}) {
+inline Result<Graph> parse_onnx(std::vector<std::byte>&& model, const Limits& limits = {}) {
   const auto owner = std::make_shared<const std::vector<std::byte>>(std::move(model));
   return parse_onnx(SharedBytes{as_text(*owner), owner}, detail::io::no_external_files, limits);
 }
@@ -48957,37 +53250,42 @@ inline Result<std::vector<std::byte>> serialize_onnx(const Graph& graph) {
 namespace opkit {
 
 /// No weight is copied: the graph's tensors view the mapped files and keep them alive.
-inline Result<Graph> read_onnx(const std::filesystem::path& path, const ReadLimits& limits = {}) {
-  OPKIT_TRY_ASSIGN(const SharedBytes model, map_file(path));
-  detail::io::ModelFolder folder(path);
-  const auto open = [&](std::string_view location) { return folder.open(location); };
-  Result<Graph> graph = parse_onnx(model, open, limits);
-  if (!graph) return graph.status().within(path.string());
-  return graph;
+inline Result<Graph> read_onnx(const std::filesystem::path& path, const Limits& limits = {}) {
+  return catching_bad_alloc([&]() -> Result<Graph> {
+    OPKIT_TRY_ASSIGN(const SharedBytes model, map_file(path));
+    detail::io::ModelFolder folder(path);
+    const auto open = [&](std::string_view location) { return folder.open(location); };
+    Result<Graph> graph = parse_onnx(model, open, limits);
+    if (!graph) return graph.status().within(path.string());
+    return graph;
+  });
 }
 
 struct WriteOptions {
-  /// A larger model gets its weights in a second file, `<path>.data`. With 0, every model does.
+  /// A larger model gets its weights in a second file, `<path>.data`. With 0, every model does, as does one
+  /// that `has_external_data`.
   std::int64_t max_single_file_bytes = max_protobuf_bytes;
 };
 
 /// Writes whole or not at all, straight from the graph's tensors. `path` may be the file that they view.
 inline Status write_onnx(const Graph& graph, const std::filesystem::path& path,
                          const WriteOptions& options = {}) {
-  PendingFiles files;
-  detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
-  if (model.size() > options.max_single_file_bytes) {
-    const std::filesystem::path data_path = std::filesystem::path(path) += ".data";
-    detail::io::ExternalData weights(data_path.filename().string());
-    model = detail::io::ModelWriter(&weights).encode_model(graph);
-    if (!weights.pieces().empty()) OPKIT_TRY(files.add(data_path, weights.pieces()));
-  }
-  if (model.size() > max_protobuf_bytes) {
-    return error(ErrorCode::limit, "the model's own file would take {} bytes, and protobuf allows {}",
-                 model.size(), max_protobuf_bytes);
-  }
-  OPKIT_TRY(files.add(path, model.pieces()));
-  return files.commit();
+  return catching_bad_alloc([&]() -> Status {
+    PendingFiles files;
+    detail::io::WireWriter model = detail::io::ModelWriter().encode_model(graph);
+    if (graph.has_external_data || model.size() > options.max_single_file_bytes) {
+      const std::filesystem::path data_path = std::filesystem::path(path) += ".data";
+      detail::io::ExternalData weights(data_path.filename().string());
+      model = detail::io::ModelWriter(&weights).encode_model(graph);
+      if (!weights.pieces().empty()) OPKIT_TRY(files.add(data_path, weights.pieces()));
+    }
+    if (model.size() > max_protobuf_bytes) {
+      return error(ErrorCode::limit, "the model's own file would take {} bytes, and protobuf allows {}",
+                   model.size(), max_protobuf_bytes);
+    }
+    OPKIT_TRY(files.add(path, model.pieces()));
+    return files.commit();
+  });
 }
 
 }  // namespace opkit
@@ -49147,8 +53445,9 @@ class Rewriter final : public Assembler {
     return build_main(inputs, [&] { return copy_block(*old_.main, inputs); });
   }
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
-    return place({op, inputs, SmallVector<bool>(output_count, true)});
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
+    return place({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body});
   }
 
  private:
@@ -49227,7 +53526,8 @@ class Rewriter final : public Assembler {
       if (old == nullptr) continue;
       successors_[to_size(old->id)] = values[k];
       Value& value = edit(values[k]);
-      value.uses += old->uses - (node_inputs.contains(&value) ? 1 : 0);
+      // A value that has no reader yet is new, which spares a node with many operands the search.
+      value.uses += old->uses - (value.uses > 0 && node_inputs.contains(&value) ? 1 : 0);
       if (value.source != no_source_value) continue;
       value.source = old->source;
       value.name = old->name;
@@ -49275,6 +53575,8 @@ inline Result<std::unique_ptr<Module>> rewrite(const Module& old, std::shared_pt
 // ---- opkit/runtime/constant_folder.hpp
 // Folds constants with the kernels that would compute them at run time, so folding never changes a result.
 
+#include <atomic>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -49283,6 +53585,7 @@ inline Result<std::unique_ptr<Module>> rewrite(const Module& old, std::shared_pt
 // A step bound to the slots of one runner, and prepared for their sizes.
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -49305,9 +53608,11 @@ namespace opkit::detail {
 /// pool.
 class BufferPool {
  public:
+  explicit BufferPool(MemoryBudget memory) : memory_(std::move(memory)) {}
+
   /// Uninitialised, aligned memory.
   Result<std::shared_ptr<std::byte>> take(std::int64_t bytes) {
-    if (bytes < least_bytes) return allocate_bytes(bytes);
+    if (bytes < least_bytes) return allocate(bytes);
     // The most recently used is the likeliest to be in the cache.
     const auto fits = std::find_if(buffers_.begin(), buffers_.end(), [&](const Buffer& buffer) {
       return buffer.is_free() && buffer.bytes >= bytes && buffer.bytes / 2 <= bytes;
@@ -49316,11 +53621,13 @@ class BufferPool {
       std::rotate(buffers_.begin(), fits, fits + 1);
     } else {
       make_room(bytes);
-      OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate_bytes(bytes));
+      OPKIT_TRY_ASSIGN(std::shared_ptr<std::byte> memory, allocate(bytes));
       buffers_.insert(buffers_.begin(), {std::move(memory), bytes});
     }
     return buffers_.front().memory;
   }
+
+  void clear() { buffers_.clear(); }
 
   /// Whether its memory is from this pool, and shared with no other tensor.
   bool is_sole_user(const Tensor& tensor) const {
@@ -49340,6 +53647,13 @@ class BufferPool {
     bool is_free() const { return memory.use_count() == 1; }
   };
 
+  /// Buffers that are merely kept give way to one that is needed.
+  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes) {
+    if (auto block = memory_.allocate(bytes)) return block;
+    std::erase_if(buffers_, [](const Buffer& buffer) { return buffer.is_free(); });
+    return memory_.allocate(bytes);
+  }
+
   /// Drops the buffers that fall a little short, so that sizes which keep growing leave no trail behind.
   void make_room(std::int64_t bytes) {
     std::erase_if(buffers_, [&](const Buffer& buffer) {
@@ -49348,6 +53662,7 @@ class BufferPool {
     if (buffers_.size() == most_buffers) buffers_.pop_back();
   }
 
+  MemoryBudget memory_;
   std::vector<Buffer> buffers_;  // most recently taken first
 };
 
@@ -49365,11 +53680,15 @@ namespace opkit::detail {
 /// It keeps its buffers from node to node, which makes planning for new sizes cheap.
 class Sizer final : private InferHost {
  public:
+  explicit Sizer(const Limits& limits) : limits_(limits) {}
+
   /// Gives each output whose shape follows that shape, and no data. With `sees_all_data`, the rule may read
   /// every input's elements, and not only those that are the same in every run.
   Status size_outputs(const Node& node, Span<Slot*> inputs, Span<Slot*> outputs, bool sees_all_data) {
     InferContext context = load(node, inputs, sees_all_data);
+    OPKIT_TRY(check_ranks("input", context.inputs, limits_));
     OPKIT_TRY(infer_shapes(node.op, context));
+    OPKIT_TRY(check_ranks("output", context.outputs, limits_));
     for (std::int64_t k = 0; k < outputs.size(); ++k) {
       if (outputs[k] == nullptr) continue;
       const std::optional<Ints> shape = context.output(k).static_shape();
@@ -49436,6 +53755,7 @@ class Sizer final : private InferHost {
     return unsupported("subgraphs are sized as they run");
   }
 
+  Limits limits_;
   Arena arena_;
   std::vector<Value> values_;
   SmallVector<const Value*> operands_;
@@ -49529,15 +53849,23 @@ namespace opkit::detail {
 
 /// What the plans of one runner share.
 struct Workspace {
-  Workspace(const KernelOptions& options, Executor* executor, std::vector<Slot> initial)
-      : machine{options, executor != nullptr ? executor : &serial, &strings}, slots(std::move(initial)) {}
+  Workspace(const KernelOptions& options, std::vector<Slot> initial, const Limits& limits = {},
+            Executor* executor = nullptr, const std::atomic<bool>* cancel = nullptr)
+      : guard(limits, cancel),
+        machine{options, executor != nullptr ? executor : &serial, &strings, &guard},
+        sizer(limits),
+        buffers(options.memory),
+        slots(std::move(initial)) {}
 
   SerialExecutor serial;
-  Arena strings;
+  StringStore strings;
+  RunGuard guard;
   Machine machine;
   Sizer sizer;
   BufferPool buffers;
   std::vector<Slot> slots;  ///< By value id.
+
+  const MemoryBudget& memory() const { return machine.options.memory; }
 
   SmallVector<Slot*, 4> slots_of(Span<const Value*> values) {
     SmallVector<Slot*, 4> found;
@@ -49603,7 +53931,7 @@ class EagerRun {
     const KernelTraits traits = task.kernel().traits;
     if (traits.aliases_input && !task.inputs[0]->data.is_tensor()) {
       shapes_.forget();  // an optional may hold a tensor next time, and the output's shape is lost now
-      return forward(*task.inputs[0], *task.outputs[0]);
+      return forward(*task.inputs[0], *task.outputs[0], workspace.memory());
     }
     if (shapes_.update(task.inputs) || needs_data_) {
       if (Status fault = replan(task, workspace, outputs_are_placed); !fault) {
@@ -49611,13 +53939,13 @@ class EagerRun {
         return fault;
       }
     }
-    if (traits.aliases_input) return reshape(*task.inputs[0], *task.outputs[0]);
-    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task, workspace.buffers));
+    if (traits.aliases_input) return reshape(*task.inputs[0], *task.outputs[0], workspace.memory());
+    if (!traits.sizes_outputs && !outputs_are_placed) OPKIT_TRY(allocate_outputs(task, workspace));
     if (!task.has_work()) return {};
 
     std::shared_ptr<std::byte> scratch;
     if (task.scratch_bytes > 0) {
-      OPKIT_TRY_ASSIGN(scratch, allocate(task.scratch_bytes, workspace.buffers));
+      OPKIT_TRY_ASSIGN(scratch, allocate(task.scratch_bytes, workspace));
     }
     OPKIT_TRY(task.launch(workspace.machine, scratch.get(), bodies));
     for (Slot* output : task.outputs) {
@@ -49630,19 +53958,21 @@ class EagerRun {
   static Status fold(Task& task, Workspace& workspace) {
     EagerRun once;
     once.recycles_ = false;
+    const StringStore::Mark strings = workspace.strings.mark();
     OPKIT_TRY(once.run(task, workspace));
     for (Slot* output : task.outputs) {
       if (output == nullptr) continue;
       if (output->tensor().dtype == DType::string) {
-        OPKIT_TRY_ASSIGN(output->data, output->data.owned());
+        OPKIT_TRY_ASSIGN(output->data, output->data.owned(workspace.memory()));
       }
       output->known = Known::elements;
     }
+    workspace.strings.rewind(strings);
     return {};
   }
 
-  static Status forward(const Slot& from, Slot& to) {
-    OPKIT_TRY_ASSIGN(to.data, from.data.owned());
+  static Status forward(const Slot& from, Slot& to, const MemoryBudget& memory) {
+    OPKIT_TRY_ASSIGN(to.data, from.data.owned(memory));
     to.known = to.data.is_tensor() ? Known::shape : Known::nothing;
     return {};
   }
@@ -49675,15 +54005,15 @@ class EagerRun {
     return workspace.sizer.size_outputs(task.node(), task.inputs, outputs, needs_data_);
   }
 
-  static Status reshape(const Slot& from, Slot& to) {
+  static Status reshape(const Slot& from, Slot& to, const MemoryBudget& memory) {
     const bool lasts = from.known == Known::elements;
-    OPKIT_TRY_ASSIGN(const Data source, lasts ? Result<Data>(from.data) : from.data.owned());
+    OPKIT_TRY_ASSIGN(const Data source, lasts ? Result<Data>(from.data) : from.data.owned(memory));
     to.data = source.tensor().reshaped(to.tensor().shape);
     return {};
   }
 
-  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes, BufferPool& pool) const {
-    return recycles_ ? pool.take(bytes) : allocate_bytes(bytes);
+  Result<std::shared_ptr<std::byte>> allocate(std::int64_t bytes, Workspace& workspace) const {
+    return recycles_ ? workspace.buffers.take(bytes) : workspace.memory().allocate(bytes);
   }
 
   /// A tensor whose memory the first output may take over.
@@ -49700,15 +54030,15 @@ class EagerRun {
     return nullptr;
   }
 
-  Status allocate_outputs(Task& task, BufferPool& pool) const {
+  Status allocate_outputs(Task& task, Workspace& workspace) const {
     for (Slot* output : task.outputs) {
       if (output == nullptr) continue;
       const Tensor& result = output->tensor();
       std::shared_ptr<const void> memory;
-      if (const Tensor* donor = output == task.outputs[0] ? find_donor(task, pool) : nullptr) {
+      if (const Tensor* donor = output == task.outputs[0] ? find_donor(task, workspace.buffers) : nullptr) {
         memory = donor->owner();
       } else {
-        OPKIT_TRY_ASSIGN(memory, allocate(result.bytes(), pool));
+        OPKIT_TRY_ASSIGN(memory, allocate(result.bytes(), workspace));
       }
       TensorView view(result.dtype, result.shape, memory.get());
       output->data = Tensor(std::move(view), std::move(memory));
@@ -49724,14 +54054,19 @@ class EagerRun {
 
 }  // namespace opkit::detail
 
-namespace opkit::detail {
+namespace opkit {
 
 class ConstantFolder final : public Evaluator {
  public:
-  ConstantFolder(const Backend& backend, const KernelOptions& options)
-      : backend_(backend), workspace_(options, nullptr, {}) {}
+  /// `backend` must outlive the folder.
+  explicit ConstantFolder(const Backend& backend, const KernelOptions& options = {}, const Limits& limits = {},
+                          const std::atomic<bool>* cancel = nullptr)
+      : backend_(backend), workspace_(options, {}, limits, nullptr, cancel) {}
+
+  bool is_cancelled() const { return workspace_.guard.is_cancelled(); }
 
   std::optional<std::vector<Tensor>> evaluate(const Node& node) override {
+    if (is_cancelled() || takes_long(node)) return std::nullopt;
     for (const Value* output : node.outputs) {
       if (output != nullptr && !output->type.is_tensor()) return std::nullopt;
     }
@@ -49742,11 +54077,18 @@ class ConstantFolder final : public Evaluator {
   }
 
  private:
+  /// A few bytes can ask for a product of huge constants, which would stall whoever only converts or loads.
+  static bool takes_long(const Node& node) {
+    constexpr std::int64_t most_multiply_adds = std::int64_t{1} << 30;
+    const auto count = node.op.def->multiply_adds;
+    return count != nullptr && count(node.op.fields, node).known().value_or(0) > most_multiply_adds;
+  }
+
   Result<std::vector<Tensor>> compute(const Node& node) {
-    OPKIT_TRY_ASSIGN(const Step step, make_step(node, backend_, workspace_.machine.options));
+    OPKIT_TRY_ASSIGN(const detail::Step step, detail::make_step(node, backend_, workspace_.machine.options));
     std::vector<Slot> inputs(to_size(node.inputs.size()));
     std::vector<Slot> outputs(to_size(node.outputs.size()));
-    Task task{&step};
+    detail::Task task{&step};
     for (Slot& slot : inputs) {
       const std::int64_t k = task.inputs.size();
       task.inputs.push_back(node.has_input(k) ? &slot : nullptr);
@@ -49757,7 +54099,7 @@ class ConstantFolder final : public Evaluator {
     }
     for (Slot& slot : outputs) task.outputs.push_back(node.has_output(task.outputs.size()) ? &slot : nullptr);
 
-    OPKIT_TRY(EagerRun::fold(task, workspace_));
+    OPKIT_TRY(detail::EagerRun::fold(task, workspace_));
     std::vector<Tensor> results;
     results.reserve(outputs.size());
     for (const Slot& slot : outputs) results.push_back(slot.tensor());
@@ -49765,10 +54107,10 @@ class ConstantFolder final : public Evaluator {
   }
 
   const Backend& backend_;
-  Workspace workspace_;
+  detail::Workspace workspace_;
 };
 
-}  // namespace opkit::detail
+}  // namespace opkit
 
 // ---- opkit/runtime/lowering.hpp
 // Brings a node that no kernel takes to nodes that kernels do: by its decomposition, or by wider element types.
@@ -49959,6 +54301,7 @@ class Lowering {
 // ---- opkit/runtime/compile_options.hpp
 // What a caller may ask of `compile` and `load`.
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49982,6 +54325,9 @@ struct CompileOptions {
   simd::Target target = simd::best_target();
   std::vector<State> state{};  ///< `{{"h_out", "h_in"}}`
   std::vector<Fixed> fixed{};  ///< `{{"rate", Tensor::scalar<std::int64_t>(16000)}}`
+
+  Limits limits{};  ///< The program's runners have them too, unless they get their own.
+  const std::atomic<bool>* cancel = nullptr;  ///< As in `RunnerOptions`, but for compiling alone.
 };
 
 }  // namespace opkit
@@ -50223,10 +54569,8 @@ class Ports {
 
   /// `main`, a rewrite of the model's graph, as a plan takes it: the caller's values first, and then the state.
   Block arrange(const Block& main, Arena& arena) const {
-    SmallVector<const Value*> ins;
-    SmallVector<const Value*> outs;
-    for (const Value* input : inputs) ins.push_back(main.inputs[position_of(input, written_->inputs)]);
-    for (const Value* output : outputs) outs.push_back(main.outputs[position_of(output, written_->outputs)]);
+    SmallVector<const Value*> ins = counterparts(inputs, written_->inputs, main.inputs);
+    SmallVector<const Value*> outs = counterparts(outputs, written_->outputs, main.outputs);
     for (const StatePort& port : state) {
       ins.push_back(main.inputs[position_of(port.input, written_->inputs)]);
       outs.push_back(main.outputs[position_of(port.output, written_->outputs)]);
@@ -50243,6 +54587,16 @@ class Ports {
 
   static std::int64_t position_of(const Value* value, Span<const Value*> values) {
     return std::find(values.begin(), values.end(), value) - values.begin();
+  }
+
+  /// `some` are among `written`, in order, and `rewritten` has a value for each of those.
+  static SmallVector<const Value*> counterparts(Span<const Value*> some, Span<const Value*> written,
+                                                Span<const Value*> rewritten) {
+    SmallVector<const Value*> found;
+    for (std::int64_t k = 0; found.size() < some.size(); ++k) {
+      if (written[k] == some[found.size()]) found.push_back(rewritten[k]);
+    }
+    return found;
   }
 
   static Result<const Value*> find(std::string_view role, std::string_view name, Span<const Value*> values) {
@@ -50318,6 +54672,7 @@ struct Compiled {
   AnyModel model;
   Ports ports;
   KernelOptions options;
+  Limits limits;
   std::unique_ptr<Module> module{};
   Block main{};  ///< Of `module`, with its inputs and outputs as `ports` arranges them.
   std::vector<Step> steps{};
@@ -50335,6 +54690,7 @@ struct Compiled {
 //   runner.prepare({shape});               // or plan once...
 //   runner.run(inputs, outputs);           // ...and run on your buffers, with no allocation and no lock
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -50351,6 +54707,7 @@ struct Compiled {
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 namespace opkit::detail {
@@ -50360,48 +54717,73 @@ class CarriedTensor {
  public:
   explicit CarriedTensor(const StatePort& port) : port_(&port) {}
 
-  const Tensor& current() const { return current_; }
-  void* next() { return next_.writable<void>(); }
+  const Tensor& current() const { return buffers_.current; }
+  void* next() { return buffers_.next.writable<void>(); }
 
-  /// Takes the shape that the caller's inputs imply. If that is a new one, it allocates and starts afresh.
-  Status fit(Span<Slot*> inputs) {
-    if (current_.data != nullptr && has_shape_for(inputs)) return {};
+  /// Takes the shape that the caller's inputs imply. If that is a new one, it allocates and starts afresh, but
+  /// the old stream can go on until `settle`.
+  Status fit(Span<Slot*> inputs, const MemoryBudget& memory) {
+    if (suits(current(), inputs)) return {};
+    revert();
+    if (suits(current(), inputs)) return {};
     Ints shape;
     for (std::int64_t axis = 0, free = 0; axis < rank(); ++axis) shape.push_back(size_for(inputs, axis, free));
-    OPKIT_TRY_ASSIGN(Tensor first, Tensor::allocate(port_->input->type.dtype, shape));
-    OPKIT_TRY_ASSIGN(next_, Tensor::allocate(first.dtype, shape));
-    current_ = std::move(first);
-    reset();
+    Buffers fresh;
+    OPKIT_TRY_ASSIGN(fresh.current, Tensor::allocate(port_->input->type.dtype, shape, memory));
+    OPKIT_TRY_ASSIGN(fresh.next, Tensor::allocate(port_->input->type.dtype, shape, memory));
+    displaced_ = std::exchange(buffers_, std::move(fresh));
+    initialise();
     return {};
   }
 
+  void settle() { displaced_.reset(); }
+
+  /// Undoes each `fit` since the last `settle`.
+  void revert() {
+    if (displaced_) buffers_ = *std::move(displaced_);
+    settle();
+  }
+
   void reset() {
-    if (current_.data == nullptr) return;
-    auto* bytes = current_.writable<std::byte>();
-    if (port_->initial) {
-      std::copy_n(port_->initial->as<std::byte>(), current_.bytes(), bytes);
-    } else {
-      std::fill_n(bytes, current_.bytes(), std::byte{0});
-    }
+    settle();
+    initialise();
   }
 
   Status check(const TensorView& result) const {
-    if (result.shape == current_.shape) return {};
-    return invalid("output \"{}\" is {}, expected {} as the next \"{}\"", port_->output->name, result, current_,
-                   port_->input->name);
+    if (result.shape == buffers_.current.shape) return {};
+    return invalid("output \"{}\" is {}, expected {} as the next \"{}\"", port_->output->name, result,
+                   buffers_.current, port_->input->name);
   }
 
   /// Makes `result` the next value, unless it was computed there.
   Status receive(const TensorView& result) {
     OPKIT_TRY(check(result));
-    if (result.data != next_.data)
-      std::copy_n(result.as<std::byte>(), result.bytes(), next_.writable<std::byte>());
+    if (result.data != buffers_.next.data)
+      std::copy_n(result.as<std::byte>(), result.bytes(), buffers_.next.writable<std::byte>());
     return {};
   }
 
-  void advance() { std::swap(current_, next_); }
+  void advance() {
+    settle();
+    std::swap(buffers_.current, buffers_.next);
+  }
 
  private:
+  struct Buffers {
+    Tensor current;
+    Tensor next;
+  };
+
+  void initialise() {
+    if (buffers_.current.data == nullptr) return;
+    auto* bytes = buffers_.current.writable<std::byte>();
+    if (port_->initial) {
+      std::copy_n(port_->initial->as<std::byte>(), buffers_.current.bytes(), bytes);
+    } else {
+      std::fill_n(bytes, buffers_.current.bytes(), std::byte{0});
+    }
+  }
+
   std::int64_t rank() const { return port_->initial ? port_->initial->rank() : port_->input->type.rank(); }
 
   /// `free` counts the open axes so far.
@@ -50412,16 +54794,65 @@ class CarriedTensor {
     return inputs[source.input]->tensor().shape[source.axis];
   }
 
-  bool has_shape_for(Span<Slot*> inputs) const {
+  bool suits(const Tensor& tensor, Span<Slot*> inputs) const {
+    if (tensor.data == nullptr) return false;
     for (std::int64_t axis = 0, free = 0; axis < rank(); ++axis) {
-      if (size_for(inputs, axis, free) != current_.shape[axis]) return false;
+      if (size_for(inputs, axis, free) != tensor.shape[axis]) return false;
     }
     return true;
   }
 
   const StatePort* port_;
-  Tensor current_;
-  Tensor next_;
+  Buffers buffers_;
+  std::optional<Buffers> displaced_;
+};
+
+}  // namespace opkit::detail
+
+// ---- opkit/runtime/extents.hpp
+// Where some tensors lie in memory, to tell quickly whether another overlaps any of them.
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <vector>
+
+namespace opkit::detail {
+
+class Extents {
+ public:
+  explicit Extents(std::size_t count) : extents_(count) {}
+
+  /// As many as it was made for. It allocates nothing.
+  void assign(Span<TensorView> tensors) {
+    std::transform(tensors.begin(), tensors.end(), extents_.begin(),
+                   [](const TensorView& tensor) { return extent_of(tensor); });
+    if (extents_.size() < 2) return;
+    std::sort(extents_.begin(), extents_.end(), [](Extent a, Extent b) { return a.start < b.start; });
+    for (std::size_t k = 1; k < extents_.size(); ++k)
+      extents_[k].end = std::max(extents_[k].end, extents_[k - 1].end);
+  }
+
+  bool overlap(const MutableTensorView& tensor) const {
+    const Extent other = extent_of(tensor);
+    const auto later = std::partition_point(extents_.begin(), extents_.end(),
+                                            [&](Extent extent) { return extent.start < other.end; });
+    return later != extents_.begin() && std::prev(later)->end > other.start;
+  }
+
+ private:
+  struct Extent {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+  };
+
+  template <class Void>
+  static Extent extent_of(const BasicTensorView<Void>& tensor) {
+    const auto start = reinterpret_cast<std::uintptr_t>(tensor.data);
+    return {start, start + to_size(tensor.bytes())};
+  }
+
+  std::vector<Extent> extents_;  // by their starts; each ends where the furthest so far does
 };
 
 }  // namespace opkit::detail
@@ -50535,6 +54966,7 @@ class Schedule {
 
   Status add(Span<Step> steps) {
     for (const Step& step : steps) {
+      if (workspace_.guard.is_cancelled()) return Status::cancelled();
       Task task{&step, workspace_.slots_of(step.node->inputs), workspace_.slots_of(step.node->outputs)};
       if (const Status fault = add(task); !fault) return fault.within(to_string(*step.node));
     }
@@ -50746,14 +55178,20 @@ class Storage {
   void lend(std::span<std::byte> memory) { lent_ = memory; }
 
   /// Points every slot of the schedule that lives in the arena at its place. The arena only ever grows.
-  Status place(Schedule& schedule, Span<Slot*> outputs) {
+  Status place(Schedule& schedule, Span<Slot*> outputs, const MemoryBudget& memory) {
     schedule.lifetimes.read(outputs, Lifetimes::forever);
     Layout layout = lay_out(schedule);
     OPKIT_TRY_ASSIGN(size_, place_buffers(layout.buffers));
-    OPKIT_TRY(lent_ ? check_lent(*lent_) : grow());
+    OPKIT_TRY(lent_ ? check_lent(*lent_) : grow(memory));
     point_slots(schedule, layout);
     find_movable_outputs(schedule.lifetimes, outputs);
     return {};
+  }
+
+  /// Until the next `place`.
+  void free_arena() {
+    arena_.reset();
+    capacity_ = 0;
   }
 
   std::int64_t arena_bytes() const { return size_; }
@@ -50779,8 +55217,8 @@ class Storage {
   void release_after(std::size_t task) const {
     for (Slot* slot : releases_[task]) {
       // Other string tensors may point at these characters.
-      if (!slot->data.is_tensor() || slot->tensor().dtype == DType::string) continue;
-      slot->data = slot->tensor().without_elements();
+      if (slot->tensor().dtype == DType::string) continue;
+      slot->data = slot->data.is_tensor() ? slot->tensor().without_elements() : Data();
     }
   }
 
@@ -50827,11 +55265,10 @@ class Storage {
     const void* home = nullptr;
   };
 
-  Status grow() {
+  Status grow(const MemoryBudget& memory) {
     if (size_ <= capacity_) return {};
-    arena_.reset();
-    capacity_ = 0;
-    OPKIT_TRY_ASSIGN(arena_, allocate_bytes(size_));
+    free_arena();
+    OPKIT_TRY_ASSIGN(arena_, memory.allocate(size_));
     capacity_ = size_;
     return {};
   }
@@ -50960,6 +55397,7 @@ class Plan {
   Status run(StepObserver* observer = nullptr) {
     storage_.update_views();
     for (std::size_t position = 0; position < tasks_.size(); ++position) {
+      if (workspace_.guard.is_cancelled()) return Status::cancelled();
       if (observer != nullptr) observer->before_step(position);
       const Status outcome = run_task(position);
       if (!outcome) return outcome.within(to_string(tasks_[position].task.node()));
@@ -50977,17 +55415,26 @@ class Plan {
     for (std::int64_t k = 0; k < outputs_.size(); ++k) {
       const Tensor& output = outputs_[k]->tensor();
       if (!storage_.is_movable(k) || output.dtype == DType::string) continue;
-      OPKIT_TRY_ASSIGN(results[to_size(k)], Tensor::allocate(output.dtype, output.shape));
+      OPKIT_TRY_ASSIGN(results[to_size(k)], Tensor::allocate(output.dtype, output.shape, workspace_.memory()));
     }
     for (std::int64_t k = 0; k < outputs_.size(); ++k)
       storage_.move_output(k, results[to_size(k)].tensor().writable<void>());
 
+    const StringStore::Mark strings = workspace_.strings.mark();
     OPKIT_TRY(run(observer));
     for (std::int64_t k = 0; k < outputs_.size(); ++k) {
       if (!results[to_size(k)].is_none()) continue;
-      OPKIT_TRY_ASSIGN(results[to_size(k)], outputs_[k]->data.owned());
+      OPKIT_TRY_ASSIGN(results[to_size(k)], outputs_[k]->data.owned(workspace_.memory()));
     }
+    workspace_.strings.rewind(strings);
     return results;
+  }
+
+  /// Frees its memory, and plans afresh next time.
+  void discard() {
+    clear();
+    shapes_.forget();
+    storage_.free_arena();
   }
 
  private:
@@ -51004,14 +55451,15 @@ class Plan {
     Result<std::vector<Tensor>> size_body(Subgraph body, Span<Data> given) override {
       OPKIT_TRY_ASSIGN(Plan * plan, plan_of(body, given));
       for (std::int64_t k = 0; k < given.size(); ++k) plan->set_input(k, given[k]);
-      const bool is_planned = plan->prepare().ok();
+      const Status planned = plan->prepare();
+      if (planned.is(ErrorCode::cancelled)) return planned;
 
       std::vector<Tensor> results;
       for (const Value* output : step.node->bodies[body.index]->outputs) {
         const std::int64_t k = std::ssize(results);
         Ints shape;
         for (const Dim dim : output->type.dims) shape.push_back(dim.known().value_or(0));
-        if (is_planned && !plan->has_late_output(k)) shape = plan->outputs()[k]->tensor().shape;
+        if (planned && !plan->has_late_output(k)) shape = plan->outputs()[k]->tensor().shape;
         results.emplace_back(TensorView(output->type.dtype, shape, nullptr));
       }
       return results;
@@ -51033,14 +55481,18 @@ class Plan {
     EagerRun eager;
   };
 
-  Status replan() {
+  void clear() {
     tasks_.clear();
     deferred_.clear();
     late_outputs_.clear();
     params_.clear();
+  }
+
+  Status replan() {
+    clear();
     Schedule schedule(workspace_, params_);
     OPKIT_TRY(schedule.add(steps_));
-    OPKIT_TRY(storage_.place(schedule, outputs_));
+    OPKIT_TRY(storage_.place(schedule, outputs_, workspace_.memory()));
     tasks_ = std::move(schedule.tasks);
     deferred_.resize(tasks_.size());
     for (const Slot* output : outputs_) late_outputs_.push_back(output->known == Known::nothing);
@@ -51055,7 +55507,7 @@ class Plan {
     if (!deferred) deferred = std::make_unique<Deferred>(workspace_, *task.step);
     task.last_reads = storage_.last_reads(position);
     OPKIT_TRY(timing == Timing::forwarded
-                  ? EagerRun::forward(*task.inputs[0], *task.outputs[0])
+                  ? EagerRun::forward(*task.inputs[0], *task.outputs[0], workspace_.memory())
                   : deferred->eager.run(task, workspace_, deferred.get(), timing == Timing::prepared_late));
     storage_.release_after(position);
     return {};
@@ -51088,6 +55540,12 @@ struct RunnerOptions {
 
   /// Refuse whatever would make a run allocate: `prepare` names such steps, and `run` takes no other shapes.
   bool real_time = false;
+
+  std::optional<Limits> limits{};  ///< In place of those that the program was compiled with.
+
+  /// While this is true, a run ends with `ErrorCode::cancelled` before its next step or loop trip. Any thread
+  /// or a signal handler may set it, and the runner only reads it. It must outlive the runner.
+  const std::atomic<bool>* cancel = nullptr;
 };
 
 /// One step of a prepared run. It is valid until the runner is prepared again.
@@ -51108,16 +55566,7 @@ class Runner {
   /// Plans for these input shapes. Planning again for others keeps the packed weights. A run prepares by itself
   /// when its shapes differ from the last, and allocates then.
   Status prepare(Span<Ints> shapes) {
-    state_->real_time_shapes.reset();
-    OPKIT_TRY(check_count("inputs", shapes.size(), ports().inputs));
-    for (std::int64_t k = 0; k < shapes.size(); ++k) {
-      OPKIT_TRY(bind_input(k, TensorView(ports().inputs[to_size(k)]->type.dtype, shapes[k], nullptr)));
-    }
-    OPKIT_TRY(prepare_plan());
-    if (!state_->is_real_time) return {};
-    OPKIT_TRY(check_no_step_allocates());
-    state_->real_time_shapes.emplace(shapes.begin(), shapes.end());
-    return {};
+    return recovering([&] { return prepare_for(shapes); });
   }
 
   /// After `prepare`. Nothing if it depends on data.
@@ -51129,47 +55578,12 @@ class Runner {
   /// Each output has the type and shape of its result, and may share memory with an input. The characters of
   /// string results last until the next run.
   Status run(Span<TensorView> inputs, Span<MutableTensorView> outputs) {
-    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
-    OPKIT_TRY(check_count("outputs", outputs.size(), ports().outputs));
-    if (state_->is_real_time) OPKIT_TRY(check_prepared_for(inputs));
-    for (std::int64_t k = 0; k < inputs.size(); ++k) OPKIT_TRY(bind_input(k, inputs[k]));
-    OPKIT_TRY(prepare_plan());
-
-    for (std::int64_t k = 0; k < outputs.size(); ++k) {
-      if (!plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
-      plan().storage().move_output(k, overlaps_any(outputs[k], inputs) ? nullptr : outputs[k].data);
-    }
-    state_->workspace.strings.clear();
-    if (const Status outcome = plan().run(state_->observer); !outcome) return explained(outcome);
-    std::int64_t k = outputs.size();
-    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(plan().outputs()[k++]->tensor()));
-    OPKIT_TRY(deliver(outputs));
-    for (auto& carried : state_->carried) carried.advance();
-    return {};
+    return recovering([&] { return run_on_buffers(inputs, outputs); });
   }
 
   /// Takes sequences, maps and optionals too.
   Result<std::vector<Data>> run(Span<Data> inputs) {
-    if (state_->is_real_time) return unsupported("a real-time runner allocates no outputs: pass it buffers");
-    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
-    std::vector<Data> aligned(inputs.begin(), inputs.end());
-    for (std::int64_t k = 0; k < inputs.size(); ++k) {
-      OPKIT_TRY(detail::check_input(*ports().inputs[to_size(k)], inputs[k]));
-      OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
-      plan().set_input(k, aligned[to_size(k)]);
-      note_shape(k, inputs[k].tensor().shape);
-    }
-    OPKIT_TRY(check_facts());
-    OPKIT_TRY(bind_state());
-    state_->workspace.strings.clear();
-    Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
-    if (!evaluated) return explained(evaluated.status());
-    std::vector<Data> results = *std::move(evaluated);
-    std::size_t k = ports().outputs.size();
-    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
-    for (auto& carried : state_->carried) carried.advance();
-    results.resize(ports().outputs.size());
-    return results;
+    return recovering([&] { return run_allocating(inputs); });
   }
 
   /// Puts the streaming state back to its initial value, for a new stream. It allocates nothing.
@@ -51200,17 +55614,22 @@ class Runner {
   struct State {
     State(std::shared_ptr<const detail::Compiled> compiled, const RunnerOptions& options)
         : program(std::move(compiled)),
-          workspace(program->options, options.executor, program->slots),
+          limits(options.limits.value_or(program->limits)),
+          workspace({program->options.target, MemoryBudget(limits.max_memory)}, program->slots, limits,
+                    options.executor, options.cancel),
           plan(workspace, program->main, program->steps, {}),
           carried(program->ports.state.begin(), program->ports.state.end()),
+          input_extents(program->ports.inputs.size()),
           is_real_time(options.real_time) {
       if (options.arena) plan.storage().lend(*options.arena);
     }
 
     std::shared_ptr<const detail::Compiled> program;
+    Limits limits;
     detail::Workspace workspace;
     detail::Plan plan;
     std::vector<detail::CarriedTensor> carried;
+    detail::Extents input_extents;
     bool is_real_time;
     std::optional<std::vector<Ints>> real_time_shapes;  ///< Those that `prepare` has accepted.
     StepObserver* observer = nullptr;
@@ -51219,6 +55638,95 @@ class Runner {
 
   const detail::Ports& ports() const { return state_->program->ports; }
   detail::Plan& plan() const { return state_->plan; }
+
+  static const Status& status_of(const Status& outcome) { return outcome; }
+  static const Status& status_of(const Result<std::vector<Data>>& outcome) { return outcome.status(); }
+
+  template <class Work>
+  auto recovering(const Work& work) -> decltype(work()) {
+    auto outcome = catching_bad_alloc(work);
+    if (!outcome) recover(status_of(outcome));
+    return outcome;
+  }
+
+  /// A run that met a limit may have stopped anywhere, holding all the memory that it is allowed. So all but
+  /// the streaming state is dropped, except for a real-time plan, which runs do not change.
+  OPKIT_COLD void recover(const Status& failure) {
+    const bool holds_much = failure.is(ErrorCode::limit) || failure.is(ErrorCode::cancelled);
+    if (!holds_much || state_->real_time_shapes) return;
+    for (auto& carried : state_->carried) carried.revert();
+    plan().discard();
+    detail::Workspace& workspace = state_->workspace;
+    for (std::size_t id = 0; id < workspace.slots.size(); ++id) {
+      if (state_->program->slots[id].known == Known::nothing) workspace.slots[id] = Slot();
+    }
+    workspace.buffers.clear();
+    workspace.strings.clear();
+  }
+
+  void begin_run() {
+    state_->workspace.strings.clear();
+    state_->workspace.guard.begin_run();
+  }
+
+  Status prepare_for(Span<Ints> shapes) {
+    state_->real_time_shapes.reset();
+    OPKIT_TRY(check_count("inputs", shapes.size(), ports().inputs));
+    for (std::int64_t k = 0; k < shapes.size(); ++k) {
+      OPKIT_TRY(bind_input(k, TensorView(ports().inputs[to_size(k)]->type.dtype, shapes[k], nullptr)));
+    }
+    OPKIT_TRY(prepare_plan());
+    if (state_->is_real_time) {
+      OPKIT_TRY(check_no_step_allocates());
+      state_->real_time_shapes.emplace(shapes.begin(), shapes.end());
+    }
+    for (auto& carried : state_->carried) carried.settle();
+    return {};
+  }
+
+  Status run_on_buffers(Span<TensorView> inputs, Span<MutableTensorView> outputs) {
+    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
+    OPKIT_TRY(check_count("outputs", outputs.size(), ports().outputs));
+    if (state_->is_real_time) OPKIT_TRY(check_prepared_for(inputs));
+    for (std::int64_t k = 0; k < inputs.size(); ++k) OPKIT_TRY(bind_input(k, inputs[k]));
+    OPKIT_TRY(prepare_plan());
+
+    state_->input_extents.assign(inputs);
+    for (std::int64_t k = 0; k < outputs.size(); ++k) {
+      if (!plan().has_late_output(k)) OPKIT_TRY(check_output(k, outputs[k]));
+      plan().storage().move_output(k, state_->input_extents.overlap(outputs[k]) ? nullptr : outputs[k].data);
+    }
+    begin_run();
+    if (const Status outcome = plan().run(state_->observer); !outcome) return explained(outcome);
+    std::int64_t k = outputs.size();
+    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(plan().outputs()[k++]->tensor()));
+    OPKIT_TRY(deliver(outputs));
+    for (auto& carried : state_->carried) carried.advance();
+    return {};
+  }
+
+  Result<std::vector<Data>> run_allocating(Span<Data> inputs) {
+    if (state_->is_real_time) return unsupported("a real-time runner allocates no outputs: pass it buffers");
+    OPKIT_TRY(check_count("inputs", inputs.size(), ports().inputs));
+    std::vector<Data> aligned(inputs.begin(), inputs.end());
+    for (std::int64_t k = 0; k < inputs.size(); ++k) {
+      OPKIT_TRY(detail::check_input(*ports().inputs[to_size(k)], inputs[k]));
+      OPKIT_TRY_ASSIGN(aligned[to_size(k)], inputs[k].aligned());
+      plan().set_input(k, aligned[to_size(k)]);
+      note_shape(k, inputs[k].tensor().shape);
+    }
+    OPKIT_TRY(check_facts());
+    OPKIT_TRY(bind_state());
+    begin_run();
+    Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
+    if (!evaluated) return explained(evaluated.status());
+    std::vector<Data> results = *std::move(evaluated);
+    std::size_t k = ports().outputs.size();
+    for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
+    for (auto& carried : state_->carried) carried.advance();
+    results.resize(ports().outputs.size());
+    return results;
+  }
 
   static Status check_count(std::string_view what, std::int64_t count, Span<const Value*> expected) {
     if (count == expected.size()) return {};
@@ -51254,7 +55762,7 @@ class Runner {
   Status bind_state() {
     std::int64_t k = std::ssize(ports().inputs);
     for (auto& carried : state_->carried) {
-      OPKIT_TRY(carried.fit(plan().inputs()));
+      OPKIT_TRY(carried.fit(plan().inputs(), state_->workspace.memory()));
       point(*plan().inputs()[k++], carried.current());
     }
     return {};
@@ -51304,16 +55812,6 @@ class Runner {
     if (!given.is_aligned())
       return invalid("the buffer for output \"{}\" is not aligned for {}", name, given.dtype);
     return {};
-  }
-
-  static bool overlaps_any(const MutableTensorView& output, Span<TensorView> inputs) {
-    const auto start = reinterpret_cast<std::uintptr_t>(output.data);
-    const std::uintptr_t end = start + to_size(output.bytes());
-    for (const TensorView& input : inputs) {
-      const auto input_start = reinterpret_cast<std::uintptr_t>(input.data);
-      if (input_start < end && start < input_start + to_size(input.bytes())) return true;
-    }
-    return false;
   }
 
   /// Copies the results that were not computed in place. Inputs that pass straight through go first, since the
@@ -51385,11 +55883,13 @@ class QuantizedFolder final : public Evaluator {
 };
 
 inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const Backend& backend,
-                                                 const KernelOptions& options,
+                                                 const KernelOptions& options, const CompileOptions& requested,
                                                  Span<std::optional<Tensor>> fixed) {
   // Expressions go to a pool of this program's own, so threads can compile one model at the same time.
   const auto shared = std::make_shared<Module::Shared>();
-  ConstantFolder folder(backend, options);
+  shared->limits = requested.limits;
+  shared->memory = options.memory;
+  ConstantFolder folder(backend, options, requested.limits, requested.cancel);
   std::unique_ptr<Module> module;
 
   // Every sweep lowers the nodes that its pass, if it has one, leaves.
@@ -51398,6 +55898,7 @@ inline Result<std::unique_ptr<Module>> transform(const Module& analyzed, const B
     Arena state;
     void* instance = pass != nullptr ? pass->create(state) : nullptr;
     const auto rule = [&](const Node& node, Builder& builder) {
+      if (folder.is_cancelled()) return Status::cancelled();
       if (pass != nullptr) OPKIT_TRY(pass->rewrite(instance, node, builder, options));
       return builder.is_replaced() ? Status() : lower(node, builder);
     };
@@ -51449,42 +55950,47 @@ inline void drop_constants(Module& module) {
   }
 }
 
+inline Result<Program> make_program(const AnyModel& model, const Backend& backend,
+                                    const CompileOptions& requested) {
+  const KernelOptions options{requested.target, MemoryBudget(requested.limits.max_memory)};
+  if (!simd::is_available(options.target)) return unsupported("this CPU cannot run {} kernels", options.target);
+  OPKIT_TRY_ASSIGN(Ports ports, Ports::of(model, requested));
+  auto compiled = std::make_shared<Compiled>(Compiled{model, std::move(ports), options, requested.limits});
+  OPKIT_TRY_ASSIGN(compiled->module,
+                   transform(*model.module(), backend, options, requested, compiled->ports.fixed));
+
+  Module& module = *compiled->module;
+  compiled->main = compiled->ports.arrange(*module.main, module.arena);
+  OPKIT_TRY_ASSIGN(compiled->steps, make_steps(*module.main, backend, options));
+  compiled->slots.resize(module.values.size());
+  OPKIT_TRY(load_constants(compiled->slots, *module.main, compiled->steps));
+  drop_constants(module);
+  return Program(std::move(compiled));
+}
+
 }  // namespace detail
 
 /// For a back end whose kernels are compiled elsewhere.
 inline Result<Program> compile(const AnyModel& model, const Backend& backend,
                                const CompileOptions& requested = {}) {
-  const KernelOptions options{requested.target};
-  if (!simd::is_available(options.target)) return unsupported("this CPU cannot run {} kernels", options.target);
-  OPKIT_TRY_ASSIGN(detail::Ports ports, detail::Ports::of(model, requested));
-  auto compiled = std::make_shared<detail::Compiled>(detail::Compiled{model, std::move(ports), options});
-  OPKIT_TRY_ASSIGN(compiled->module,
-                   detail::transform(*model.module(), backend, options, compiled->ports.fixed));
-
-  Module& module = *compiled->module;
-  compiled->main = compiled->ports.arrange(*module.main, module.arena);
-  OPKIT_TRY_ASSIGN(compiled->steps, detail::make_steps(*module.main, backend, options));
-  compiled->slots.resize(module.values.size());
-  OPKIT_TRY(detail::load_constants(compiled->slots, *module.main, compiled->steps));
-  detail::drop_constants(module);
-  return Program(std::move(compiled));
+  return catching_bad_alloc([&] { return detail::make_program(model, backend, requested); });
 }
 
 /// Instantiates only the kernels that the model's registry needs.
 template <class Kernels, class Ops, class G>
 Result<Program> compile(const Model<Ops, G>& model, const CompileOptions& options = {}) {
-  return compile(model, Kernels::template table_for<Ops>(), options);
+  return catching_bad_alloc([&] { return compile(model, Kernels::template table_for<Ops>(), options); });
 }
 
 }  // namespace opkit
 
 namespace opkit {
 
-/// The program keeps the file's weights alive.
+/// The program keeps the file's weights alive. The limits of `options` hold for reading and analysis too.
 template <class Ops, class Kernels>
 Result<Program> load(const std::filesystem::path& path, const CompileOptions& options = {}) {
-  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(path));
-  OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(std::move(graph)));
+  OPKIT_TRY_ASSIGN(Graph graph, read_onnx(path, options.limits));
+  OPKIT_TRY_ASSIGN(const auto model, analyze<Ops>(std::move(graph), {.limits = options.limits}));
   return compile<Kernels>(model, options);
 }
 
@@ -52191,7 +56697,7 @@ using reduction_ops = registry<reductions, rankings, cumulative_ops, softmaxes, 
 namespace opkit::ops {
 
 using tensor_ops = registry<constants, reshapes, concatenations, transpositions, Slice, repetitions, paddings,
-                            gathers, scatters, Range, masks, filters>;
+                            gathers, scatters, Range, masks, filter_ops>;
 
 }  // namespace opkit::ops
 
@@ -53756,10 +58262,21 @@ using all = registry<elementwise_ops, tensor_ops, reduction_ops, network_ops, vi
 #include <initializer_list>
 #include <vector>
 
-// ---- opkit/rewrite/adapters/control.hpp
-// Adapters for subgraphs and optionals, mostly to refuse what their schemas do not tell apart by opset.
+// ---- opkit/rewrite/adapters/before_11.hpp
+// Adapters for basic ops that came only with opsets 10 and 11.
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+// ---- opkit/rewrite/adapters/subgraphs.hpp
+// Loops and subgraphs for adapters, written as formulas.
+
+#include <cstdint>
+#include <vector>
 
 // ---- opkit/rewrite/adapters/common.hpp
 // What the built-in adapters share.
@@ -53823,6 +58340,9 @@ namespace opkit::adapters {
 
 using namespace ops;
 using namespace ops::terms;
+using opkit::modulo;
+
+using Terms = SmallVector<Term>;
 
 inline Status replace(Builder& b, Term result) { return b.replace(result.value()); }
 
@@ -53849,7 +58369,42 @@ inline Term reshaped(Term x, Term shape) { return x.then(Reshape{.allowzero = tr
 inline Term squeeze(Term x, std::int64_t axis) { return x.then(Squeeze{}, {ints(x.builder(), {axis})}); }
 inline Term as_scalar(Term x) { return x.value()->type.has_rank && x.rank() == 0 ? x : reshape(x, {}); }
 
+inline Term flattened(Term x) { return reshape(x, {-1}); }
+inline Term integer(Builder& b, std::int64_t number) { return Term::of(b, b.add_integer(number)); }
+
+inline Term negated(Term flags) { return flags.then(Not{}); }
+inline Term either(Term a, Term b) { return a.then(Or{}, {b}); }
+inline Term larger(Term a, TermOrNumber b) { return a.then(Max{}, {b.like(a)}); }
+inline Term smaller(Term a, TermOrNumber b) { return a.then(Min{}, {b.like(a)}); }
+inline Term modulo(Term x, TermOrNumber divisor) { return x.then(Mod{}, {divisor.like(x)}); }
+
+/// Runtimes have no Clip of f64 in older opsets.
+inline Term clamped(Term x, TermOrNumber low, TermOrNumber high) {
+  return x.dtype() == f64 ? smaller(larger(x, low), high) : x.then(Clip{}, {low.like(x), high.like(x)});
+}
+
+/// The type to compute in: half floats cannot count the pixels of a large image, and would round at each step.
+constexpr DType working_float(DType dtype) { return dtype == f64 ? f64 : f32; }
+
+/// A tensor of `number`, in the shape of `x` but for `length` along `axis`. The rank of `x` is known.
+inline Term slab(Term x, std::int64_t axis, TermOrNumber length, TermOrNumber number) {
+  SmallVector<TermOrNumber> shape;
+  for (std::int64_t k = 0; k < x.rank(); ++k) shape.push_back(k == axis ? length : size_along(x, k));
+  return number.like(x).then(Expand{}, {list_of(x.builder(), shape)});
+}
+
+/// 0, 1, 2... along `axis` of a tensor like `model`, and of size 1 on the axes after it.
+inline Term places_along(Term model, std::int64_t axis) {
+  const Term places = iota(size_along(model, axis));
+  const Ints later = axis_range(1, model.rank() - axis);
+  return later.empty() ? places : unsqueeze(places, later);
+}
+
 inline bool may_be_negative(const Value& integers) {
+  const Node* maker = integers.producer;
+  if (made_by<Cast>(&integers) != nullptr && maker->input(0).dtype == boolean) return false;
+  if (made_by<Range>(&integers) != nullptr && is_integral(integers.type.dtype))
+    return may_be_negative(*maker->operand(Range::start)) || may_be_negative(*maker->operand(Range::delta));
   const std::optional<Dims> elements = dims_of(integers);
   return !elements ||
          !std::all_of(elements->begin(), elements->end(), [](Dim k) { return provably_at_most(0, k); });
@@ -53859,6 +58414,28 @@ inline bool may_be_negative(const Value& integers) {
 inline Term wrapped(Term index, TermOrNumber size) {
   if (!may_be_negative(*index.value())) return index;
   return index + cast(index < 0, index.dtype()) * cast(size.like(index), index.dtype());
+}
+
+/// The places that `index` picks along `axis`, as GatherElements does, in the flattened `x`. Ranks are known.
+inline Term flat_places(Term x, Term index, std::int64_t axis) {
+  Term place;
+  for (std::int64_t k = 0; k < x.rank(); ++k) {
+    const Term size = size_along(x, k);
+    place = sum_of(place ? place * size : Term(),
+                   k == wrap_axis(axis, x.rank()) ? wrapped(cast(index, i64), size) : places_along(index, k));
+  }
+  return place;
+}
+
+/// The places that tuples of `depth` indices pick, as GatherND does, once those axes of `x` are merged into
+/// one.
+inline Term merged_places(Term x, Term tuples, std::int64_t depth) {
+  Term place;
+  for (std::int64_t axis = 0; axis < depth; ++axis) {
+    const Term size = size_along(x, axis);
+    place = sum_of(place ? place * size : Term(), wrapped(gather(tuples, tuples.rank() - 1, axis), size));
+  }
+  return place;
 }
 
 /// A list with an entry for every axis: those of `list` for `axes`, and `defaults` for the others.
@@ -53908,6 +58485,538 @@ Status select_in(Builder& b, const T& op, DType dtype) {
 }
 
 }  // namespace opkit::adapters
+
+namespace opkit::adapters {
+
+inline Terms terms_of(Builder& b, Span<const Value*> values) {
+  Terms terms;
+  for (const Value* value : values) terms.push_back(Term::of(b, value));
+  return terms;
+}
+
+inline Operands values_of(Span<Term> terms) {
+  Operands values;
+  for (const Term term : terms) values.push_back(term.value());
+  return values;
+}
+
+/// Adds a node of an op with one subgraph, whose outputs `build` makes from its inputs.
+template <Op T>
+Terms with_body(Builder& b, T op, Span<Term> operands, std::int64_t output_count,
+                FunctionRef<Terms(Span<Term>)> build) {
+  op.body = {0};
+  const auto build_body = [&](Subgraph, Span<const Value*> inputs) -> Result<Operands> {
+    return values_of(build(terms_of(b, inputs)));
+  };
+  return terms_of(b, b.add(op, values_of(operands), output_count, build_body));
+}
+
+inline Term truth(Builder& b) { return Term::of(b, b.add_constant(Tensor::scalar(true))); }
+
+/// A Loop. `step` gives the next carried values, and then a slice for each of `stacked_count` further results.
+inline Terms repeat(Term trips, Span<Term> carried, std::int64_t stacked_count,
+                    FunctionRef<Terms(Term trip, Span<Term> carried)> step) {
+  Builder& b = trips.builder();
+  Terms operands{trips, truth(b)};
+  operands.append(carried);
+  const std::int64_t idle = carried.empty() ? 1 : 0;  // before opset 11, a Loop has to carry something
+  if (idle == 1) operands.push_back(trips);
+  const Terms results =
+      with_body(b, Loop{}, operands, idle + carried.size() + stacked_count, [&](Span<Term> inputs) {
+        Terms outputs(inputs.between(1, 2 + idle));
+        outputs.append(step(inputs[0], inputs.from(2 + idle)));
+        return outputs;
+      });
+  return results.from(idle);
+}
+
+/// Applies `step` for a `span` of 1, 2, 4... below `length`. That takes a Loop only if the length varies.
+inline Term by_doubling(Term length, Term state, FunctionRef<Term(Term state, Term span)> step) {
+  Builder& b = length.builder();
+  if (const Tensor* known = length.value()->constant) {
+    for (std::int64_t span = 1; span < read_integer(*known, 0); span *= 2)
+      state = step(state, integer(b, span));
+    return state;
+  }
+  return with_body(b, Loop{}, {length, length > 1, state, integer(b, 1)}, 2, [&](Span<Term> inputs) -> Terms {
+    const Term next = inputs[3] * 2;
+    return {next < length, step(inputs[2], inputs[3]), next};
+  })[0];
+}
+
+/// Adds the nodes of a subgraph once more, on other inputs.
+class Inliner {
+ public:
+  explicit Inliner(Builder& builder) : b_(builder) {}
+
+  Operands copy(const Block& block, Span<const Value*> inputs) {
+    bind(block.inputs, inputs);
+    for (const Node* node : block.nodes) {
+      const auto copy_body = [&](Subgraph body, Span<const Value*> body_inputs) -> Result<Operands> {
+        if (body.index >= node->bodies.size() || node->bodies[body.index] == nullptr)
+          return invalid("its subgraph is missing");
+        return copy(*node->bodies[body.index], body_inputs);
+      };
+      bind(node->outputs, b_.add(node->op, copies_of(node->inputs), node->outputs.size(), copy_body));
+    }
+    return copies_of(block.outputs);
+  }
+
+ private:
+  void bind(Span<const Value*> originals, Span<const Value*> copies) {
+    for (std::int64_t k = 0; k < originals.size(); ++k) {
+      if (originals[k] == nullptr) continue;
+      copies_.resize(std::max(copies_.size(), to_size(originals[k]->id) + 1));
+      copies_[to_size(originals[k]->id)] = copies[k];
+    }
+  }
+
+  /// What comes from outside stands for itself.
+  Operands copies_of(Span<const Value*> originals) const {
+    Operands values(originals);
+    for (const Value*& value : values) {
+      if (value != nullptr && to_size(value->id) < copies_.size() && copies_[to_size(value->id)] != nullptr)
+        value = copies_[to_size(value->id)];
+    }
+    return values;
+  }
+
+  Builder& b_;
+  std::vector<const Value*> copies_;  // by the original's id
+};
+
+inline Terms inlined(Builder& b, const Block& block, Span<Term> inputs) {
+  return terms_of(b, Inliner(b).copy(block, values_of(inputs)));
+}
+
+inline Status expect_copyable(const Block* block) {
+  if (block == nullptr) return unsupported("the types in its subgraph are not known");
+  OPKIT_TRY(block->fault);
+  for (const Node* node : block->nodes) {
+    if (!node->op)
+      return unsupported("its subgraph has to be rebuilt, and has the unknown op {}", node->op_name());
+    for (const Block* inner : node->bodies) OPKIT_TRY(expect_copyable(inner));
+  }
+  return {};
+}
+
+/// A subgraph of the node that is being replaced, fit to be `inlined`.
+inline Result<const Block*> body_to_copy(const Builder& b, Subgraph which) {
+  OPKIT_TRY(expect_copyable(b.body(which)));
+  return b.body(which);
+}
+
+}  // namespace opkit::adapters
+
+namespace opkit::adapters {
+
+/// Up from beyond a half, and from a half above an odd number.
+inline Status round_by_floor(const Round&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11)) return {};
+  const Term x(b, 0);
+  const Term low = x.then(Floor{});
+  const Term is_odd = low > (low / 2).then(Floor{}) * 2;
+  const Term goes_up = (x - low > 0.5).then(Or{}, {both((x - low < 0.5).then(Not{}), is_odd)});
+  return replace(b, low + cast(goes_up, x.dtype()));
+}
+
+inline Status compare_with_largest(const IsInf& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(10)) return {};
+  const Term x = cast(Term(b, 0), b.input(0).dtype == f64 ? f64 : f32);
+  const double largest =
+      x.dtype() == f64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  constexpr double never = std::numeric_limits<double>::infinity();
+  return replace(
+      b,
+      (x > (op.detect_positive ? largest : never)).then(Or{}, {x < -(op.detect_negative ? largest : never)}));
+}
+
+/// Long division in f64, whose every product is exact: each digit has as many bits as the mantissa of f32.
+inline Status remainder_by_digits(const Mod&, Builder& b, OpsetChange opsets) {
+  const DType dtype = b.input(0).dtype;
+  if (!opsets.lacks(10) || !(f16 | f32).contains(dtype)) return {};
+  constexpr int digit_bits = 24;
+  const int digits = dtype == f16 ? 2 : 12;  // of the largest quotient
+  const Term x = cast(Term(b, 0), f64);
+  const Term divisor = smaller(cast(Term(b, 1), f64).then(Abs{}), 0x1p128);  // an infinity leaves x as it is
+  Term rest = x.then(Abs{});
+  for (int digit = digits - 1; digit >= 0; --digit) {
+    const Term unit = divisor * std::ldexp(1.0, digit * digit_bits);
+    rest = rest - (rest / unit).then(Floor{}) * unit;
+  }
+  return replace(b, cast(rest * x.then(Sign{}), dtype));
+}
+
+/// Div rounds integers toward zero, which leaves the sign of the dividend.
+inline Status remainder_by_dividing(const Mod& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(10) || !is_integral(b.input(0).dtype)) return {};
+  const Term x(b, 0);
+  const Term divisor(b, 1);
+  const Term rest = x - x / divisor * divisor;
+  if (op.fmod || !is_signed_integer(x.dtype())) return replace(b, rest);
+  const Term has_other_sign = both(rest < 0, divisor > 0).then(Or{}, {both(rest > 0, divisor < 0)});
+  return replace(b, rest + cast(has_other_sign, x.dtype()) * divisor);
+}
+
+/// Axes that are known only at run time: every axis is sliced, and those that are not listed stay whole.
+inline Status slice_all_axes(const Slice& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(10) || !b.has_input(Slice::axes) || b.ints(Slice::axes)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, 0));
+  const Term x(b, 0);
+  const auto for_all = [&](Slice::Input list, std::int64_t usual) {
+    if (!b.has_input(list)) return Term();
+    return ints(b, Ints(x.rank(), usual))
+        .then(ScatterElements{}, {Term(b, Slice::axes), cast(Term(b, list), i64)});
+  };
+  return replace(b, x.then(op, {for_all(Slice::starts, 0), for_all(Slice::ends, to_the_end), Term(),
+                                for_all(Slice::steps, 1)}));
+}
+
+/// For steps, and for bounds that are known only at run time, which attributes cannot hold.
+inline Status slice_by_gathering(const Slice&, Builder& b, OpsetChange opsets) {
+  const std::optional<Dims> starts = b.dims(Slice::starts);
+  if (!opsets.lacks(10) || !starts) return {};
+  const std::optional<Ints> axes =
+      b.has_input(Slice::axes) ? b.ints(Slice::axes) : leading_axes(starts->size());
+  const bool has_steps = b.has_input(Slice::steps) && b.ints(Slice::steps) != Ints(starts->size(), 1);
+  if (!axes || (!has_steps && to_ints(*starts) && b.ints(Slice::ends))) return {};
+
+  Term x(b, 0);
+  for (std::int64_t k = 0; k < axes->size(); ++k) {
+    const auto entry = [&](Slice::Input list) { return cast(gather(Term(b, list), 0, k), i64); };
+    const Term size = size_along(x, (*axes)[k]);
+    const Term step =
+        has_steps ? smaller(larger(entry(Slice::steps), -max_element_count), max_element_count) : integer(b, 1);
+    const Term falls = cast(step < 0, i64);
+    const auto bound = [&](Slice::Input list, Term lowest) {
+      return smaller(larger(wrapped(entry(list), size), lowest), size - falls);
+    };
+    x = gather(x, (*axes)[k],
+               bound(Slice::starts, integer(b, 0)).then(Range{}, {bound(Slice::ends, falls * -1), step}));
+  }
+  return replace(b, x);
+}
+
+/// 0, 1, 2... by the bits of `count`, from the highest: each doubles the list, and adds an element if it is
+/// set.
+inline Term count_by_bits(Term count) {
+  Builder& b = count.builder();
+  constexpr std::int64_t bits = 48;  // more than memory can hold
+  return repeat(integer(b, bits), {ints(b, {}), integer(b, std::int64_t{1} << (bits - 1))}, 0,
+                [&](Term, Span<Term> carried) -> Terms {
+                  const Term list = carried[0];
+                  const Term length = count / carried[1];
+                  const Term half = length / 2;
+                  const Term last = list_of(b, {length - 1}).then(Tile{}, {list_of(b, {length - half * 2})});
+                  return {concat(0, {list, list + half, last}), carried[1] / 2};
+                })[0];
+}
+
+/// Before Range, counting was listing the places of a vector of ones.
+inline Term count_up_to(Term count, OpsetChange opsets) {
+  constexpr std::int64_t longest_constant = 1 << 16;
+  Builder& b = count.builder();
+  const Tensor* known = count.value()->constant;
+  if (known != nullptr && read_integer(*known, 0) <= longest_constant)
+    return ints(b, leading_axes(read_integer(*known, 0)));
+  return opsets.lacks(9) ? count_by_bits(count)
+                         : squeeze(filled(list_of(b, {count}), f32, 1).then(NonZero{}), 0);
+}
+
+inline Status range_by_counting(const Range&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11)) return {};
+  const DType dtype = b.input(0).dtype;
+  const DType wide = is_float(dtype) ? f64 : i64;
+  const auto operand = [&](Range::Input k) { return cast(as_scalar(Term(b, k)), wide); };
+  const Term start = operand(Range::start);
+  const Term delta = operand(Range::delta);
+  const Term distance = operand(Range::limit) - start;
+  Term count;
+  if (is_float(dtype)) {
+    const Term steps = distance / delta;
+    count = cast(steps, i64) + cast(cast(cast(steps, i64), f64) < steps, i64);
+  } else {
+    count = (distance + (delta - (cast(delta > 0, i64) * 2 - 1))) / delta;
+  }
+  return replace(b, cast(cast(count_up_to(larger(count, 0), opsets), wide) * delta + start, dtype));
+}
+
+/// Channels that are numbered by output channel first are put in the other order.
+inline Status renumber_channels(const DepthToSpace& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11) || op.mode == DepthToSpace::Mode::DCR) return {};
+  const Term x(b, 0);
+  const std::int64_t cells = op.blocksize * op.blocksize;
+  const Term order = flattened(transpose(reshape(iota(size_along(x, 1)), {-1, cells}), {1, 0}));
+  return replace(b, gather(x, 1, order).then(DepthToSpace{.blocksize = op.blocksize}));
+}
+
+/// The indexed axes are merged into one.
+inline Status gather_merged_axes(const GatherND& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11) || op.batch_dims != 0) return {};
+  OPKIT_TRY(expect_known_ranks(b));
+  const Term x(b, 0);
+  const Term tuples(b, 1);
+  const std::int64_t depth = tuples.dim(-1).known().value_or(0);
+  if (depth < 1) return needs_opset("a tuple of unknown length", 11);
+  Term rows = size_along(x, 0);
+  for (std::int64_t axis = 1; axis < depth; ++axis) rows = rows * size_along(x, axis);
+  SmallVector<TermOrNumber> shape{rows};
+  for (std::int64_t axis = depth; axis < x.rank(); ++axis) shape.push_back(size_along(x, axis));
+  return replace(b, gather(reshaped(x, list_of(b, shape)), 0, merged_places(x, tuples, depth)));
+}
+
+inline constexpr std::array before_11{
+    adapter<round_by_floor>,        adapter<compare_with_largest>, adapter<remainder_by_digits>,
+    adapter<remainder_by_dividing>, adapter<slice_all_axes>,       adapter<slice_by_gathering>,
+    adapter<range_by_counting>,     adapter<renumber_channels>,    adapter<gather_merged_axes>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/before_9.hpp
+// Adapters for basic ops that came only with opsets 8 and 9.
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <type_traits>
+
+namespace opkit::adapters {
+
+/// Multiplying by ones broadcasts, and changes no number.
+inline Status expand_by_multiplying(const Expand&, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  const Term shape(b, 1);
+  const std::optional<std::int64_t> rank = shape.dim(0).known();
+  if (!opsets.lacks(8) || !rank || !(numbers | boolean).contains(x.dtype())) return {};
+  if (*rank == 0) return replace(b, x);
+  const Term ones = unsqueeze(scalar_like(x, 1), leading_axes(*rank)).then(Tile{}, {shape});
+  return replace(b, x.dtype() == boolean ? both(x, ones) : x * ones);
+}
+
+/// Zero times an infinity is NaN, so floats cannot be masked. But any float to the power of zero is 1, even
+/// NaN.
+inline Status choose_by_arithmetic(const Where&, Builder& b, OpsetChange opsets) {
+  const Term condition(b, 0);
+  const Term x(b, 1);
+  const Term y(b, 2);
+  if (!opsets.lacks(9) || !(numbers | boolean).contains(x.dtype())) return {};
+  if (x.dtype() == boolean) return replace(b, either(both(condition, x), both(negated(condition), y)));
+  const Term is_x = cast(condition, x.dtype());
+  const Term is_y = cast(negated(condition), x.dtype());
+  return replace(b, is_float(x.dtype()) ? x.then(Pow{}, {is_x}) * y.then(Pow{}, {is_y}) : x * is_x + y * is_y);
+}
+
+inline Status nan_by_order(const IsNaN&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
+  const Term x(b, 0);
+  return replace(b, negated(either(x < 1, x > 0)));
+}
+
+/// Zero and NaN stay as they are.
+inline Status sign_by_order(const Sign&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
+  const Term x(b, 0);
+  const Term is_positive = x > 0;
+  const Term is_negative = x < 0;
+  const Term sign = cast(is_positive, x.dtype()) - cast(is_negative, x.dtype());
+  return replace(b, is_float(x.dtype()) ? where(either(is_positive, is_negative), sign, x) : sign);
+}
+
+/// The `k`th flag is where their running count first passes `k`, which a binary search finds for every `k` at
+/// once.
+inline Term flagged_places(Term flags) {
+  Builder& b = flags.builder();
+  constexpr std::int64_t bits = 48;  // more than memory can hold
+  const Term size = size_along(flags, 0);
+  const Term counts = concat(0, {ints(b, {0}), cast(flags, i64)}).then(CumSum{}, {integer(b, 0)});
+  const Term wanted = iota(gather(counts, 0, size)) + 1;
+  return repeat(integer(b, bits), {wanted * 0, integer(b, std::int64_t{1} << (bits - 1))}, 0,
+                [&](Term, Span<Term> carried) -> Terms {
+                  const Term further = smaller(carried[0] + carried[1], size);
+                  return {where(gather(counts, 0, further) < wanted, further, carried[0]), carried[1] / 2};
+                })[0];
+}
+
+inline Status list_by_searching(const NonZero&, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  if (!opsets.lacks(9) || x.rank() == 0 || x.dtype() == string) return {};
+  Term rest = flagged_places(flattened(cast(x, boolean)));
+  Terms rows(x.rank(), Term());
+  for (std::int64_t axis = x.rank() - 1; axis >= 0; --axis) {
+    const Term size = larger(size_along(x, axis), 1);
+    const Term outer = rest / size;
+    rows[axis] = unsqueeze(rest - outer * size, {0});
+    rest = outer;
+  }
+  return replace(b, concat(0, rows));
+}
+
+inline Status compress_by_gathering(const Compress& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
+  const Term x = op.axis ? Term(b, Compress::input) : flattened(Term(b, Compress::input));
+  const std::int64_t axis = op.axis.value_or(0);
+  return replace(
+      b, gather(x, axis, flagged_places(slice(Term(b, Compress::condition), 0, 0, size_along(x, axis)))));
+}
+
+/// `tanh(x * p(x * x))`, where `p` is a minimax fit up to 4. Beyond that, erf rounds to 1 in f32. The relative
+/// error of the fit is below 1e-7.
+inline Status erf_by_tanh(const Erf&, Builder& b, OpsetChange opsets) {
+  const DType dtype = b.input(0).dtype;
+  if (!opsets.lacks(9) || !(f16 | f32).contains(dtype)) return {};
+  constexpr std::array coefficients{1.41854472e-07,  -5.66851402e-06, 8.76375558e-05, -0.000619785245,
+                                    -0.000191830151, 0.102769056,     1.12837927};
+  const Term x = clamped(cast(Term(b, 0), f32), -4, 4);
+  const Term square = x * x;
+  Term polynomial = scalar(b, f32, coefficients.front());
+  for (const double coefficient : Span<double>(coefficients).from(1))
+    polynomial = polynomial * square + coefficient;
+  return replace(b, cast((x * polynomial).then(Tanh{}), dtype));
+}
+
+/// By their definitions, in f64, which has the digits and the range to spare for narrower floats.
+template <class T>
+Status hyperbolic_by_formula(const T&, Builder& b, OpsetChange opsets) {
+  const DType dtype = b.input(0).dtype;
+  if (!opsets.lacks(9) || !(f16 | f32).contains(dtype)) return {};
+  const Term x = cast(Term(b, 0), f64);
+  const Term size = x.then(Abs{});
+  const auto inverse = [](Term t, double sign) { return (t + (t * t + sign).then(Sqrt{})).then(Log{}); };
+  if (std::is_same_v<T, Cosh>) return replace(b, cast((x.then(Exp{}) + (x * -1).then(Exp{})) / 2, dtype));
+  if (std::is_same_v<T, Acosh>) return replace(b, cast(inverse(x, -1), dtype));
+  const Term odd = std::is_same_v<T, Sinh>    ? (x.then(Exp{}) - (x * -1).then(Exp{})) / 2
+                   : std::is_same_v<T, Asinh> ? inverse(size, 1) * x.then(Sign{})
+                                              : ((x + 1) / (x * -1 + 1)).then(Log{}) / 2;
+  constexpr double linear_below = 1e-4;  // where the formulas cancel, these are `x` to the last digit
+  return replace(b, cast(where(size < linear_below, x, odd), dtype));
+}
+
+inline constexpr std::array before_9{adapter<expand_by_multiplying>,
+                                     adapter<choose_by_arithmetic>,
+                                     adapter<nan_by_order>,
+                                     adapter<sign_by_order>,
+                                     adapter<list_by_searching>,
+                                     adapter<compress_by_gathering>,
+                                     adapter<erf_by_tanh>,
+                                     adapter<hyperbolic_by_formula<Sinh>>,
+                                     adapter<hyperbolic_by_formula<Cosh>>,
+                                     adapter<hyperbolic_by_formula<Asinh>>,
+                                     adapter<hyperbolic_by_formula<Acosh>>,
+                                     adapter<hyperbolic_by_formula<Atanh>>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/bits.hpp
+// Adapters for the ops that work on bits, as arithmetic.
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace opkit::adapters {
+
+/// The float that integers spell in the layout of IEEE 754. Every NaN comes out as the same one.
+inline Term float_from_bits(Term bits, DType dtype) {
+  Builder& b = bits.builder();
+  const int width = bits_of(dtype);
+  const int fraction_bits = dtype == f64 ? 52 : dtype == f32 ? 23 : dtype == f16 ? 10 : 7;
+  const std::int64_t unit = std::int64_t{1} << fraction_bits;
+  const std::int64_t bias = (std::int64_t{1} << (width - fraction_bits - 2)) - 1;
+
+  const Term number = cast(cast(bits, width == 64 ? i64 : width == 32 ? i32 : i16), i64);
+  const Term is_negative = number < 0;
+  const Term magnitude = number - cast(is_negative, i64) * integer(b, INT64_MIN >> (64 - width));
+  const Term exponent = larger(magnitude / unit, 1);  // a subnormal has that of the least normal number
+  const Term significand = cast(magnitude - (exponent - 1) * unit, f64) / unit;
+  const Term finite = significand * scalar(b, f64, 2).then(Pow{}, {cast(exponent - bias, f64)});
+
+  using limits = std::numeric_limits<double>;
+  const Term infinity_bits = integer(b, (2 * bias + 1) * unit);
+  const Term special =
+      where(magnitude > infinity_bits, scalar(b, f64, limits::quiet_NaN()), limits::infinity());
+  return cast(where(magnitude < infinity_bits, finite, special) * (cast(is_negative, f64) * -2 + 1), dtype);
+}
+
+inline Status cast_bits(const BitCast& op, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  if (!opsets.lacks(26)) return {};
+  if (x.dtype() == op.to || ((integers | boolean).contains(x.dtype()) && (integers | boolean).contains(op.to)))
+    return replace(b, cast(x, op.to));
+  if (is_float(x.dtype())) return needs_opset("reading the bits of a float, which may be any NaN,", 26);
+  return integers.contains(x.dtype()) && (floats | bf16).contains(op.to) ? replace(b, float_from_bits(x, op.to))
+                                                                         : Status();
+}
+
+inline Status shift_by_scaling(const BitShift& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11)) return {};
+  const DType dtype = b.input(0).dtype;
+  const DType wide = dtype == u64 ? u64 : i64;
+  const std::int64_t width = bits_of(dtype);
+  Ints powers;
+  for (std::int64_t bit = 0; bit < width; ++bit) powers.push_back(std::int64_t{1} << bit);
+  const Term distance = cast(Term(b, 1), f64);
+  const Term factor = cast(gather(ints(b, powers), 0, cast(smaller(distance, width - 1), i64)), wide);
+  const Term x = cast(Term(b, 0), wide) * cast(distance < width, wide);
+  return replace(b, cast(op.direction == BitShift::Direction::left ? x * factor : x / factor, dtype));
+}
+
+inline constexpr int bitwise_since = 18;
+
+/// In two's complement, `~x` is `-1 - x`.
+inline Status complement(const BitwiseNot&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(bitwise_since)) return {};
+  const Term x(b, 0);
+  return replace(b, cast(scalar(b, i64, -1) - cast(x, i64), x.dtype()));
+}
+
+/// `x & y` on the lowest `count` bits, at most 32, of two i64s: each bit goes to a place on a further axis.
+inline Term common_low_bits(Term x, Term y, int count) {
+  Builder& b = x.builder();
+  Ints powers;
+  for (int bit = 0; bit < count; ++bit) powers.push_back(std::int64_t{1} << bit);
+  const auto bits_of_each = [&](Term number) {
+    const Term low = number.then(Mod{}, {scalar(b, i64, 2 * static_cast<double>(powers.back()))});
+    return (unsqueeze(low, {-1}) / ints(b, powers)).then(Mod{}, {scalar(b, i64, 2)});
+  };
+  return (bits_of_each(x) * bits_of_each(y) * ints(b, powers))
+      .then(ReduceSum{.keepdims = false}, {ints(b, {-1})});
+}
+
+inline Term common_bits(Term x, Term y, int count) {
+  constexpr int half = 32;
+  if (count <= half) return common_low_bits(x, y, count);
+  const Term unit = scalar(x.builder(), i64, 0x1p32);
+  const auto high = [&](Term number) { return (number - number.then(Mod{}, {unit})) / unit; };
+  const Term signed_high = cast(cast(common_low_bits(high(x), high(y), half), i32), i64);
+  return signed_high * unit + common_low_bits(x, y, half);
+}
+
+template <class T>
+Status combine_bits(const T&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(bitwise_since)) return {};
+  const DType dtype = b.input(0).dtype;
+  const Term x = cast(Term(b, 0), i64);
+  const Term y = cast(Term(b, 1), i64);
+  const Term common = common_bits(x, y, bits_of(dtype));
+  if constexpr (std::is_same_v<T, BitwiseAnd>) return replace(b, cast(common, dtype));
+  return replace(b, cast((x - common) + (std::is_same_v<T, BitwiseOr> ? y : y - common), dtype));
+}
+
+inline constexpr std::array bitwise{adapter<cast_bits>,
+                                    adapter<shift_by_scaling>,
+                                    adapter<complement>,
+                                    adapter<combine_bits<BitwiseAnd>>,
+                                    adapter<combine_bits<BitwiseOr>>,
+                                    adapter<combine_bits<BitwiseXor>>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/control.hpp
+// Adapters for subgraphs and optionals, mostly to refuse what their schemas do not tell apart by opset.
+
+#include <array>
 
 namespace opkit::adapters {
 
@@ -53965,6 +59074,54 @@ inline constexpr std::array control{adapter<check_containers<If>>, adapter<check
 
 }  // namespace opkit::adapters
 
+// ---- opkit/rewrite/adapters/cumulative.hpp
+// Adapters for running sums and products.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+namespace opkit::adapters {
+
+/// Each round combines every element with the one twice as far back as before. The rank is known.
+template <class T>
+Term accumulated(const T& op, Term x, std::int64_t axis) {
+  constexpr bool is_sum = std::is_same_v<T, CumSum>;
+  const Term length = size_along(x, axis);
+  if (op.exclusive) {
+    const Term neutral = slab(x, axis, 1, is_sum ? 0 : 1);
+    x = op.reverse ? slice(concat(axis, {x, neutral}), axis, 1, length + 1)
+                   : slice(concat(axis, {neutral, x}), axis, 0, length);
+  }
+  return by_doubling(length, x, [&](Term y, Term span) {
+    const Term rest = length - span;
+    const Term earlier = slice(y, axis, 0, rest);
+    const Term later = slice(y, axis, span, length);
+    const Term pairs = is_sum ? earlier + later : earlier * later;
+    return op.reverse ? concat(axis, {pairs, slice(y, axis, rest, length)})
+                      : concat(axis, {slice(y, axis, 0, span), pairs});
+  });
+}
+
+template <class T>
+Status accumulate_by_doubling(const T& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(op_def<T>.schema().opsets.since)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, 0));
+  const DType dtype = b.input(0).dtype;
+  const Term x = cast(Term(b, 0), is_float(dtype) ? working_float(dtype) : dtype);
+  if (const std::optional<std::int64_t> axis = x.rank() == 1 ? 0 : b.integer(1))
+    return replace(b, cast(accumulated(op, x, wrap_axis(*axis, x.rank())), dtype));
+  const Term axis = wrapped(cast(as_scalar(Term(b, 1)), i64), x.rank());
+  const Term shape = x.then(Shape{});
+  return replace(b, cast(reshaped(accumulated(op, reshaped(x, sizes_around(shape, axis)), 1), shape), dtype));
+}
+
+inline constexpr std::array cumulative{adapter<accumulate_by_doubling<CumSum>>,
+                                       adapter<accumulate_by_doubling<CumProd>>};
+
+}  // namespace opkit::adapters
+
 // ---- opkit/rewrite/adapters/elementwise.hpp
 // Adapters for arithmetic, comparisons and casts.
 
@@ -53989,16 +59146,20 @@ Status sum_in_pairs(const T& op, Builder& b, OpsetChange opsets) {
   return needs_broadcasting(b, opsets) ? op.decompose(b) : Status();
 }
 
-/// Min and Max took no integers before opset 12.
+/// Min and Max took no integers before opset 12, and runtimes have none of f64 before opset 8.
 template <class Extreme>
-Status choose_extreme(const Extreme&, Builder& b, OpsetChange opsets) {
-  if (needs_broadcasting(b, opsets)) return needs_opset("broadcasting", 8);
-  if (!opsets.lacks(12) || !is_integral(b.input(0).dtype)) return {};
+Status choose_extreme(const Extreme& op, Builder& b, OpsetChange opsets) {
+  const DType dtype = b.input(0).dtype;
+  const bool compares = is_integral(dtype) ? opsets.lacks(12) : dtype == f64 && opsets.loses(8);
+  if (!compares && !needs_broadcasting(b, opsets)) return {};
+  const auto stretched = [](Term x, Term model) { return x.then(Expand{}, {model.then(Shape{})}); };
+  const auto extreme = [&](Term x, Term y) {
+    if (!compares) return stretched(x, y).then(op, {stretched(y, x)});
+    const Term wins = std::is_same_v<Extreme, Max> ? y > x : y < x;
+    return where(is_float(dtype) ? either(wins, y.then(IsNaN{})) : wins, y, x);
+  };
   Term best(b, 0);
-  for (std::int64_t k = 1; k < b.inputs.size(); ++k) {
-    const Term next(b, k);
-    best = where(std::is_same_v<Extreme, Max> ? next > best : next < best, next, best);
-  }
+  for (std::int64_t k = 1; k < b.inputs.size(); ++k) best = extreme(best, Term(b, k));
   return replace(b, best);
 }
 
@@ -54010,6 +59171,29 @@ inline Status state_open_bounds(const Clip& op, Builder& b, OpsetChange opsets) 
   return op.decompose(b);
 }
 
+/// By squaring, for an exponent of 1 or more.
+inline Term constant_power(Term base, std::int64_t exponent) {
+  if (exponent == 1) return base;
+  const Term root = constant_power(base, exponent / 2);
+  return exponent % 2 == 0 ? root * root : root * root * base;
+}
+
+/// The same, with a trip for each bit of the exponent. A negative one gives 0, unless the base is 1 or -1.
+inline Term integer_power(Term base, Term exponent) {
+  const Term ones = base * 0 + cast(exponent, i64) * 0 + 1;
+  const auto next_bit = [](Term, Span<Term> carried) -> Terms {
+    const Term power = carried[0];
+    const Term square = carried[1];
+    const Term higher = carried[2] / 2;
+    return {where(cast(carried[2] - higher * 2, boolean), power * square, power), square * square, higher};
+  };
+  const Term trips = integer(base.builder(), bits_of(exponent.dtype()));
+  const Term power =
+      repeat(trips, {ones, base, cast(exponent, exponent.dtype() == u64 ? u64 : i64)}, 0, next_bit)[0];
+  if (!is_signed_integer(exponent.dtype())) return power;
+  return power * cast(either(exponent > -1, either(is_equal(base, 1), is_equal(base, -1))), i64);
+}
+
 /// Before opset 12, the base and the exponent are floats of one type.
 inline Status unify_power(const Pow& op, Builder& b, OpsetChange opsets) {
   const Term base(b, 0);
@@ -54017,29 +59201,48 @@ inline Status unify_power(const Pow& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(12) || (base.dtype() == exponent.dtype() && is_float(base.dtype()))) return {};
   if (base.dtype() == undefined || exponent.dtype() == undefined)
     return opsets.loses(12) ? needs_opset("an input of unknown type", 12) : Status();
-  constexpr std::int64_t most_factors = 8;
   const std::int64_t factors = b.integer(1).value_or(0);
-  if (base.dtype() == i64) {
-    if (factors < 1 || factors > most_factors || exponent.rank() > base.rank())
-      return needs_opset("a base of i64", 12);
-    Term power = base;
-    for (std::int64_t k = 1; k < factors; ++k) power = power * base;
-    return replace(b, power);
-  }
-  const bool is_small = factors >= 1 && factors <= most_factors;
+  if (is_integral(base.dtype()) && factors >= 1 && exponent.rank() <= base.rank())
+    return replace(b, constant_power(base, factors));
+  if (base.dtype() == i64 && is_integral(exponent.dtype())) return replace(b, integer_power(base, exponent));
+  constexpr std::int64_t exact_in_any_float = 8;
+  const bool is_small = factors >= 1 && factors <= exact_in_any_float;
   const DType common = is_float(base.dtype()) && is_small ? base.dtype() : f64;
   return replace(b, cast(cast(base, common).then(op, {cast(exponent, common)}), base.dtype()));
 }
 
-/// Less and Greater took no integers before opset 9. Rounding keeps the order against a small number.
+/// Whether f64 holds each element, and keeps its order against any other integer when it rounds that.
+inline bool is_exact_in_f64(const Value& integers) {
+  if (float_holding(integers.type.dtype) != undefined) return true;
+  const std::optional<Dims> elements = dims_of(integers);
+  const auto is_small = [](Dim k) { return k.is_known() && k.value() == static_cast<std::int32_t>(k.value()); };
+  return elements && std::all_of(elements->begin(), elements->end(), is_small);
+}
+
+/// Less and Greater took no integers before opset 9. Two that round to the same f64 have a small difference.
 template <class Comparison>
 Status compare_as_floats(const Comparison& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(9) || !is_integral(b.input(0).dtype)) return {};
-  const auto is_small = [&](std::int64_t k) {
-    return b.integer(k) && b.integer(k) == static_cast<std::int32_t>(*b.integer(k));
-  };
-  const DType real = is_small(0) || is_small(1) ? f64 : float_holding(b.input(0).dtype);
-  return real == undefined ? Status() : replace(b, cast(Term(b, 0), real).then(op, {cast(Term(b, 1), real)}));
+  const DType real = float_holding(b.input(0).dtype) == f32 ? f32 : f64;
+  const Term x = cast(Term(b, 0), real);
+  const Term y = cast(Term(b, 1), real);
+  if (is_exact_in_f64(*b.operand(0)) || is_exact_in_f64(*b.operand(1))) return replace(b, x.then(op, {y}));
+  const Term difference = cast(cast(Term(b, 0), i64) - cast(Term(b, 1), i64), f64);
+  return replace(
+      b, either(x.then(op, {y}), both(negated(y.then(op, {x})), difference.then(op, {scalar(b, f64, 0)}))));
+}
+
+/// Equal took no strings before opset 19, but Unique can number them. Nor did it take u64 before opset 11.
+inline Status equal_by_numbers(const Equal&, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  const Term y(b, 1);
+  if (opsets.lacks(11) && x.dtype() == u64) return replace(b, is_equal(cast(x, i64), cast(y, i64)));
+  if (!opsets.lacks(19) || x.dtype() != string) return {};
+  const Term first = flattened(x);
+  const Term count = size_along(first, 0);
+  const Term numbered = concat(0, {first, flattened(y)}).then(Unique{}, {}, 3)[Unique::inverse_indices];
+  return replace(b, is_equal(reshaped(slice(numbered, 0, 0, count), x.then(Shape{})),
+                             reshaped(slice(numbered, 0, count, to_the_end), y.then(Shape{}))));
 }
 
 /// Equal took no floats before opset 11.
@@ -54058,54 +59261,6 @@ inline Status drop_idle_options(const Cast& op, Builder& b, OpsetChange opsets) 
   if (opsets.lacks(24) && op.to != f8e8m0) plain.round_mode = Cast{}.round_mode;
   return plain.saturate == op.saturate && plain.round_mode == op.round_mode ? Status()
                                                                             : rebuild(b, plain, b.inputs);
-}
-
-inline Status cast_integer_bits(const BitCast& op, Builder& b, OpsetChange opsets) {
-  const DType from = b.input(0).dtype;
-  const bool keeps_bits = from == op.to || ((integers | boolean).contains(from) && integers.contains(op.to));
-  return opsets.lacks(26) && keeps_bits ? replace(b, cast(Term(b, 0), op.to)) : Status();
-}
-
-inline constexpr int bitwise_since = 18;
-
-/// In two's complement, `~x` is `-1 - x`.
-inline Status complement(const BitwiseNot&, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(bitwise_since)) return {};
-  const Term x(b, 0);
-  return replace(b, cast(scalar(b, i64, -1) - cast(x, i64), x.dtype()));
-}
-
-/// `x & y` on the lowest `count` bits, at most 32, of two i64s: each bit goes to a place on a further axis.
-inline Term common_low_bits(Term x, Term y, int count) {
-  Builder& b = x.builder();
-  Ints powers;
-  for (int bit = 0; bit < count; ++bit) powers.push_back(std::int64_t{1} << bit);
-  const auto bits_of_each = [&](Term number) {
-    const Term low = number.then(Mod{}, {scalar(b, i64, 2 * static_cast<double>(powers.back()))});
-    return (unsqueeze(low, {-1}) / ints(b, powers)).then(Mod{}, {scalar(b, i64, 2)});
-  };
-  return (bits_of_each(x) * bits_of_each(y) * ints(b, powers))
-      .then(ReduceSum{.keepdims = false}, {ints(b, {-1})});
-}
-
-inline Term common_bits(Term x, Term y, int count) {
-  constexpr int half = 32;
-  if (count <= half) return common_low_bits(x, y, count);
-  const Term unit = scalar(x.builder(), i64, 0x1p32);
-  const auto high = [&](Term number) { return (number - number.then(Mod{}, {unit})) / unit; };
-  const Term signed_high = cast(cast(common_low_bits(high(x), high(y), half), i32), i64);
-  return signed_high * unit + common_low_bits(x, y, half);
-}
-
-template <class T>
-Status combine_bits(const T&, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(bitwise_since)) return {};
-  const DType dtype = b.input(0).dtype;
-  const Term x = cast(Term(b, 0), i64);
-  const Term y = cast(Term(b, 1), i64);
-  const Term common = common_bits(x, y, bits_of(dtype));
-  if constexpr (std::is_same_v<T, BitwiseAnd>) return replace(b, cast(common, dtype));
-  return replace(b, cast((x - common) + (std::is_same_v<T, BitwiseOr> ? y : y - common), dtype));
 }
 
 inline bool saturates_without_infinity(DType to, bool saturate) {
@@ -54130,17 +59285,16 @@ inline Status cast_to_stated_type(const CastLike& op, Builder& b, OpsetChange op
 }
 
 inline constexpr std::array elementwise{
-    adapter<sum_in_pairs<Sum>>,        adapter<sum_in_pairs<Mean>>,         adapter<choose_extreme<Min>>,
-    adapter<choose_extreme<Max>>,      adapter<state_open_bounds>,          adapter<unify_power>,
-    adapter<compare_as_floats<Less>>,  adapter<compare_as_floats<Greater>>, adapter<equal_by_order>,
-    adapter<drop_idle_options>,        adapter<cast_integer_bits>,          adapter<complement>,
-    adapter<combine_bits<BitwiseAnd>>, adapter<combine_bits<BitwiseOr>>,    adapter<combine_bits<BitwiseXor>>,
-    adapter<saturate_first>,           adapter<cast_to_stated_type>};
+    adapter<sum_in_pairs<Sum>>,       adapter<sum_in_pairs<Mean>>,         adapter<choose_extreme<Min>>,
+    adapter<choose_extreme<Max>>,     adapter<state_open_bounds>,          adapter<unify_power>,
+    adapter<compare_as_floats<Less>>, adapter<compare_as_floats<Greater>>, adapter<equal_by_order>,
+    adapter<drop_idle_options>,       adapter<equal_by_numbers>,           adapter<saturate_first>,
+    adapter<cast_to_stated_type>};
 
 }  // namespace opkit::adapters
 
 // ---- opkit/rewrite/adapters/indexing.hpp
-// Adapters for the ops that gather, scatter, mask and pad.
+// Adapters for the ops that gather and mask.
 
 #include <array>
 #include <cstdint>
@@ -54163,13 +59317,6 @@ inline Status one_hot_from_start(const OneHot& op, Builder& b, OpsetChange opset
   return rebuild(b, op, with_input(b, 0, where(index < 0, depth, index)));
 }
 
-/// 0, 1, 2... along `axis` of a tensor like `model`, and of size 1 on the axes after it.
-inline Term places_along(Term model, std::int64_t axis) {
-  const Term places = iota(size_along(model, axis));
-  const Ints later = axis_range(1, model.rank() - axis);
-  return later.empty() ? places : unsqueeze(places, later);
-}
-
 /// Before opset 12, each tuple of indices has to begin with its place in the batch.
 inline Status gather_without_batch(const GatherND& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(12) || op.batch_dims == 0) return {};
@@ -54188,50 +59335,225 @@ inline Status gather_flat(const GatherElements& op, Builder& b, OpsetChange opse
   if (!opsets.lacks(11)) return {};
   OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
-  const Term index = cast(Term(b, 1), i64);
-  Term place;
-  for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Term size = size_along(x, axis);
-    place = sum_of(place ? place * size : Term(),
-                   axis == wrap_axis(op.axis, x.rank()) ? wrapped(index, size) : places_along(index, axis));
-  }
-  return replace(b, gather(reshape(x, {-1}), 0, place));
+  return replace(b, gather(flattened(x), 0, flat_places(x, Term(b, 1), op.axis)));
 }
 
-template <class T>
-Status check_reduction(const T& op, Builder&, OpsetChange opsets) {
-  const bool is_extreme = op.reduction == ScatterReduction::max || op.reduction == ScatterReduction::min;
-  return opsets.lacks(18) && is_extreme ? needs_opset("a reduction by max or min", 18) : Status();
-}
-
-inline Status scatter_by_old_name(const ScatterElements& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(11) || op.reduction != ScatterReduction::none) return {};
-  if (opsets.lacks(9)) return needs_opset("the op", 9);
-  return rebuild(b, Scatter{op.axis}, with_input(b, 1, wrapped(Term(b, 1), size_along(Term(b, 0), op.axis))));
-}
-
-inline Status write_cache_by_elements(const TensorScatter& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(24)) return {};
-  OPKIT_TRY(expect_known_ranks(b));
-  const Term cache(b, TensorScatter::past_cache);
-  const Term update(b, TensorScatter::update);
-  const Term first(b, TensorScatter::write_indices);
-  const std::int64_t axis = wrap_axis(op.axis, cache.rank());
-  Term places =
-      sum_of(places_along(update, axis), first ? unsqueeze(first, axis_range(1, cache.rank())) : Term());
-  if (op.mode == TensorScatter::Mode::circular) places = places.then(Mod{}, {size_along(cache, axis)});
-  return replace(b, cache.then(ScatterElements{axis}, {places.then(Expand{}, {update.then(Shape{})}), update}));
-}
+/// For each place of the last two axes, the number of its diagonal.
+inline Term diagonals_of(Term x) { return iota(size_along(x, -1)) - unsqueeze(iota(size_along(x, -2)), {1}); }
 
 inline Status mask_triangle(const Trilu& op, Builder& b, OpsetChange opsets) {
   const Term x(b, 0);
   if (!opsets.lacks(14) || !(numbers | bf16 | boolean).contains(x.dtype())) return {};
-  const Term diagonals = iota(size_along(x, -1)) - unsqueeze(iota(size_along(x, -2)), {1});
+  const Term diagonals = diagonals_of(x);
   const Term k = b.has_input(Trilu::k) ? as_scalar(Term(b, Trilu::k)) : scalar(b, i64, 0);
   const Term is_dropped = op.upper ? diagonals < k : diagonals > k;
   return replace(
       b, x.dtype() == boolean ? both(x, is_dropped.then(Not{})) : where(is_dropped, scalar_like(x, 0), x));
 }
+
+inline Status one_hot_by_comparing(const OneHot& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, 0));
+  const Term depth = cast(as_scalar(Term(b, OneHot::depth)), i64);
+  const std::int64_t axis = wrap_axis(op.axis, b.input(0).rank() + 1);
+  const Term index = unsqueeze(wrapped(cast(Term(b, 0), i64), depth), {axis});
+  const Term classes = Term::of(b, with_trailing_axes(b, iota(depth).value(), b.input(0).rank() - axis));
+  return replace(b, gather(flattened(Term(b, OneHot::values)), 0, cast(is_equal(index, classes), i64)));
+}
+
+inline Status eye_by_comparing(const EyeLike& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9)) return {};
+  return replace(b, cast(is_equal(diagonals_of(Term(b, 0)), integer(b, op.k)), b.output(0).dtype));
+}
+
+inline Status reverse_by_gathering(const ReverseSequence& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(10)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, 0));
+  const Term x(b, 0);
+  const Term steps = places_along(x, op.time_axis);
+  const Term lengths =
+      unsqueeze(Term(b, ReverseSequence::sequence_lens), axis_range(1, x.rank() - op.batch_axis));
+  const Term places = where(steps < lengths, lengths - 1 - steps, steps);
+  return replace(b, x.then(GatherElements{.axis = op.time_axis}, {places.then(Expand{}, {x.then(Shape{})})}));
+}
+
+inline constexpr std::array indexing{adapter<gather_from_start>,    adapter<one_hot_from_start>,
+                                     adapter<one_hot_by_comparing>, adapter<gather_without_batch>,
+                                     adapter<gather_flat>,          adapter<mask_triangle>,
+                                     adapter<eye_by_comparing>,     adapter<reverse_by_gathering>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/narrow_floats.hpp
+// A float type that the target lacks can do without its tensors where it only rounds: between two casts, or
+// between two quantizers.
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+namespace opkit::adapters {
+
+inline constexpr DTypeSet narrow_floats = (all_floats - floats) - f8e8m0;
+
+/// Whether the target's version of the op takes `dtype` as its first input.
+template <Op T>
+bool takes_at_target(DType dtype, OpsetChange opsets) {
+  const Schema& schema = op_def<T>.schema();
+  return schema.types[to_size(schema.inputs[0].type.index)].at(opsets.to).contains(dtype);
+}
+
+/// `x`, of f32 or f64, rounded to the values of a narrow float. The logarithm may be off by one next to a power
+/// of two, where both spacings round to that power.
+inline Term rounded_to(Term x, DType dtype, bool saturate) {
+  using limits = std::numeric_limits<double>;
+  const Minifloat format = Minifloat::of(dtype);
+  const double largest = format.decode(format.encode(limits::max(), true));
+  const double too_large = format.decode(format.encode(limits::max(), saturate && float8s.contains(dtype)));
+  const double epsilon = format.decode(format.encode(1) + 1) - 1;
+  const double least_normal = format.decode(1) / epsilon;
+
+  const Term exponent =
+      (clamped(x.then(Abs{}), least_normal, largest).then(Log{}) / std::numbers::ln2).then(Floor{});
+  const Term spacing = larger(scalar_like(x, 2).then(Pow{}, {exponent}), least_normal) * epsilon;
+  Term y = (x / spacing).then(Round{}) * spacing;
+  y = where(y > largest, scalar_like(x, too_large), where(y < -largest, scalar_like(x, -too_large), y));
+  if (!std::signbit(format.decode(format.encode(-0.0)))) y = y + 0;
+  return std::isnan(format.decode(format.encode(limits::quiet_NaN())))
+             ? y
+             : where(x.then(IsNaN{}), scalar_like(x, 0), y);
+}
+
+inline Status round_between_casts(const Cast& op, Builder& b, OpsetChange opsets) {
+  const DType narrow = b.input(0).dtype;
+  const Cast* narrowing = made_by<Cast>(b.operand(0));
+  if (narrowing == nullptr || !narrow_floats.contains(narrow) || takes_at_target<Cast>(narrow, opsets))
+    return {};
+  const Term x = Term::of(b, b.operand(0)->producer->operand(0));
+  if (!floats.contains(x.dtype()) || narrow_floats.contains(op.to)) return {};
+  const Term y = rounded_to(cast(x, working_float(x.dtype())), narrow, narrowing->saturate);
+  return replace(b, cast(y, op.to));
+}
+
+inline constexpr std::array narrow_types{adapter<round_between_casts>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/network.hpp
+// Adapters for products, recurrent layers and attention.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace opkit::adapters {
+
+inline Status add_zero_bias(const Gemm& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11) || b.has_input(Gemm::C)) return {};
+  Gemm biased = op;
+  biased.beta = 1;
+  return rebuild(b, biased, with_input(b, Gemm::C, unsqueeze(scalar(b, b.input(0).dtype, 0), {0})));
+}
+
+/// Before opset 14, the steps come before the batch.
+template <class Layer>
+Status put_steps_first(const Layer& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(14) || op.layout == 0) return {};
+  const auto swapped = [&](const Value* x) { return b.add(Transpose{.perm = {1, 0, 2}}, {x}); };
+  Operands operands(b.inputs);
+  for (const std::int64_t k : {Layer::X, Layer::initial_h, Layer::initial_c}) {
+    if (b.has_input(k)) operands[k] = swapped(operands[k]);
+  }
+  Layer plain = op;
+  plain.layout = 0;
+  Operands results = b.add(plain, operands, std::max<std::int64_t>(b.outputs.size(), 1));
+  results[Layer::Y] = b.add(Transpose{.perm = {2, 0, 1, 3}}, {results[Layer::Y]});
+  for (std::int64_t k = Layer::Y_h; k < results.size(); ++k) results[k] = swapped(results[k]);
+  return b.replace(results);
+}
+
+/// At opset 23 a mask of one column is broadcast. Later, a mask that is shorter than the keys is padded.
+inline Status fit_mask(const Attention& op, Builder& b, OpsetChange opsets) {
+  const Term mask(b, Attention::attn_mask);
+  const bool goes_up = opsets.from == 23 && !opsets.lacks(24);
+  if (!mask || (!goes_up && !(opsets.to == 23 && opsets.loses(24)))) return {};
+  const Term key(b, Attention::K);
+  const Term past(b, Attention::past_key);
+  const bool fits = provably_equal(mask.dim(-1), key.dim(-2) + (past ? past.dim(-2) : 0));
+  if (!goes_up) return fits ? Status() : op.decompose(b);
+  if (fits || mask.dim(-1).is_known()) return {};
+  const Term total = sum_of(size_along(key, -2), past ? size_along(past, -2) : Term());
+  return rebuild(b, op, with_input(b, Attention::attn_mask, mask.then(Expand{}, {list_of(b, {total})})));
+}
+
+/// Token by token: in a Loop, unless there are only a few. Operands are [batch, heads, size] for each.
+inline Status attend_token_by_token(const LinearAttention& op, Builder& b, OpsetChange opsets) {
+  using Layer = LinearAttention;
+  constexpr std::int64_t most_unrolled = 256;
+  if (!opsets.lacks(27)) return {};
+  const auto operand = [&](Layer::Input k) { return cast(Term(b, k), f32); };
+  const auto columns = [&](Layer::Input k) {
+    if (!b.has_input(k)) return Term();
+    return reshape(operand(k), {0, 0, k == Layer::beta ? -1 : op.kv_num_heads, k == Layer::beta ? 1 : -1, 1});
+  };
+  const auto as_rows = [](Term column) { return transpose(column, {0, 1, 3, 2}); };
+  const Term keys = columns(Layer::key);
+  const Term values = columns(Layer::value);
+  const Term decays = b.has_input(Layer::decay) ? columns(Layer::decay).then(Exp{}) : Term();
+  const Term rates = columns(Layer::beta);
+  const Term queries =
+      reshape(operand(Layer::query), {0, 0, op.kv_num_heads, op.q_num_heads / op.kv_num_heads, -1});
+
+  Term state = operand(Layer::past_state);
+  if (!state)
+    state = filled(
+        list_of(b, {size_along(keys, 0), op.kv_num_heads, size_along(keys, 3), size_along(values, 3)}), f32, 0);
+  const auto step = [&](Term token, Span<Term> carried) -> Terms {
+    const Term key = gather(keys, 1, token);
+    const Term kept = decays ? carried[0] * gather(decays, 1, token) : carried[0];
+    Term value = as_rows(gather(values, 1, token));
+    if (rates) value = (value - as_rows(key).then(MatMul{}, {kept})) * gather(rates, 1, token);
+    const Term next = kept + key * value;
+    return {next, gather(queries, 1, token).then(MatMul{}, {next}).then(Flatten{})};
+  };
+  Term joined;
+  if (const std::int64_t count = queries.dim(1).known().value_or(0); count >= 1 && count <= most_unrolled) {
+    Terms rows;
+    for (std::int64_t token = 0; token < count; ++token) {
+      const Terms results = step(integer(b, token), {state});
+      state = results[0];
+      rows.push_back(unsqueeze(results[1], {1}));
+    }
+    joined = concat(1, rows);
+  } else {
+    const Terms results = repeat(size_along(keys, 1), {state}, 1, step);
+    state = results[0];
+    joined = transpose(results[1], {1, 0, 2});
+  }
+  const Term result = op.scale != 0 ? joined * op.scale : joined / cast(size_along(keys, 3), f32).then(Sqrt{});
+  return terms::replace(
+      b, {cast(result, b.input(Layer::query).dtype), b.has_output(1) ? cast(state, b.output(1).dtype) : state});
+}
+
+inline constexpr std::array network{adapter<add_zero_bias>,
+                                    adapter<put_steps_first<RNN>>,
+                                    adapter<put_steps_first<GRU>>,
+                                    adapter<put_steps_first<LSTM>>,
+                                    adapter<fit_mask>,
+                                    adapter<attend_token_by_token>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/padding.hpp
+// Adapters for Pad and its relatives.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace opkit::adapters {
 
 /// The amounts for every axis, of a Pad whose input has a known rank.
 inline Term all_pads(Builder& b) {
@@ -54256,21 +59578,48 @@ inline Status pad_all_axes(const Pad& op, Builder& b, OpsetChange opsets) {
   return rebuild(b, op, {b.operand(0), all_pads(b).value(), b.operand(Pad::constant_value)});
 }
 
-/// Negative amounts crop first; then each axis is read round and round.
-inline Status wrap_by_gathering(const Pad& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(19) || op.mode != Pad::Mode::wrap) return {};
+/// Where the places of a padded axis read from. They count from the first element that is no padding.
+inline Term padding_sources(Pad::Mode mode, Term places, Term size) {
+  if (mode == Pad::Mode::wrap) return modulo(places, larger(size, 1));
+  if (mode == Pad::Mode::edge) return smaller(larger(places, 0), size - 1);
+  const Term period = larger((size - 1) * 2, 1);
+  const Term phase = modulo(places, period);
+  return smaller(phase, period - phase);
+}
+
+/// Whether the attributes of opsets before 11 can say what the inputs do.
+inline bool fits_attributes(const NodeView& pad) {
+  const std::optional<double> value = pad.has_input(Pad::constant_value) ? pad.real(Pad::constant_value) : 0.0;
+  const DType dtype = pad.input(0).dtype;
+  return pad.ints(Pad::pads) && value && (dtype != f64 || static_cast<float>(*value) == *value) &&
+         (is_float(dtype) || float_holding(dtype) != undefined);
+}
+
+/// Negative amounts crop first.
+inline Status pad_each_axis(const Pad& op, Builder& b, OpsetChange opsets) {
+  if (!(opsets.lacks(19) && op.mode == Pad::Mode::wrap) && !(opsets.loses(11) && !fits_attributes(b)))
+    return {};
   OPKIT_TRY(expect_known_rank_of(b, 0));
   const std::int64_t rank = b.input(0).rank();
   const Term pads = all_pads(b);
-  const Term added = pads.then(Max{}, {scalar(b, i64, 0)});
   const std::optional<Dims> amounts = dims_of(*pads.value());
   Term x(b, 0);
-  if (may_be_negative(*pads.value())) x = x.then(Pad{}, {pads - added});
   for (std::int64_t axis = 0; axis < rank; ++axis) {
     if (amounts && (*amounts)[axis] == 0 && (*amounts)[rank + axis] == 0) continue;
-    const Term size = size_along(x, axis);
-    const Term before = gather(added, 0, axis);
-    x = gather(x, axis, (iota(before + size + gather(added, 0, rank + axis)) - before).then(Mod{}, {size}));
+    const Term start = gather(pads, 0, axis);
+    const Term end = gather(pads, 0, rank + axis);
+    const Term before = larger(start, 0);
+    const Term after = larger(end, 0);
+    if (may_be_negative(*start.value()) || may_be_negative(*end.value()))
+      x = slice(x, axis, before - start, size_along(x, axis) + end - after);
+    if (op.mode == Pad::Mode::constant) {
+      const Term value =
+          b.has_input(Pad::constant_value) ? as_scalar(Term(b, Pad::constant_value)) : scalar_like(x, 0);
+      x = concat(axis, {slab(x, axis, before, value), x, slab(x, axis, after, value)});
+    } else {
+      const Term size = size_along(x, axis);
+      x = gather(x, axis, padding_sources(op.mode, iota(before + size + after) - before, size));
+    }
   }
   return replace(b, x);
 }
@@ -54291,28 +59640,18 @@ inline Status crop_by_padding(const CenterCropPad& op, Builder& b, OpsetChange o
   return replace(b, x.then(Pad{}, {concat(0, {before, growth - before}), Term(), axes}));
 }
 
-inline constexpr std::array indexing{adapter<gather_from_start>,
-                                     adapter<one_hot_from_start>,
-                                     adapter<gather_without_batch>,
-                                     adapter<gather_flat>,
-                                     adapter<check_reduction<ScatterElements>>,
-                                     adapter<check_reduction<ScatterND>>,
-                                     adapter<scatter_by_old_name>,
-                                     adapter<write_cache_by_elements>,
-                                     adapter<mask_triangle>,
-                                     adapter<pad_all_axes>,
-                                     adapter<wrap_by_gathering>,
-                                     adapter<pad_as_numbers>,
+inline constexpr std::array paddings{adapter<pad_all_axes>, adapter<pad_each_axis>, adapter<pad_as_numbers>,
                                      adapter<crop_by_padding>};
 
 }  // namespace opkit::adapters
 
-// ---- opkit/rewrite/adapters/network.hpp
-// Adapters for pooling, products, recurrent layers and attention.
+// ---- opkit/rewrite/adapters/pooling.hpp
+// Adapters for pools, which gained dilations and other ways to round one by one.
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <type_traits>
 
@@ -54344,13 +59683,13 @@ inline bool may_start_in_padding(const WindowAxis& axis) {
          !provably_equal(counted, axis.output);
 }
 
-inline Term padded_image(Term x, const WindowAxes& axes) {
+inline Term padded_image(Term x, const WindowAxes& axes, Term value = {}) {
   Ints amounts(2 * (axes.size() + 2), 0);
   for (std::int64_t k = 0; k < axes.size(); ++k) {
     amounts[2 + k] = axes[k].pad_before.value();
     amounts[axes.size() + 4 + k] = axes[k].pad_after.value();
   }
-  return amounts == Ints(amounts.size(), 0) ? x : x.then(Pad{}, {ints(x.builder(), amounts)});
+  return amounts == Ints(amounts.size(), 0) ? x : x.then(Pad{}, {ints(x.builder(), amounts), value});
 }
 
 /// States `ceil_mode` as further padding. That never counts towards a mean, so padding that does is added
@@ -54447,88 +59786,28 @@ inline Status average_by_convolving(const AveragePool& op, Builder& b, OpsetChan
   return replace(b, total / cells);
 }
 
+/// Axis by axis, the taps of each window are gathered on a further axis.
+inline Status maximum_by_gathering(const MaxPool& op, Builder& b, OpsetChange opsets) {
+  if (!is_dilated(op) || !opsets.lacks(dilations_since<MaxPool>) || b.has_output(1)) return {};
+  const WindowAxes axes = windows_of(op, b.input(0));
+  if (std::any_of(axes.begin(), axes.end(), [](const WindowAxis& axis) { return !axis.pad_after.is_known(); }))
+    return unsupported("its padding depends on the size of the image");
+  Term x =
+      padded_image(Term(b, 0), axes, scalar(b, b.input(0).dtype, -std::numeric_limits<double>::infinity()));
+  for (std::int64_t k = 0; k < axes.size(); ++k) {
+    const WindowAxis& axis = axes[k];
+    const Term starts = iota((size_along(x, 2 + k) - axis.extent().value()) / axis.stride + 1) * axis.stride;
+    const Term taps = unsqueeze(starts, {1}) + iota(integer(b, axis.kernel.value())) * axis.dilation;
+    x = gather(x, 2 + k, taps).then(ReduceMax{.keepdims = false}, {ints(b, {3 + k})});
+  }
+  return replace(b, x);
+}
+
 inline Status pool_as_floats(const MaxPool& op, Builder& b, OpsetChange opsets) {
   return opsets.lacks(12) ? select_in(b, op, float_holding(b.input(0).dtype)) : Status();
 }
 
-inline Status add_zero_bias(const Gemm& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(11) || b.has_input(Gemm::C)) return {};
-  Gemm biased = op;
-  biased.beta = 1;
-  return rebuild(b, biased, with_input(b, Gemm::C, unsqueeze(scalar(b, b.input(0).dtype, 0), {0})));
-}
-
-/// Before opset 14, the steps come before the batch.
-template <class Layer>
-Status put_steps_first(const Layer& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(14) || op.layout == 0) return {};
-  const auto swapped = [&](const Value* x) { return b.add(Transpose{.perm = {1, 0, 2}}, {x}); };
-  Operands operands(b.inputs);
-  for (const std::int64_t k : {Layer::X, Layer::initial_h, Layer::initial_c}) {
-    if (b.has_input(k)) operands[k] = swapped(operands[k]);
-  }
-  Layer plain = op;
-  plain.layout = 0;
-  Operands results = b.add(plain, operands, std::max<std::int64_t>(b.outputs.size(), 1));
-  results[Layer::Y] = b.add(Transpose{.perm = {2, 0, 1, 3}}, {results[Layer::Y]});
-  for (std::int64_t k = Layer::Y_h; k < results.size(); ++k) results[k] = swapped(results[k]);
-  return b.replace(results);
-}
-
-/// At opset 23 a mask of one column is broadcast. Later, a mask that is shorter than the keys is padded.
-inline Status fit_mask(const Attention& op, Builder& b, OpsetChange opsets) {
-  const Term mask(b, Attention::attn_mask);
-  const bool goes_up = opsets.from == 23 && !opsets.lacks(24);
-  if (!mask || (!goes_up && !(opsets.to == 23 && opsets.loses(24)))) return {};
-  const Term key(b, Attention::K);
-  const Term past(b, Attention::past_key);
-  const bool fits = provably_equal(mask.dim(-1), key.dim(-2) + (past ? past.dim(-2) : 0));
-  if (!goes_up) return fits ? Status() : op.decompose(b);
-  if (fits || mask.dim(-1).is_known()) return {};
-  const Term total = sum_of(size_along(key, -2), past ? size_along(past, -2) : Term());
-  return rebuild(b, op, with_input(b, Attention::attn_mask, mask.then(Expand{}, {list_of(b, {total})})));
-}
-
-/// Token by token, so the number of tokens must be fixed. Operands are [batch, heads, size] for each.
-inline Status unroll_linear_attention(const LinearAttention& op, Builder& b, OpsetChange opsets) {
-  using Layer = LinearAttention;
-  constexpr std::int64_t most_tokens = 256;
-  if (!opsets.lacks(27)) return {};
-  const std::int64_t count = Term(b, Layer::query).dim(1).known().value_or(0);
-  if (count < 1 || count > most_tokens) return needs_opset("a long or varying number of tokens", 27);
-  const auto operand = [&](Layer::Input k) { return cast(Term(b, k), f32); };
-  const auto columns = [&](Layer::Input k) {
-    if (!b.has_input(k)) return Term();
-    return reshape(operand(k), {0, 0, k == Layer::beta ? -1 : op.kv_num_heads, k == Layer::beta ? 1 : -1, 1});
-  };
-  const auto as_rows = [](Term column) { return transpose(column, {0, 1, 3, 2}); };
-  const Term keys = columns(Layer::key);
-  const Term values = columns(Layer::value);
-  const Term decays = b.has_input(Layer::decay) ? columns(Layer::decay).then(Exp{}) : Term();
-  const Term rates = columns(Layer::beta);
-  const Term queries =
-      reshape(operand(Layer::query), {0, 0, op.kv_num_heads, op.q_num_heads / op.kv_num_heads, -1});
-
-  Term state = operand(Layer::past_state);
-  if (!state)
-    state = filled(
-        list_of(b, {size_along(keys, 0), op.kv_num_heads, size_along(keys, 3), size_along(values, 3)}), f32, 0);
-  SmallVector<Term> results;
-  for (std::int64_t token = 0; token < count; ++token) {
-    const Term key = gather(keys, 1, token);
-    Term value = as_rows(gather(values, 1, token));
-    if (decays) state = state * gather(decays, 1, token);
-    if (rates) value = (value - as_rows(key).then(MatMul{}, {state})) * gather(rates, 1, token);
-    state = state + key * value;
-    results.push_back(reshape(gather(queries, 1, token).then(MatMul{}, {state}), {0, 1, -1}));
-  }
-  const Term joined = concat(1, results);
-  const Term result = op.scale != 0 ? joined * op.scale : joined / cast(size_along(keys, 3), f32).then(Sqrt{});
-  return terms::replace(
-      b, {cast(result, b.input(Layer::query).dtype), b.has_output(1) ? cast(state, b.output(1).dtype) : state});
-}
-
-inline constexpr std::array network{adapter<round_down<MaxPool>>,
+inline constexpr std::array pooling{adapter<round_down<MaxPool>>,
                                     adapter<round_down<AveragePool>>,
                                     adapter<round_down<LpPool>>,
                                     adapter<drop_unit_dilations<MaxPool>>,
@@ -54537,130 +59816,20 @@ inline constexpr std::array network{adapter<round_down<MaxPool>>,
                                     adapter<norm_by_convolving>,
                                     adapter<average_by_convolving>,
                                     adapter<pool_as_floats>,
-                                    adapter<add_zero_bias>,
-                                    adapter<put_steps_first<RNN>>,
-                                    adapter<put_steps_first<GRU>>,
-                                    adapter<put_steps_first<LSTM>>,
-                                    adapter<fit_mask>,
-                                    adapter<unroll_linear_attention>};
-
-}  // namespace opkit::adapters
-
-// ---- opkit/rewrite/adapters/oldest.hpp
-// Adapters for basic ops that came only with opsets 10 and 11.
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <limits>
-#include <optional>
-
-namespace opkit::adapters {
-
-/// Up from beyond a half, and from a half above an odd number.
-inline Status round_by_floor(const Round&, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(11)) return {};
-  const Term x(b, 0);
-  const Term low = x.then(Floor{});
-  const Term is_odd = low > (low / 2).then(Floor{}) * 2;
-  const Term goes_up = (x - low > 0.5).then(Or{}, {both((x - low < 0.5).then(Not{}), is_odd)});
-  return replace(b, low + cast(goes_up, x.dtype()));
-}
-
-inline Status compare_with_largest(const IsInf& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(10)) return {};
-  const Term x = cast(Term(b, 0), b.input(0).dtype == f64 ? f64 : f32);
-  const double largest =
-      x.dtype() == f64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
-  constexpr double never = std::numeric_limits<double>::infinity();
-  return replace(
-      b,
-      (x > (op.detect_positive ? largest : never)).then(Or{}, {x < -(op.detect_negative ? largest : never)}));
-}
-
-/// Div rounds integers toward zero, which leaves the sign of the dividend.
-inline Status remainder_by_dividing(const Mod& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(10) || !is_integral(b.input(0).dtype)) return {};
-  const Term x(b, 0);
-  const Term divisor(b, 1);
-  const Term rest = x - x / divisor * divisor;
-  if (op.fmod || !is_signed_integer(x.dtype())) return replace(b, rest);
-  const Term has_other_sign = both(rest < 0, divisor > 0).then(Or{}, {both(rest > 0, divisor < 0)});
-  return replace(b, rest + cast(has_other_sign, x.dtype()) * divisor);
-}
-
-/// For steps, and for bounds that are known only at run time, which attributes cannot hold.
-inline Status slice_by_gathering(const Slice&, Builder& b, OpsetChange opsets) {
-  const std::optional<Dims> starts = b.dims(Slice::starts);
-  if (!opsets.lacks(10) || !starts) return {};
-  const Ints unit_steps(starts->size(), 1);
-  const std::optional<Ints> axes =
-      b.has_input(Slice::axes) ? b.ints(Slice::axes) : leading_axes(starts->size());
-  const std::optional<Ints> steps = b.has_input(Slice::steps) ? b.ints(Slice::steps) : unit_steps;
-  if (!axes || !steps || (*steps == unit_steps && to_ints(*starts) && b.ints(Slice::ends))) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
-
-  Term x(b, 0);
-  for (std::int64_t k = 0; k < axes->size(); ++k) {
-    const Term size = size_along(x, (*axes)[k]);
-    const std::int64_t step = std::clamp((*steps)[k], -max_element_count, max_element_count);
-    const Term highest = step > 0 ? size : size - 1;
-    const auto bound = [&](Slice::Input list, std::int64_t lowest) {
-      const Term place = wrapped(cast(gather(Term(b, list), 0, k), i64), size);
-      return place.then(Max{}, {Term::of(b, b.add_integer(lowest))}).then(Min{}, {highest});
-    };
-    const Term places =
-        bound(Slice::starts, 0)
-            .then(Range{}, {bound(Slice::ends, step > 0 ? 0 : -1), Term::of(b, b.add_integer(step))});
-    x = gather(x, (*axes)[k], places);
-  }
-  return replace(b, x);
-}
-
-/// Before Range, counting was listing the places of a vector of ones.
-inline Status count_by_nonzero(const Range&, Builder& b, OpsetChange opsets) {
-  const std::int64_t step = b.integer(Range::delta).value_or(0);
-  if (!opsets.lacks(11) || !is_integral(b.input(0).dtype) || step == 0) return {};
-  const Term start = cast(as_scalar(Term(b, Range::start)), i64);
-  const Term delta = cast(as_scalar(Term(b, Range::delta)), i64);
-  const Term distance = cast(as_scalar(Term(b, Range::limit)), i64) - start;
-  const Term count = ((distance + (step > 0 ? delta - 1 : delta + 1)) / delta).then(Max{}, {scalar(b, i64, 0)});
-  const Term places = squeeze(filled(list_of(b, {count}), f32, 1).then(NonZero{}), 0);
-  return replace(b, cast(places * delta + start, b.input(0).dtype));
-}
-
-/// The indexed axes are merged into one.
-inline Status gather_merged_axes(const GatherND& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(11) || op.batch_dims != 0) return {};
-  OPKIT_TRY(expect_known_ranks(b));
-  const Term x(b, 0);
-  const Term tuples(b, 1);
-  const std::int64_t depth = tuples.dim(-1).known().value_or(0);
-  if (depth < 1) return needs_opset("a tuple of unknown length", 11);
-  Term place;
-  Term rows;
-  for (std::int64_t axis = 0; axis < depth; ++axis) {
-    const Term size = size_along(x, axis);
-    place = sum_of(place ? place * size : Term(), wrapped(gather(tuples, tuples.rank() - 1, axis), size));
-    rows = rows ? rows * size : size;
-  }
-  SmallVector<TermOrNumber> shape{rows};
-  for (std::int64_t axis = depth; axis < x.rank(); ++axis) shape.push_back(size_along(x, axis));
-  return replace(b, gather(reshaped(x, list_of(b, shape)), 0, place));
-}
-
-inline constexpr std::array oldest{adapter<round_by_floor>,        adapter<compare_with_largest>,
-                                   adapter<remainder_by_dividing>, adapter<slice_by_gathering>,
-                                   adapter<count_by_nonzero>,      adapter<gather_merged_axes>};
+                                    adapter<maximum_by_gathering>};
 
 }  // namespace opkit::adapters
 
 // ---- opkit/rewrite/adapters/quantization.hpp
-// Adapters for QuantizeLinear and DequantizeLinear. They stay themselves wherever the target can say the same,
-// since back ends look for them, and become arithmetic only where it cannot.
+// Adapters for quantized ops. QuantizeLinear and DequantizeLinear stay themselves wherever the target can say
+// the same, since back ends look for them, and become arithmetic only where it cannot.
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 
 namespace opkit::adapters {
 
@@ -54671,25 +59840,42 @@ inline bool needs_arithmetic(const LinearQuantization& op, const NodeView& node,
 }
 
 /// The scale or the zero point as floats, in a shape that broadcasts with input 0.
-inline Term lined_up(const LinearQuantization& op, Builder& b, std::int64_t k) {
-  const Term x(b, 0);
-  const Term parameter = cast(Term(b, k), f32);
+inline Term lined_up(const LinearQuantization& op, Builder& b, const NodeView& node, std::int64_t k) {
+  const Term x = Term::of(b, node.operand(0));
+  const Term parameter = cast(Term::of(b, node.operand(k)), f32);
   if (!parameter) return parameter;
-  if (is_per_tensor(b.input(k))) return as_scalar(parameter);
+  if (is_per_tensor(node.input(k))) return as_scalar(parameter);
   const std::int64_t axis = wrap_axis(op.axis, x.rank());
   if (op.block_size > 0) return gather(parameter, axis, iota(size_along(x, axis)) / op.block_size);
   return Term::of(b, with_trailing_axes(b, parameter.value(), x.rank() - 1 - axis));
 }
 
+/// The results of a QuantizeLinear, as f32.
+inline Result<Term> quantized_levels(const QuantizeLinear& op, Builder& b, const NodeView& node) {
+  const DType dtype = node.output(0).dtype;
+  if (!is_per_tensor(node.input(1))) OPKIT_TRY(expect_known_ranks(node));
+  const Term steps = cast(Term::of(b, node.operand(0)), f32) / lined_up(op, b, node, QuantizeLinear::scale);
+  const Term offset = lined_up(op, b, node, QuantizeLinear::zero_point);
+  if (is_float(dtype)) return rounded_to(sum_of(steps, offset), dtype, op.saturate);
+  const std::int64_t levels = std::int64_t{1} << bits_of(dtype);
+  const std::int64_t lowest = is_signed_integer(dtype) ? -levels / 2 : 0;
+  return clamped(sum_of(steps.then(Round{}), offset), lowest, lowest + levels - 1);
+}
+
 inline Status dequantize(const DequantizeLinear& op, Builder& b, OpsetChange opsets) {
   const Term x(b, 0);
   const DType result = b.output(0).dtype;
-  if (needs_arithmetic(op, b, x.dtype(), opsets) || (opsets.lacks(19) && is_float(x.dtype()))) {
+  // If the target has no tensors of the quantized type, the QuantizeLinear that makes them is passed over.
+  const QuantizeLinear* passed =
+      takes_at_target<Cast>(x.dtype(), opsets) ? nullptr : made_by<QuantizeLinear>(x.value());
+  if (passed != nullptr || needs_arithmetic(op, b, x.dtype(), opsets) ||
+      (opsets.lacks(19) && is_float(x.dtype()))) {
     if (!is_per_tensor(b.input(1))) OPKIT_TRY(expect_known_ranks(b));
-    const Term offset = lined_up(op, b, DequantizeLinear::zero_point);
+    OPKIT_TRY_ASSIGN(const Term levels,
+                     passed != nullptr ? quantized_levels(*passed, b, *x.value()->producer) : cast(x, f32));
+    const Term offset = lined_up(op, b, b, DequantizeLinear::zero_point);
     return replace(
-        b, cast((offset ? cast(x, f32) - offset : cast(x, f32)) * lined_up(op, b, DequantizeLinear::scale),
-                result));
+        b, cast((offset ? levels - offset : levels) * lined_up(op, b, b, DequantizeLinear::scale), result));
   }
   DequantizeLinear plain = op;
   if (opsets.lacks(13)) plain.axis = DequantizeLinear{}.axis;
@@ -54704,14 +59890,8 @@ inline Status dequantize(const DequantizeLinear& op, Builder& b, OpsetChange ops
 inline Status quantize_by_arithmetic(const QuantizeLinear& op, Builder& b) {
   const DType result = b.output(0).dtype;
   if (!integers.contains(result)) return unsupported("no arithmetic rounds to {}", result);
-  if (!is_per_tensor(b.input(1))) OPKIT_TRY(expect_known_ranks(b));
-  const Term steps = (cast(Term(b, 0), f32) / lined_up(op, b, QuantizeLinear::scale)).then(Round{});
-  const std::int64_t levels = std::int64_t{1} << bits_of(result);
-  const std::int64_t lowest = is_signed_integer(result) ? -levels / 2 : 0;
-  const Term shifted = sum_of(steps, lined_up(op, b, QuantizeLinear::zero_point));
-  return replace(b, cast(shifted.then(Clip{}, {TermOrNumber(lowest).like(steps),
-                                               TermOrNumber(lowest + levels - 1).like(steps)}),
-                         result));
+  OPKIT_TRY_ASSIGN(const Term levels, quantized_levels(op, b, b));
+  return replace(b, cast(levels, result));
 }
 
 inline Status quantize(const QuantizeLinear& op, Builder& b, OpsetChange opsets) {
@@ -54735,7 +59915,70 @@ inline Status quantize(const QuantizeLinear& op, Builder& b, OpsetChange opsets)
   return is_plain ? Status() : replace(b, x.then(plain, {scale, zero_point}));
 }
 
-inline constexpr std::array quantization{adapter<dequantize>, adapter<quantize>};
+inline Status quantize_by_range(const DynamicQuantizeLinear&, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11)) return {};
+  const Term x(b, 0);
+  const Term with_zero = concat(0, {flattened(x), unsqueeze(scalar(b, f32, 0), {0})});
+  const Term low = with_zero.then(ReduceMin{.keepdims = false});
+  const Term range = with_zero.then(ReduceMax{.keepdims = false}) - low;
+  const Term scale = where(range > 0, range / UINT8_MAX, 1);
+  const Term zero_point = (low * -1).then(QuantizeLinear{}, {scale});
+  return terms::replace(b, {x.then(QuantizeLinear{}, {scale, zero_point}), scale, zero_point});
+}
+
+/// No element is larger in size. It follows how the integer products take the zero point from their bytes.
+inline double largest_magnitude(const Value& integers) {
+  if (integers.constant != nullptr) {
+    double largest = 0;
+    for (std::int64_t k = 0; k < integers.constant->size(); ++k)
+      largest = std::max(largest, std::fabs(read_real(*integers.constant, k)));
+    return largest;
+  }
+  const auto of_operand = [&](std::int64_t k) { return largest_magnitude(*integers.producer->operand(k)); };
+  if (made_by<Cast>(&integers) != nullptr && (i8 | u8).contains(integers.producer->input(0).dtype))
+    return UINT8_MAX;
+  if (made_by<Unsqueeze>(&integers) != nullptr || made_by<Reshape>(&integers) != nullptr) return of_operand(0);
+  if (made_by<Sub>(&integers) != nullptr && std::isfinite(of_operand(1))) return of_operand(0) + of_operand(1);
+  return std::numeric_limits<double>::infinity();
+}
+
+/// How many products make one element of the result.
+inline Dim depth_of(const MatMul&, Builder& b) { return Term(b, 0).dim(-1); }
+inline Dim depth_of(const Conv&, Builder& b) {
+  return b.input(1).has_rank ? product(b.input(1).dims.from(1)) : Dim::invalid();
+}
+
+/// What ConvInteger and MatMulInteger decompose into. Floats multiply and add small integers exactly. Runtimes
+/// convolve only f32, so the first factor is taken apart into digits that keep every sum within its mantissa.
+template <class Product>
+Status multiply_as_floats(const Product& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(std::is_same_v<Product, Conv> ? 10 : 9) || b.input(0).dtype != i32 || b.has_input(2))
+    return {};
+  const double largest = largest_magnitude(*b.operand(0));
+  const double other = std::max(largest_magnitude(*b.operand(1)), 1.0);
+  if (!(largest * other <= 0x1p20)) return {};
+  const auto times_other = [&](Term x, DType real) {
+    return cast(cast(cast(x, real).then(op, {cast(Term(b, 1), real)}), i64), i32);
+  };
+  const std::int64_t depth = depth_of(op, b).known().value_or(0);
+  const double base = depth > 0 ? std::floor(0x1p24 / (static_cast<double>(depth) * other)) : 0;
+  if (base < 2) return replace(b, times_other(Term(b, 0), f64));
+
+  Term rest(b, 0);
+  SmallVector<Term> low_sums;
+  for (double bound = largest; bound > base; bound /= base) {
+    const Term higher = rest / base;
+    low_sums.insert(0, times_other(rest - higher * base, f32));
+    rest = higher;
+  }
+  Term total = times_other(rest, f32);
+  for (const Term sums : low_sums) total = total * base + sums;
+  return replace(b, total);
+}
+
+inline constexpr std::array quantization{adapter<dequantize>, adapter<quantize>, adapter<quantize_by_range>,
+                                         adapter<multiply_as_floats<Conv>>,
+                                         adapter<multiply_as_floats<MatMul>>};
 
 }  // namespace opkit::adapters
 
@@ -54819,8 +60062,11 @@ inline Term is_listed(Term axes, std::int64_t rank) {
   return cast(matches, f32).then(ReduceSum{.keepdims = false}, {ints(b, {0})}) > 0;
 }
 
-inline Term shape_without(Term x, Term is_dropped) {
-  return x.then(Shape{}).then(Compress{0}, {is_dropped.then(Not{})});
+/// The number of `axes`, if it is known, tells the rank of the result.
+inline Term shape_without(Term x, Term is_dropped, const std::optional<Dims>& axes) {
+  if (axes && axes->size() >= x.rank()) return ints(x.builder(), {});
+  const Term shape = x.then(Shape{}).then(Compress{0}, {negated(is_dropped)});
+  return axes ? reshape(shape, {x.rank() - axes->size()}) : shape;
 }
 
 inline Status squeeze_by_reshaping(const Squeeze&, Builder& b, OpsetChange opsets) {
@@ -54828,7 +60074,8 @@ inline Status squeeze_by_reshaping(const Squeeze&, Builder& b, OpsetChange opset
   OPKIT_TRY(expect_known_rank_of(b, 0));
   if (!b.dims(Squeeze::axes)) return needs_opset("a list of axes of unknown length", 13);
   const Term x(b, 0);
-  return replace(b, reshaped(x, shape_without(x, is_listed(Term(b, Squeeze::axes), x.rank()))));
+  return replace(
+      b, reshaped(x, shape_without(x, is_listed(Term(b, Squeeze::axes), x.rank()), b.dims(Squeeze::axes))));
 }
 
 inline Status unsqueeze_by_reshaping(const Unsqueeze&, Builder& b, OpsetChange opsets) {
@@ -54923,7 +60170,7 @@ Status reduce_in_pairs(const T& op, Builder& b) {
   Ints seconds;
   for (std::int64_t axis = 0; axis < x.rank(); ++axis) seconds.push_back(2 * axis + 1);
   const Term result = pairs.then(T{}, {ints(b, seconds)});
-  return replace(b, reshaped(result, op.keepdims ? kept : shape_without(x, is_folded)));
+  return replace(b, reshaped(result, op.keepdims ? kept : shape_without(x, is_folded, b.dims(1))));
 }
 
 template <class T>
@@ -54972,6 +60219,15 @@ inline Status largest_floats(const TopK& op, Builder& b, OpsetChange opsets) {
   return terms::replace(b, {cast(ordered(found[0]), x.dtype()), found[1]});
 }
 
+/// Before opset 10 the count is an attribute, so one that varies is cut from the whole order.
+inline Status sort_whole_axis(const TopK& op, Builder& b, OpsetChange opsets) {
+  const Term x(b, 0);
+  if (!opsets.lacks(10) || b.integer(1) || !x.dim(op.axis).is_known()) return {};
+  const Terms sorted = x.then(op, {list_of(b, {size_along(x, op.axis)})}, 2);
+  const Term count = as_scalar(Term(b, 1));
+  return terms::replace(b, {slice(sorted[0], op.axis, 0, count), slice(sorted[1], op.axis, 0, count)});
+}
+
 /// Before opset 13, `axis` stands for all later axes too, so it has to be the last one.
 template <class T>
 Status along_last_axis(const T& op, Builder& b, OpsetChange opsets) {
@@ -54995,30 +60251,6 @@ inline Status normalize_groups_in_parts(const GroupNormalization& op, Builder& b
   return opsets.lacks(21) ? op.decompose(b) : Status();
 }
 
-/// Each round multiplies every element by the one twice as far back as before.
-inline Status multiply_by_doubling(const CumProd& op, Builder& b, OpsetChange opsets) {
-  if (!opsets.lacks(26)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
-  const Term x(b, 0);
-  const std::optional<std::int64_t> known_axis = b.integer(1);
-  Dim longest = 1;
-  for (const Dim size : b.input(0).dims) longest = max(longest, size);
-  if (known_axis) longest = x.dim(*known_axis);
-  if (!longest.is_known()) return needs_opset("an axis of unknown length", 26);
-
-  const Term axis = wrapped(cast(as_scalar(Term(b, 1)), i64), x.rank());
-  const Term length = gather(x.then(Shape{}), 0, axis);
-  Term y = reshaped(x, sizes_around(x.then(Shape{}), axis));
-  const auto shifted = [&](Term row, std::int64_t by) {
-    const Term ones = filled(list_of(b, {size_along(row, 0), by, size_along(row, 2)}), x.dtype(), 1);
-    return op.reverse ? slice(concat(1, {row, ones}), 1, by, to_the_end)
-                      : slice(concat(1, {ones, row}), 1, 0, length);
-  };
-  if (op.exclusive) y = shifted(y, 1);
-  for (std::int64_t by = 1; by < longest.value(); by *= 2) y = y * shifted(y, by);
-  return replace(b, reshaped(y, x.then(Shape{})));
-}
-
 template <class... Reductions>
 constexpr auto reductions_with(registry<Reductions...>) {
   return std::array{adapter<extreme_in_i32<ReduceMin>>,
@@ -55027,7 +60259,7 @@ constexpr auto reductions_with(registry<Reductions...>) {
                     adapter<rank_backwards<ArgMax>>,
                     adapter<rank_backwards<ArgMin>>,
                     adapter<largest_floats>,
-                    adapter<multiply_by_doubling>,
+                    adapter<sort_whole_axis>,
                     adapter<along_last_axis<Softmax>>,
                     adapter<along_last_axis<LogSoftmax>>,
                     adapter<along_last_axis<Hardmax>>,
@@ -55039,11 +60271,237 @@ inline constexpr auto along_axes = reductions_with(ops::reductions{});
 
 }  // namespace opkit::adapters
 
+// ---- opkit/rewrite/adapters/regions.hpp
+// Adapters for the layers of detectors that read an image between its pixels. Each gathers from a table of
+// [channels, the pixels of all images].
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+// ---- opkit/rewrite/adapters/taps.hpp
+// What the adapters that interpolate share: a sample is a weighted sum of the pixels around it, its taps.
+
+#include <cstdint>
+
+namespace opkit::adapters {
+
+/// One of the taps of every sample. Its members broadcast against each other, and any may be absent.
+struct Tap {
+  Term place{};
+  Term weight{};
+  Term is_inside{};  ///< Where it is not, the pixel counts as zero.
+
+  /// For a whole `place` on an axis of `size`, both floats.
+  static Tap at(Term place, Term weight, Term size) {
+    const Term nearest = clamped(place, 0, size - 1);
+    return {cast(nearest, i64), weight, is_equal(place, nearest)};
+  }
+
+  Term weigh(Term pixels) const {
+    if (is_inside) pixels = where(is_inside, pixels, 0);
+    return weight ? pixels * weight : pixels;
+  }
+};
+
+/// Every pair of a tap of the earlier axes and a tap of the next one, with its place in those axes flattened.
+inline SmallVector<Tap> combined(Span<Tap> outer_taps, Span<Tap> inner_taps, Term inner_size) {
+  SmallVector<Tap> taps;
+  for (const Tap& outer : outer_taps) {
+    const Term start = outer.place ? outer.place * inner_size : Term();
+    for (const Tap& inner : inner_taps) {
+      taps.push_back({sum_of(start, inner.place), outer.weight ? outer.weight * inner.weight : inner.weight,
+                      both(outer.is_inside, inner.is_inside)});
+    }
+  }
+  return taps;
+}
+
+// Keys's cubic kernel with the coefficient `a`, at distances up to 1 and from 1 to 2.
+
+inline Term inner_cubic(Term t, double a) { return (t * (a + 2) - (a + 3)) * t * t + 1; }
+inline Term outer_cubic(Term t, double a) { return (((t - 5) * t + 8) * t - 4) * a; }
+
+}  // namespace opkit::adapters
+
+namespace opkit::adapters {
+
+/// RoiAlign of some boxes that take equally many samples. Those are [boxes, rows, columns, down, across].
+class BoxPooler {
+ public:
+  BoxPooler(const RoiAlign& op, Term x) : op_(op), x_(x), table_(transpose(x, {1, 0, 2, 3}).then(Flatten{})) {}
+
+  /// As [channels, boxes, rows, columns]. Without a `sampling_ratio` there must be just one box.
+  Term pool(Term boxes, Term images) const {
+    const Side down = side(boxes, 0, op_.output_height);
+    const Side across = side(boxes, 1, op_.output_width);
+    const SmallVector<Tap> rows =
+        combined({Tap{unsqueeze(images, {1, 2, 3, 4})}}, down.taps, size_along(x_, 2));
+    const bool averages = op_.mode == RoiAlign::Mode::avg;
+    Term all;
+    for (const Tap& tap : combined(rows, across.taps, size_along(x_, 3))) {
+      const Term part = tap.weigh(gather(table_, 1, tap.place));
+      all = all && !averages ? larger(all, part) : sum_of(all, part);
+    }
+    const Term samples = ints(x_.builder(), {4, 5});
+    if (!averages) return all.then(ReduceMax{.keepdims = false}, {samples});
+    return all.then(ReduceSum{.keepdims = false}, {samples}) / cast(down.count * across.count, x_.dtype());
+  }
+
+ private:
+  struct Side {
+    Term count;  ///< Of the samples in a bin.
+    SmallVector<Tap> taps;
+  };
+
+  /// A box lists x before y.
+  Side side(Term boxes, std::int64_t axis, std::int64_t bins) const {
+    Builder& b = x_.builder();
+    const bool is_centred =
+        op_.coordinate_transformation_mode == RoiAlign::CoordinateTransformationMode::half_pixel;
+    const auto corner = [&](std::int64_t k) {
+      return unsqueeze(gather(boxes, 1, k), {1, 2}) * op_.spatial_scale - (is_centred ? 0.5 : 0);
+    };
+    const auto counting = [&](Term count) { return cast(iota(count), x_.dtype()); };
+    const Term start = corner(1 - axis);
+    const Term length = corner(3 - axis) - start;
+    const Term bin = (is_centred ? length : larger(length, 1)) / bins;
+    const bool adapts = op_.sampling_ratio == 0;
+    const Term count =
+        adapts ? cast(larger(as_scalar(bin).then(Ceil{}), 1), i64) : integer(b, op_.sampling_ratio);
+    const Term places = start + unsqueeze(counting(integer(b, bins)), {1}) * bin +
+                        (counting(count) + 0.5) * bin / cast(count, x_.dtype());
+
+    // Up to a pixel beyond the image, a sample takes the value at its edge. An empty box takes no samples.
+    const Term place = unsqueeze(places, {2 - axis, 4 - axis});
+    const Term size = cast(size_along(x_, 2 + axis), x_.dtype());
+    const Term is_inside =
+        both(is_equal(place, clamped(place, -1, size)), adapts ? as_scalar(bin) > 0 : Term());
+    const Term inside = clamped(where(is_inside, place, 0), 0, size - 1);
+    const Term low = inside.then(Floor{});
+    return {count,
+            {{cast(low, i64), low + 1 - inside, is_inside},
+             {cast(smaller(low + 1, size - 1), i64), inside - low, is_inside}}};
+  }
+
+  const RoiAlign& op_;
+  Term x_;
+  Term table_;
+};
+
+/// Shifting the boxes by half a pixel would not do for `half_pixel`: older opsets also widen those under a
+/// pixel.
+inline Status pool_boxes_by_gathering(const RoiAlign& op, Builder& b, OpsetChange opsets) {
+  const bool is_centred =
+      op.coordinate_transformation_mode == RoiAlign::CoordinateTransformationMode::half_pixel;
+  if (!opsets.lacks(is_centred ? 16 : 10)) return {};
+  const DType dtype = b.input(0).dtype;
+  const Term x = cast(Term(b, RoiAlign::X), working_float(dtype));
+  const Term boxes = cast(Term(b, RoiAlign::rois), x.dtype());
+  const Term images(b, RoiAlign::batch_indices);
+  const BoxPooler pooler(op, x);
+  if (op.sampling_ratio > 0)
+    return replace(b, cast(transpose(pooler.pool(boxes, images), {1, 0, 2, 3}), dtype));
+
+  const Term count = size_along(boxes, 0);
+  const Term stack = repeat(count, {}, 1, [&](Term trip, Span<Term>) -> Terms {
+    const Term one = unsqueeze(trip, {0});
+    return {pooler.pool(gather(boxes, 0, one), gather(images, 0, one))};
+  })[0];
+  return replace(
+      b,
+      cast(reshaped(stack, list_of(b, {count, size_along(x, 1), op.output_height, op.output_width})), dtype));
+}
+
+/// What each tap of each window of a DeformConv reads: [channels of a group, batch, offset groups, taps,
+/// outputs...].
+inline Term deformed_samples(const DeformConv& op, Term x, Term offset, Term mask, const WindowAxes& axes) {
+  Builder& b = x.builder();
+  const std::int64_t rank = axes.size();
+  std::int64_t tap_count = 1;
+  for (const WindowAxis& axis : axes) tap_count *= axis.kernel.value();
+  const auto by_group = [&](Term field, Span<std::int64_t> inner) {
+    return field.then(
+        Reshape{}, {concat(0, {ints(b, {0, op.offset_group}), ints(b, inner), field.then(Shape{.start = 2})})});
+  };
+  const Term shifts = by_group(offset, {tap_count, rank});
+  const std::int64_t channels = Term(b, DeformConv::W).dim(1).value() * op.group;
+  const Term planes = by_group(x, {channels / op.offset_group});
+  Ints channels_first = leading_axes(rank + 3);
+  std::rotate(channels_first.begin(), channels_first.begin() + 2, channels_first.begin() + 3);
+  const Term table = transpose(planes, channels_first).then(Flatten{});
+
+  const Term plane = reshape(iota(size_along(x, 0) * op.offset_group), {-1, op.offset_group});
+  SmallVector<Tap> taps{
+      {unsqueeze(plane, axis_range(2, rank + 3)), mask ? by_group(mask, {tap_count}) : Term()}};
+  std::int64_t later_taps = tap_count;
+  for (std::int64_t k = 0; k < rank; ++k) {
+    const WindowAxis& axis = axes[k];
+    later_taps /= axis.kernel.value();
+    Ints reaches;
+    for (std::int64_t tap = 0; tap < tap_count; ++tap)
+      reaches.push_back(tap / later_taps % axis.kernel.value() * axis.dilation - axis.pad_before.value());
+    const Term shift = gather(shifts, 3, k);
+    const Term undeformed =
+        places_along(shift, 3 + k) * axis.stride + unsqueeze(ints(b, reaches), axis_range(1, rank + 1));
+    const Term place = cast(undeformed, x.dtype()) + shift;
+    const Term low = place.then(Floor{});
+    const Term size = size_along(x, 2 + k);
+    const Term extent = cast(size, x.dtype());
+    taps = combined(taps, {Tap::at(low, low + 1 - place, extent), Tap::at(low + 1, place - low, extent)}, size);
+  }
+  Term total;
+  for (const Tap& tap : taps) total = sum_of(total, tap.weigh(gather(table, 1, tap.place)));
+  return total;
+}
+
+/// The samples become the channels of an image, which leaves a convolution with one tap.
+inline Status deform_by_gathering(const DeformConv& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(19)) return {};
+  OPKIT_TRY(expect_known_ranks(b));
+  std::optional<Ints> filters = b.input(DeformConv::W).static_shape();
+  if (!filters) return unsupported("the shape of its weights is not known");
+  const DType dtype = b.input(0).dtype;
+  const auto operand = [&](DeformConv::Input k) { return cast(Term(b, k), working_float(dtype)); };
+  const WindowAxes axes = op.axes(b.input(DeformConv::X).dims, b.input(DeformConv::W).dims);
+  const Term offset = operand(DeformConv::offset);
+  const Term samples = deformed_samples(op, operand(DeformConv::X), offset, operand(DeformConv::mask), axes);
+
+  Ints batch_first = leading_axes(samples.rank());
+  std::rotate(batch_first.begin(), batch_first.begin() + 1, batch_first.begin() + 3);
+  const std::int64_t depth = element_count(filters->from(1));
+  const Term shape = concat(0, {ints(b, {0, depth * op.group}), offset.then(Shape{.start = 2})});
+  Ints pointwise(filters->size(), 1);
+  pointwise[0] = filters->front();
+  pointwise[1] = depth;
+  Conv conv;
+  conv.group = op.group;
+  const Term weights = operand(DeformConv::W).then(Reshape{}, {ints(b, pointwise)});
+  return replace(b, cast(transpose(samples, batch_first)
+                             .then(Reshape{}, {shape})
+                             .then(conv, {weights, operand(DeformConv::B)}),
+                         dtype));
+}
+
+inline constexpr std::array regions{adapter<pool_boxes_by_gathering>, adapter<deform_by_gathering>};
+
+}  // namespace opkit::adapters
+
 // ---- opkit/rewrite/adapters/resizing.hpp
 // Adapters for Resize, whose every version has another form.
 
 #include <array>
 #include <cstdint>
+#include <optional>
+
+// ---- opkit/rewrite/adapters/resampler.hpp
+// Any Resize without the op: axis by axis, each output is a weighted sum of gathered inputs. Coordinates are
+// rounded as the kernel rounds them, since which pixel is nearest can hang on that.
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
 #include <optional>
 
 namespace opkit::adapters {
@@ -55055,6 +60513,175 @@ using Rounding = Resize::NearestMode;
 inline Term resize_input(Builder& b, Resize::Input k) {
   return b.has_input(k) && !(b.input(k).has_rank && b.input(k).size() == 0) ? Term(b, k) : Term();
 }
+
+class Resampler {
+ public:
+  Resampler(const Resize& op, Builder& b) : op_(op), b_(b), x_(b, Resize::X) {}
+
+  Result<Term> build() const {
+    OPKIT_TRY(expect_known_rank_of(b_, Resize::X));
+    if (resize_input(b_, Resize::scales) && resize_input(b_, Resize::sizes))
+      return unsupported("it is not known whether it has scales or sizes");
+    OPKIT_TRY_ASSIGN(const Ints listed, resolve_axes_or_all(op_.axes, x_.rank()));
+    const bool is_nearest = op_.mode == Resize::Mode::nearest;
+    const Term common = common_scale(listed);
+    Term y = is_nearest ? x_ : cast(x_, is_float(x_.dtype()) ? working_float(x_.dtype()) : f64);
+    Term is_inside;
+    for (std::int64_t k = 0; k < listed.size(); ++k) {
+      if (is_untouched(k, listed[k])) continue;
+      const Axis axis = axis_of(k, listed, common);
+      const Term places = coordinates(axis);
+      y = is_nearest ? gather(y, axis.number, pixel_at(axis, nearest(axis, places)))
+                     : filtered(y, axis, places);
+      if (crops()) is_inside = both(is_inside, along(axis, is_equal(places, clamped(places, 0, axis.last))));
+    }
+    if (!is_nearest) y = in_own_type(y);
+    return is_inside ? where(is_inside, y, op_.extrapolation_value) : y;
+  }
+
+ private:
+  /// All but `to` are scalars of f32.
+  struct Axis {
+    std::int64_t number;
+    Term from;
+    Term last;
+    Term to;
+    Term scale;
+    Term roi_start;
+    Term roi_end;
+  };
+
+  bool crops() const { return op_.coordinate_transformation_mode == Coordinates::tf_crop_and_resize; }
+  bool stretches() const { return op_.keep_aspect_ratio_policy == Resize::KeepAspectRatioPolicy::stretch; }
+
+  bool is_untouched(std::int64_t k, std::int64_t axis) const {
+    const auto entry = [&](Resize::Input list, std::int64_t place) {
+      const std::optional<Contents> contents = b_.contents(list);
+      return contents && place < contents->size() ? (*contents)[place] : Scalar();
+    };
+    if (crops() && resize_input(b_, Resize::roi)) {
+      const std::int64_t count = op_.axes.empty() ? x_.rank() : op_.axes.size();
+      if (entry(Resize::roi, k).real() != 0.0 || entry(Resize::roi, count + k).real() != 1.0) return false;
+    }
+    return entry(Resize::scales, k).real() == 1.0 ||
+           (stretches() && provably_equal(entry(Resize::sizes, k).integer(), x_.dim(axis)));
+  }
+
+  /// Under a policy that keeps the aspect ratio. An empty axis has no say.
+  Term common_scale(const Ints& listed) const {
+    if (stretches() || !resize_input(b_, Resize::sizes)) return {};
+    const bool is_least = op_.keep_aspect_ratio_policy == Resize::KeepAspectRatioPolicy::not_larger;
+    const Term from = cast(gather(x_.then(Shape{}), 0, ints(b_, listed)), f32);
+    const Term scales = where(from > 0, cast(Term(b_, Resize::sizes), f32) / from,
+                              is_least ? std::numeric_limits<float>::max() : 0);
+    return is_least ? scales.then(ReduceMin{.keepdims = false}) : scales.then(ReduceMax{.keepdims = false});
+  }
+
+  Axis axis_of(std::int64_t k, const Ints& listed, Term common) const {
+    const Term from = cast(size_along(x_, listed[k]), f32);
+    Axis axis{listed[k], from, from - 1, {}, common, scalar(b_, f32, 0), scalar(b_, f32, 1)};
+    if (common) {
+      axis.to = cast(common * from + 0.5, i64);
+    } else if (const Term sizes = resize_input(b_, Resize::sizes)) {
+      axis.to = gather(sizes, 0, k);
+      axis.scale = cast(larger(axis.to, 1), f32) / larger(from, 1);
+    } else {
+      axis.scale = gather(Term(b_, Resize::scales), 0, k);
+      axis.to = cast(axis.scale * from, i64);
+    }
+    if (const Term roi = crops() ? resize_input(b_, Resize::roi) : Term()) {
+      axis.roi_start = cast(gather(roi, 0, k), f32);
+      axis.roi_end = cast(gather(roi, 0, listed.size() + k), f32);
+    }
+    return axis;
+  }
+
+  /// Where each output lies in the input.
+  Term coordinates(const Axis& axis) const {
+    const Term x = cast(iota(axis.to), f32);
+    const Term to = cast(axis.to, f32);
+    const Term centred = (x + 0.5) / axis.scale;
+    const Term steps = larger(to - 1, 1);
+    switch (op_.coordinate_transformation_mode) {
+      case Coordinates::half_pixel: return centred - 0.5;
+      case Coordinates::half_pixel_symmetric: {
+        const Term offset = axis.from / 2 * (scalar(b_, f32, 1) - to / (axis.scale * axis.from));
+        return cast(cast(offset, f64) + cast(x + 0.5, f64) / cast(axis.scale, f64) - 0.5, f32);
+      }
+      case Coordinates::pytorch_half_pixel: return (centred - 0.5) * cast(to > 1, f32);
+      case Coordinates::align_corners: return x * axis.last / steps;
+      case Coordinates::asymmetric: return x / axis.scale;
+      case Coordinates::tf_half_pixel_for_nn: return where(is_equal(axis.scale, 1), x, centred);
+      default:
+        return where(to > 1,
+                     axis.roi_start * axis.last + x * (axis.roi_end - axis.roi_start) * axis.last / steps,
+                     (axis.roi_start + axis.roi_end) * 0.5 * axis.last);
+    }
+  }
+
+  Term nearest(const Axis& axis, Term places) const {
+    switch (op_.nearest_mode) {
+      case Rounding::round_prefer_floor: return (places - 0.5).then(Ceil{});
+      case Rounding::round_prefer_ceil: return (places + 0.5).then(Floor{});
+      case Rounding::floor: return places.then(Floor{});
+      case Rounding::ceil: return places.then(Ceil{});
+      default: return where(axis.scale < 1, places.then(Ceil{}), places.then(Floor{}));
+    }
+  }
+
+  static Term pixel_at(const Axis& axis, Term place) { return cast(clamped(place, 0, axis.last), i64); }
+
+  /// Lines the first axis of a table up with that of the image.
+  Term along(const Axis& axis, Term table) const {
+    return Term::of(b_, with_trailing_axes(b_, table.value(), x_.rank() - 1 - axis.number));
+  }
+
+  /// Antialiasing widens the filter by as much as the axis shrinks. Tables are [outputs, taps].
+  Term filtered(Term y, const Axis& axis, Term places) const {
+    const bool is_linear = op_.mode == Resize::Mode::linear;
+    const Term narrowing = op_.antialias ? smaller(axis.scale, 1) : scalar(b_, f32, 1);
+    const Term reach = (scalar(b_, f32, is_linear ? 1 : 2) / narrowing).then(Ceil{});
+    const Term centres = unsqueeze(places, {1});
+    const Term taps = centres.then(Floor{}) + (cast(iota(cast(reach, i64) * 2), f32) - reach + 1);
+    const Term distance =
+        ((cast(taps, y.dtype()) - cast(centres, y.dtype())) * cast(narrowing, y.dtype())).then(Abs{});
+    Term weights = is_linear ? larger(distance * -1 + 1, 0)
+                             : where(distance < 1, inner_cubic(distance, op_.cubic_coeff_a),
+                                     outer_cubic(smaller(distance, 2), op_.cubic_coeff_a));
+    if (op_.exclude_outside) weights = weights * cast(is_equal(taps, clamped(taps, 0, axis.last)), y.dtype());
+    const Term total = weights.then(ReduceSum{}, {ints(b_, {1})});
+    weights = weights / where(cast(total, boolean), total, 1);
+
+    // On an axis that turns out untouched, an infinity must not spill into its neighbour.
+    Term pixels = gather(y, axis.number, pixel_at(axis, taps));
+    if (axis.scale.value()->constant == nullptr) pixels = where(along(axis, cast(weights, boolean)), pixels, 0);
+    return (pixels * along(axis, weights)).then(ReduceSum{.keepdims = false}, {ints(b_, {axis.number + 1})});
+  }
+
+  /// Integers saturate. Those of plain linear interpolation are truncated, and the others rounded.
+  Term in_own_type(Term y) const {
+    const DType dtype = x_.dtype();
+    if (!integers.contains(dtype)) return cast(y, dtype);
+    constexpr double rounding_error = 1e-9;
+    const double nudge = (op_.antialias || op_.mode == Resize::Mode::cubic ? 0.5 : 0) + rounding_error;
+    const double limit = std::ldexp(1.0, bits_of(dtype) - (is_signed_integer(dtype) ? 1 : 0));
+    const Term nudged = where(y < 0, y - nudge, y + nudge);
+    return cast(clamped(nudged, is_signed_integer(dtype) ? -limit : 0, std::nextafter(limit, 0.0)), dtype);
+  }
+
+  const Resize& op_;
+  Builder& b_;
+  Term x_;
+};
+
+inline Status resample(const Resize& op, Builder& b) {
+  OPKIT_TRY_ASSIGN(const Term y, Resampler(op, b).build());
+  return replace(b, y);
+}
+
+}  // namespace opkit::adapters
+
+namespace opkit::adapters {
 
 inline Status resize_all_axes(const Resize& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(18) || op.axes.empty()) return {};
@@ -55086,13 +60713,18 @@ inline Status drop_idle_policies(const Resize& op, Builder& b, OpsetChange opset
   return opsets.lacks(18) && !is_plain ? rebuild(b, plain, b.inputs) : Status();
 }
 
+inline Status resample_newer_kinds(const Resize& op, Builder& b, OpsetChange opsets) {
+  const bool has_policy = op.antialias || op.keep_aspect_ratio_policy != Resize::KeepAspectRatioPolicy::stretch;
+  const bool is_symmetric = op.coordinate_transformation_mode == Coordinates::half_pixel_symmetric;
+  return (opsets.lacks(18) && has_policy) || (opsets.lacks(19) && is_symmetric) ? resample(op, b) : Status();
+}
+
 /// Opset 13 dropped `tf_half_pixel_for_nn`, which lies half an element beyond `half_pixel`.
 inline Status shift_by_rounding(const Resize& op, Builder& b, OpsetChange opsets) {
   if (opsets.lacks(13) || op.coordinate_transformation_mode != Coordinates::tf_half_pixel_for_nn) return {};
   const bool rounds_down =
       op.nearest_mode == Rounding::floor || op.nearest_mode == Rounding::round_prefer_floor;
-  if (op.mode != Resize::Mode::nearest || !rounds_down)
-    return unsupported("opset 13 dropped tf_half_pixel_for_nn, and only rounding down has an equivalent");
+  if (op.mode != Resize::Mode::nearest || !rounds_down) return resample(op, b);
   Resize shifted = op;
   shifted.coordinate_transformation_mode = Coordinates::half_pixel;
   shifted.nearest_mode = op.nearest_mode == Rounding::floor ? Rounding::round_prefer_ceil : Rounding::ceil;
@@ -55146,22 +60778,19 @@ inline Status resize_by_scales(const Resize& op, Builder& b, OpsetChange opsets)
   if (!opsets.lacks(11) || (!opsets.lacks(10) && !opsets.loses(11))) return {};
   const std::optional<Floats> scales = known_scales(b);
   const bool repeats = scales && repeats_elements(op, *scales);
-  if (!repeats && op.coordinate_transformation_mode != Coordinates::asymmetric)
-    return needs_opset("its kind of coordinates", 11);
-  if (op.antialias || op.keep_aspect_ratio_policy != Resize::KeepAspectRatioPolicy::stretch ||
-      op.mode == Resize::Mode::cubic)
-    return {};
-  const Term factors =
-      scales ? Term::of(b, b.add_constant(Tensor::vector<float>(*scales))) : resize_input(b, Resize::scales);
-  if (!factors) return needs_opset("input sizes", 11);
-
   const bool is_nearest = op.mode == Resize::Mode::nearest;
   Resize plain{.mode = op.mode, .coordinate_transformation_mode = Coordinates::asymmetric};
   if (is_nearest) plain.nearest_mode = repeats ? Rounding::floor : op.nearest_mode;
+  const Term factors =
+      scales ? Term::of(b, b.add_constant(Tensor::vector<float>(*scales))) : resize_input(b, Resize::scales);
+  if (!factors || op.mode == Resize::Mode::cubic ||
+      (!repeats && op.coordinate_transformation_mode != Coordinates::asymmetric) ||
+      (is_nearest && plain.nearest_mode != Resize::first_nearest_mode(contents_of(*factors.value()))))
+    return resample(op, b);
+
   if (!opsets.lacks(10)) return replace(b, Term(b, 0).then(plain, {Term(), factors}));
   if (!scales || std::any_of(scales->begin(), scales->end(), [](float scale) { return scale < 1; }))
-    return needs_opset("a scale that may be below 1", 10);
-  if (is_nearest && plain.nearest_mode != Rounding::floor) return needs_opset("its rounding", 11);
+    return resample(op, b);
   return replace(
       b, Term(b, 0).then(Upsample{is_nearest ? Upsample::Mode::nearest : Upsample::Mode::linear}, {factors}));
 }
@@ -55177,9 +60806,10 @@ inline Status spell_absent_inputs(const Resize& op, Builder& b, OpsetChange opse
   return operands == Operands(b.inputs) ? Status() : rebuild(b, op, operands);
 }
 
-inline constexpr std::array resizing{adapter<resize_all_axes>,     adapter<drop_idle_policies>,
-                                     adapter<spell_absent_inputs>, adapter<shift_by_rounding>,
-                                     adapter<resize_each_way>,     adapter<resize_by_scales>};
+inline constexpr std::array resizing{adapter<drop_idle_policies>, adapter<resample_newer_kinds>,
+                                     adapter<resize_all_axes>,    adapter<spell_absent_inputs>,
+                                     adapter<shift_by_rounding>,  adapter<resize_each_way>,
+                                     adapter<resize_by_scales>};
 
 }  // namespace opkit::adapters
 
@@ -55200,14 +60830,16 @@ class GridSampler {
   Term build() const {
     Builder& b = x_.builder();
     SmallVector<Tap> taps{Tap{}};
-    for (std::int64_t axis = 0; axis < rank_; ++axis) taps = combined(taps, axis);
+    for (std::int64_t axis = 0; axis < rank_; ++axis) {
+      const Term size = size_along(x_, 2 + axis);
+      taps = combined(taps, taps_along(axis, cast(size, x_.dtype())), size);
+    }
     const Term pixels = reshape(x_, {0, 0, -1});
     const Term shape = concat(0, {x_.then(Shape{.end = 2}), ints(b, {1})});
     Term total;
     for (const Tap& tap : taps) {
-      Term sample = pixels.then(GatherElements{.axis = 2}, {tap.place.then(Expand{}, {shape})});
-      if (tap.is_inside) sample = where(tap.is_inside, sample, 0);
-      total = sum_of(total, tap.weight ? sample * tap.weight : sample);
+      total =
+          sum_of(total, tap.weigh(pixels.then(GatherElements{.axis = 2}, {tap.place.then(Expand{}, {shape})})));
     }
     return reshaped(total, concat(0, {x_.then(Shape{.end = 2}), grid_.then(Shape{.start = 1, .end = -1})}));
   }
@@ -55215,26 +60847,7 @@ class GridSampler {
  private:
   using Padding = GridSample::PaddingMode;
 
-  /// Each member is [batch, 1, points], or absent.
-  struct Tap {
-    Term place{};
-    Term weight{};
-    Term is_inside{};
-  };
-
-  SmallVector<Tap> combined(const SmallVector<Tap>& outer_taps, std::int64_t axis) const {
-    const Term size = size_along(x_, 2 + axis);
-    SmallVector<Tap> taps;
-    for (const Tap& inner : taps_along(axis, cast(size, x_.dtype()))) {
-      for (const Tap& outer : outer_taps) {
-        taps.push_back({outer.place ? outer.place * size + inner.place : inner.place,
-                        outer.weight ? outer.weight * inner.weight : inner.weight,
-                        both(outer.is_inside, inner.is_inside)});
-      }
-    }
-    return taps;
-  }
-
+  /// The members of a tap are [batch, 1, points].
   SmallVector<Tap> taps_along(std::int64_t axis, Term size) const {
     const Term unit = reshape(gather(grid_, rank_ + 1, rank_ - 1 - axis), {0, 1, -1}) + 1;
     const Term place = op_.align_corners ? unit / 2 * (size - 1) : (unit * size - 1) / 2;
@@ -55244,24 +60857,24 @@ class GridSampler {
     const Term behind = scalar_like(ahead, 1) - ahead;
     if (op_.mode == GridSample::Mode::linear) return {tap(low, behind, size), tap(low + 1, ahead, size)};
 
-    constexpr double a = -0.75;  // of Keys's cubic kernel
-    const auto inner = [](Term t) { return (t * (a + 2) - (a + 3)) * t * t + 1; };
-    const auto outer = [](Term t) { return (((t - 5) * t + 8) * t - 4) * a; };
-    return {tap(low - 1, outer(ahead + 1), size), tap(low, inner(ahead), size),
-            tap(low + 1, inner(behind), size), tap(low + 2, outer(behind + 1), size)};
+    constexpr double a = -0.75;
+    return {tap(low - 1, outer_cubic(ahead + 1, a), size), tap(low, inner_cubic(ahead, a), size),
+            tap(low + 1, inner_cubic(behind, a), size), tap(low + 2, outer_cubic(behind + 1, a), size)};
   }
 
   Tap tap(Term place, Term weight, Term size) const {
     if (op_.padding_mode == Padding::reflection) place = reflected(place, size);
-    const Term clamped = place.then(Clip{}, {scalar_like(place, 0), size - 1});
-    return {cast(clamped, i64), weight, op_.padding_mode == Padding::zeros ? is_equal(place, clamped) : Term()};
+    Tap nearest = Tap::at(place, weight, size);
+    if (op_.padding_mode != Padding::zeros) nearest.is_inside = {};
+    return nearest;
   }
 
   /// About the centres of the outer pixels, or about their edges.
   Term reflected(Term place, Term size) const {
     const double edge = op_.align_corners ? 0 : 0.5;
     const Term span = (op_.align_corners ? size - 1 : size).then(Max{}, {scalar_like(size, 1)});
-    const Term phase = (place + edge).then(Abs{}).then(Mod{.fmod = true}, {span * 2});
+    const Term distance = (place + edge).then(Abs{});
+    const Term phase = distance - (distance / (span * 2)).then(Floor{}) * span * 2;
     return span - (phase - span).then(Abs{}) - edge;
   }
 
@@ -55349,6 +60962,450 @@ inline Status gather_blocks(const Col2Im& op, Builder& b, OpsetChange opsets) {
 }
 
 inline constexpr std::array sampling{adapter<sample_grid>, adapter<make_affine_grid>, adapter<gather_blocks>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/scans.hpp
+// Adapters for Scan, which lost its batch axis in opset 9 and did not exist before opset 8.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace opkit::adapters {
+
+/// One row of the batch. If it has a `length`, it stops there, and the rest of each stacked result is zeros.
+inline Terms scan_row(const BatchedScan& op, const Block& body, Terms row, Term length) {
+  Builder& b = row.back().builder();
+  const std::int64_t states = row.size() - op.num_scan_inputs;
+  const Term longest = length ? size_along(row.back(), 0) : Term();
+  for (std::int64_t k = states; length && k < row.size(); ++k) row[k] = slice(row[k], 0, 0, length);
+  Terms results = with_body(b, op.of_one_row(), row, body.outputs.size(),
+                            [&](Span<Term> slices) { return inlined(b, body, slices); });
+  for (std::int64_t k = states; length && k < results.size(); ++k) {
+    const Term rest = concat(0, {list_of(b, {longest - length}), results[k].then(Shape{.start = 1})});
+    results[k] = concat(0, {results[k], filled(rest, results[k].dtype(), 0)});
+  }
+  return results;
+}
+
+/// A Scan along the batch, of Scans along the steps.
+inline Status scan_each_row(const BatchedScan& op, Builder& b, OpsetChange opsets) {
+  if (opsets.to == 8) return {};
+  OPKIT_TRY_ASSIGN(const Block* body, body_to_copy(b, op.body));
+  const bool has_lengths = b.has_input(BatchedScan::sequence_lens);
+  const Terms operands = terms_of(b, b.inputs.from(has_lengths ? 0 : 1));
+  return terms::replace(b, with_body(b, Scan{.num_scan_inputs = operands.size()}, operands,
+                                     body->outputs.size(), [&](Span<Term> row) {
+                                       return has_lengths ? scan_row(op, *body, row.from(1), row[0])
+                                                          : scan_row(op, *body, row, {});
+                                     }));
+}
+
+/// A Loop stacks on the first axis, in the order of its trips.
+inline Term restacked(Term stack, std::int64_t axis, bool is_reversed) {
+  if (is_reversed) stack = slice(stack, 0, -1, -to_the_end, -1);
+  if (axis == 0) return stack;
+  Ints order = axis_range(1, stack.rank());
+  order.insert(wrap_axis(axis, stack.rank()), 0);
+  return transpose(stack, order);
+}
+
+/// Negative axes, which came with opset 11, go this way too.
+inline Status scan_by_looping(const Scan& op, Builder& b, OpsetChange opsets) {
+  const auto has_negative = [](const Ints& axes) {
+    return std::any_of(axes.begin(), axes.end(), [](std::int64_t axis) { return axis < 0; });
+  };
+  const bool counts_from_end = has_negative(op.scan_input_axes) || has_negative(op.scan_output_axes);
+  if (!opsets.lacks(9) && !(opsets.loses(11) && counts_from_end)) return {};
+  OPKIT_TRY_ASSIGN(const Block* body, body_to_copy(b, op.body));
+  const Terms operands = terms_of(b, b.inputs);
+  const std::int64_t states = operands.size() - op.num_scan_inputs;
+  const Term length = size_along(operands[states], Scan::entry(op.scan_input_axes, 0));
+  Terms results =
+      repeat(length, operands.first(states), body->outputs.size() - states, [&](Term trip, Span<Term> carried) {
+        Terms inputs(carried);
+        for (std::int64_t k = 0; k < op.num_scan_inputs; ++k) {
+          const Term place = Scan::entry(op.scan_input_directions, k) != 0 ? length - 1 - trip : trip;
+          inputs.push_back(gather(operands[states + k], Scan::entry(op.scan_input_axes, k), place));
+        }
+        return inlined(b, *body, inputs);
+      });
+  for (std::int64_t k = 0; states + k < results.size(); ++k) {
+    Term& stack = results[states + k];
+    const std::int64_t axis = Scan::entry(op.scan_output_axes, k);
+    if (axis != 0 && !stack.value()->type.has_rank)
+      return unsupported("the rank of scan output {} is not known", k);
+    stack = restacked(stack, axis, Scan::entry(op.scan_output_directions, k) != 0);
+  }
+  return terms::replace(b, results);
+}
+
+inline constexpr std::array scans{adapter<scan_each_row>, adapter<scan_by_looping>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/scattering.hpp
+// Adapters for the ops that scatter. What the target lacks is done on matrices, a row for each update.
+
+#include <array>
+#include <cstdint>
+
+namespace opkit::adapters {
+
+/// Row `places[k]` of `data` meets row `k` of `updates`.
+struct RowScatter {
+  ScatterReduction reduction;
+  Term data;
+  Term places;
+  Term updates;
+
+  Term build(OpsetChange opsets) const {
+    const DType dtype = data.dtype();
+    if (opsets.lacks(9)) return one_by_one();
+    if (reduction == ScatterReduction::none) return overwritten(places, updates);
+    if (dtype == boolean)
+      return cast(RowScatter{reduction, cast(data, i32), places, cast(updates, i32)}.build(opsets), dtype);
+    return opsets.lacks(10) && !places.dim(0).is_known() ? one_by_one() : sorted_into_runs();
+  }
+
+ private:
+  Term combined(Term old, Term update) const {
+    switch (reduction) {
+      case ScatterReduction::add: return old + update;
+      case ScatterReduction::mul: return old * update;
+      case ScatterReduction::max: return larger(old, update);
+      case ScatterReduction::min: return smaller(old, update);
+      default: return update;
+    }
+  }
+
+  Term overwritten(Term distinct, Term rows) const {
+    return data.then(ScatterElements{}, {unsqueeze(distinct, {1}).then(Expand{}, {rows.then(Shape{})}), rows});
+  }
+
+  /// Sorting brings the updates of each place together. As in a running sum, each round then combines every one
+  /// with that twice as far back in its run as before, so that the last of a run ends up with all of it.
+  Term sorted_into_runs() const {
+    Builder& b = data.builder();
+    const Term count = size_along(places, 0);
+    const Term order = cast(places, f64).then(TopK{.axis = 0}, {list_of(b, {count})}, 2)[1];
+    const Term keys = gather(places, 0, order);
+    const Term totals = by_doubling(count, gather(updates, 0, order), [&](Term rows, Term span) {
+      const auto earlier = [&](Term x) { return slice(x, 0, 0, count - span); };
+      const auto later = [&](Term x) { return slice(x, 0, span, count); };
+      const Term shares_run = unsqueeze(is_equal(earlier(keys), later(keys)), {1});
+      const Term own = later(rows);
+      return concat(0, {slice(rows, 0, 0, span), where(shares_run, combined(earlier(rows), own), own)});
+    });
+    const Term ends_run = negated(is_equal(keys, slice(concat(0, {keys, ints(b, {-1})}), 0, 1, count + 1)));
+    const Term distinct = keys.then(Compress{0}, {ends_run});
+    return overwritten(distinct, combined(gather(data, 0, distinct), totals.then(Compress{0}, {ends_run})));
+  }
+
+  /// For the opsets that can neither scatter nor sort. Each update costs a pass over the data.
+  Term one_by_one() const {
+    const Term rows = places_along(data, 0);
+    return repeat(size_along(places, 0), {data}, 0, [&](Term trip, Span<Term> so_far) -> Terms {
+      const Term place = gather(places, 0, trip);
+      return {where(is_equal(rows, place), combined(gather(so_far[0], 0, place), gather(updates, 0, trip)),
+                    so_far[0])};
+    })[0];
+  }
+};
+
+constexpr bool lacks_reduction(ScatterReduction reduction, OpsetChange opsets) {
+  const bool is_extreme = reduction == ScatterReduction::max || reduction == ScatterReduction::min;
+  return reduction != ScatterReduction::none && opsets.lacks(is_extreme ? 18 : 16);
+}
+
+inline Status scatter_flat(const ScatterElements& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(9) && !lacks_reduction(op.reduction, opsets)) return {};
+  OPKIT_TRY(expect_known_ranks(b));
+  const Term x(b, ScatterElements::data);
+  const RowScatter rows{op.reduction, reshape(x, {-1, 1}),
+                        flattened(flat_places(x, Term(b, ScatterElements::indices), op.axis)),
+                        reshape(Term(b, ScatterElements::updates), {-1, 1})};
+  return replace(b, reshaped(rows.build(opsets), x.then(Shape{})));
+}
+
+inline Status scatter_merged_axes(const ScatterND& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11) && !lacks_reduction(op.reduction, opsets)) return {};
+  OPKIT_TRY(expect_known_rank_of(b, ScatterND::indices));
+  const Term x(b, ScatterND::data);
+  const Term tuples(b, ScatterND::indices);
+  const std::int64_t depth = tuples.dim(-1).known().value_or(0);
+  if (depth < 1) return unsupported("the length of its tuples is not known");
+  const RowScatter rows{op.reduction, x.then(Flatten{.axis = depth}),
+                        flattened(merged_places(x, tuples, depth)),
+                        Term(b, ScatterND::updates).then(Flatten{.axis = tuples.rank() - 1})};
+  return replace(b, reshaped(rows.build(opsets), x.then(Shape{})));
+}
+
+inline Status scatter_by_old_name(const ScatterElements& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(11)) return {};
+  return rebuild(b, Scatter{op.axis}, with_input(b, 1, wrapped(Term(b, 1), size_along(Term(b, 0), op.axis))));
+}
+
+inline Status write_cache_by_elements(const TensorScatter& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(24)) return {};
+  OPKIT_TRY(expect_known_ranks(b));
+  const Term cache(b, TensorScatter::past_cache);
+  const Term update(b, TensorScatter::update);
+  const Term first(b, TensorScatter::write_indices);
+  const std::int64_t axis = wrap_axis(op.axis, cache.rank());
+  Term places =
+      sum_of(places_along(update, axis), first ? unsqueeze(first, axis_range(1, cache.rank())) : Term());
+  if (op.mode == TensorScatter::Mode::circular) places = modulo(places, size_along(cache, axis));
+  return replace(b, cache.then(ScatterElements{axis}, {places.then(Expand{}, {update.then(Shape{})}), update}));
+}
+
+inline constexpr std::array scattering{adapter<scatter_flat>, adapter<scatter_merged_axes>,
+                                       adapter<scatter_by_old_name>, adapter<write_cache_by_elements>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/sequence_items.hpp
+// Adapters for targets without sequences. One whose items can be told apart when converting needs no such
+// value: whoever reads it takes the items from where they were put in.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace opkit::adapters {
+
+inline constexpr int sequences_since = 11;
+
+/// Piece `k` of what a SplitToSequence gives. `k` counts from the start.
+inline Term piece_of(const SplitToSequence& op, Builder& b, const NodeView& node, std::int64_t k) {
+  const Term whole = Term::of(b, node.operand(SplitToSequence::data));
+  const Term split = cast(Term::of(b, node.operand(SplitToSequence::split)), i64);
+  if (!split) return op.keepdims ? slice(whole, op.axis, k, k + 1) : gather(whole, op.axis, k);
+  if (split.rank() == 0) return slice(whole, op.axis, split * k, split * (k + 1));
+  const Term end = slice(split, 0, 0, k + 1).then(ReduceSum{.keepdims = false});
+  return slice(whole, op.axis, end - gather(split, 0, k), end);
+}
+
+/// Item `k`, counted from the start. Absent unless every step on its way has a known position.
+inline Term item_of(Builder& b, const Value* sequence, std::int64_t k) {
+  while (const Node* maker = sequence->producer) {
+    if (const auto* split = maker->as<SplitToSequence>()) {
+      const bool is_clear =
+          !maker->has_input(SplitToSequence::split) || maker->input(SplitToSequence::split).has_rank;
+      return is_clear ? piece_of(*split, b, *maker, k) : Term();
+    }
+    if (maker->as<SequenceConstruct>() != nullptr) return Term::of(b, maker->operand(k));
+    const bool inserts = maker->as<SequenceInsert>() != nullptr;
+    if (!inserts && maker->as<SequenceErase>() == nullptr) break;
+
+    sequence = maker->operand(0);
+    const std::int64_t position =
+        inserts ? std::int64_t{SequenceInsert::position} : std::int64_t{SequenceErase::position};
+    const std::optional<std::int64_t> length = sequence->type.length().known();
+    if (!length || (maker->has_input(position) && !maker->integer(position))) break;
+    const std::int64_t place = wrap_axis(maker->integer(position).value_or(inserts ? *length : -1), *length);
+    if (inserts && k == place) return Term::of(b, maker->operand(SequenceInsert::tensor));
+    if (k >= place) k += inserts ? -1 : 1;
+  }
+  return {};
+}
+
+inline Status take_item(const SequenceAt&, Builder& b, OpsetChange opsets) {
+  const std::optional<std::int64_t> position = b.integer(SequenceAt::position);
+  if (!opsets.lacks(sequences_since) || !position) return {};
+  const Dim k = *position < 0 ? b.input(0).length() + *position : *position;
+  const Term item = k.is_known() ? item_of(b, b.operand(0), k.value()) : Term();
+  return item ? replace(b, item) : Status();
+}
+
+inline Status state_length(const SequenceLength&, Builder& b, OpsetChange opsets) {
+  const Dim length = b.input(0).length();
+  return opsets.lacks(sequences_since) && length.is_known() ? replace(b, integer(b, length.value())) : Status();
+}
+
+inline Status join_items(const ConcatFromSequence& op, Builder& b, OpsetChange opsets) {
+  const std::int64_t count = b.input(0).length().known().value_or(0);
+  if (!opsets.lacks(sequences_since) || count < 1 || count > b.input(0).items().size()) return {};
+  Terms items;
+  for (std::int64_t k = 0; k < count; ++k) {
+    const Term item = item_of(b, b.operand(0), k);
+    if (!item) return {};
+    items.push_back(op.new_axis ? unsqueeze(item, {op.axis}) : item);
+  }
+  return replace(b, concat(op.axis, items));
+}
+
+inline constexpr std::array sequence_items{adapter<take_item>, adapter<state_length>, adapter<join_items>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/sequences.hpp
+// Adapters for sequences that meet subgraphs. Opsets 11 and 12 have both, but no subgraph may return a
+// sequence.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace opkit::adapters {
+
+inline Term empty_sequence(Builder& b, DType dtype) { return Term::of(b, b.add(SequenceEmpty{dtype}, {})); }
+
+inline Status map_by_looping(const SequenceMap& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(17)) return {};
+  OPKIT_TRY_ASSIGN(const Block* body, body_to_copy(b, op.body));
+  Terms empties;
+  for (const Value* output : body->outputs) empties.push_back(empty_sequence(b, output->type.dtype));
+  return terms::replace(
+      b, repeat(Term(b, 0).then(SequenceLength{}), empties, 0, [&](Term trip, Span<Term> so_far) {
+        Terms items = terms_of(b, b.inputs);
+        for (Term& item : items) {
+          if (!item.value()->type.is_tensor()) item = item.then(SequenceAt{}, {trip});
+        }
+        Terms results = inlined(b, *body, items);
+        for (std::int64_t k = 0; k < results.size(); ++k)
+          results[k] = so_far[k].then(SequenceInsert{}, {results[k]});
+        return results;
+      }));
+}
+
+inline bool is_sequence(const Value* value) {
+  return value != nullptr && value->type.container == Container::sequence;
+}
+
+/// Where both branches give as many items, they return those, and the sequence is put together outside.
+inline Status branch_on_items(const If& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.loses(13) || std::none_of(b.outputs.begin(), b.outputs.end(), is_sequence)) return {};
+  OPKIT_TRY_ASSIGN(const Block* if_true, body_to_copy(b, op.then_branch));
+  OPKIT_TRY_ASSIGN(const Block* if_false, body_to_copy(b, op.else_branch));
+  Ints counts;
+  std::int64_t total = 0;
+  for (std::int64_t k = 0; k < b.outputs.size(); ++k) {
+    const Dim count = is_sequence(if_true->outputs[k]) ? if_true->outputs[k]->type.length() : 1;
+    if (!count.is_known() || count == 0 ||
+        (is_sequence(if_true->outputs[k]) && if_false->outputs[k]->type.length() != count))
+      return {};
+    counts.push_back(count.value());
+    total += count.value();
+  }
+  const auto build_branch = [&](Subgraph branch, Span<const Value*>) -> Result<Operands> {
+    const Terms results = inlined(b, *b.body(branch), {});
+    Terms items;
+    for (std::int64_t k = 0; k < counts.size(); ++k) {
+      for (std::int64_t place = 0; place < counts[k]; ++place)
+        items.push_back(is_sequence(results[k].value()) ? results[k].then(SequenceAt{}, {integer(b, place)})
+                                                        : results[k]);
+    }
+    return values_of(items);
+  };
+  const Operands items = b.add(op, b.inputs, total, build_branch);
+  Operands results;
+  for (std::int64_t k = 0, first = 0; k < counts.size(); first += counts[k++]) {
+    const Span<const Value*> own = items.between(first, first + counts[k]);
+    results.push_back(is_sequence(if_true->outputs[k]) ? b.add(SequenceConstruct{}, own) : own.front());
+  }
+  return b.replace(results);
+}
+
+inline std::int64_t count_reads(const Block& block, const Value* value) {
+  std::int64_t reads = std::count(block.outputs.begin(), block.outputs.end(), value);
+  for (const Node* node : block.nodes) {
+    reads += std::count(node->inputs.begin(), node->inputs.end(), value);
+    for (const Block* body : node->bodies) reads += count_reads(*body, value);
+  }
+  return reads;
+}
+
+/// A sequence that a Loop starts empty and only appends to. The Loop collects its items in a tensor instead,
+/// which is split afterwards: stacked if they have one shape, or else joined along the one axis that varies.
+struct Collection {
+  std::int64_t carried = 0;  ///< Its position among the carried values.
+  const Node* append = nullptr;
+  std::optional<std::int64_t> varying_axis{};
+  Ints empty_shape{};  ///< Of no items, joined along that axis.
+
+  static std::optional<Collection> of(const NodeView& loop, const Block& body, std::int64_t k) {
+    const Value* before = body.inputs[Loop::first_carried + k];
+    const Value* after = body.outputs[1 + k];
+    if (loop.input(Loop::first_carried + k).length() != 0 || made_by<SequenceInsert>(after) == nullptr)
+      return std::nullopt;
+    const Node& append = *after->producer;
+    if (append.operand(SequenceInsert::sequence) != before || append.has_input(SequenceInsert::position) ||
+        count_reads(body, before) != 1 || count_reads(body, after) != 1 || !after->type.has_rank)
+      return std::nullopt;
+
+    const Dims& common = after->type.dims;
+    Collection collection{k, &append};
+    if (std::all_of(common.begin(), common.end(), [](Dim dim) { return dim.is_valid(); })) return collection;
+    for (std::int64_t axis = 0; axis < common.size(); ++axis) {
+      collection.empty_shape.push_back(common[axis].known().value_or(0));
+      if (!common[axis].is_known() && std::exchange(collection.varying_axis, axis)) return std::nullopt;
+    }
+    return collection;
+  }
+
+  /// What the Loop carries in place of the sequence. It is idle if the items are stacked.
+  Term start(Builder& b) const {
+    if (!varying_axis) return integer(b, 0);
+    return Term::of(b, b.add_constant(Tensor::allocate(append->output(0).dtype, empty_shape)));
+  }
+
+  Term next(Term so_far, Term item) const {
+    return varying_axis ? concat(*varying_axis, {so_far, item}) : so_far;
+  }
+  Term to_stack(Term item) const { return varying_axis ? size_along(item, *varying_axis) : item; }
+
+  Term finish(Term joined, Term stack) const {
+    return varying_axis ? joined.then(SplitToSequence{.axis = *varying_axis}, {stack})
+                        : stack.then(SplitToSequence{.keepdims = false});
+  }
+};
+
+inline Status loop_over_items(const Loop& op, Builder& b, const Block& body, Span<Collection> collections) {
+  std::vector<const Node*> nodes(body.nodes.begin(), body.nodes.end());
+  Operands outputs(body.outputs);
+  Terms operands = terms_of(b, b.inputs);
+  for (const Collection& collection : collections) {
+    std::erase(nodes, collection.append);
+    outputs[1 + collection.carried] = collection.append->operand(SequenceInsert::tensor);
+    operands[Loop::first_carried + collection.carried] = collection.start(b);
+  }
+  const Block giving_items{body.inputs, nodes, outputs, {}};
+  const std::int64_t first_stack = outputs.size() - 1;
+  Terms results = with_body(b, op, operands, first_stack + collections.size(), [&](Span<Term> inputs) {
+    Terms next = inlined(b, giving_items, inputs);
+    for (const Collection& collection : collections) {
+      const Term item = next[1 + collection.carried];
+      next[1 + collection.carried] = collection.next(inputs[Loop::first_carried + collection.carried], item);
+      next.push_back(collection.to_stack(item));
+    }
+    return next;
+  });
+  for (std::int64_t k = 0; k < collections.size(); ++k) {
+    Term& result = results[collections[k].carried];
+    result = collections[k].finish(result, results[first_stack + k]);
+  }
+  return terms::replace(b, results);
+}
+
+inline Status collect_in_tensors(const Loop& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.loses(13) || std::none_of(b.inputs.begin(), b.inputs.end(), is_sequence)) return {};
+  OPKIT_TRY_ASSIGN(const Block* body, body_to_copy(b, op.body));
+  std::vector<Collection> collections;
+  for (std::int64_t k = 0; Loop::first_carried + k < b.inputs.size(); ++k) {
+    if (!is_sequence(b.operand(Loop::first_carried + k))) continue;
+    const std::optional<Collection> collection = Collection::of(b, *body, k);
+    if (!collection) return {};
+    collections.push_back(*collection);
+  }
+  return loop_over_items(op, b, *body, collections);
+}
+
+inline constexpr std::array sequence_flow{adapter<map_by_looping>, adapter<branch_on_items>,
+                                          adapter<collect_in_tensors>};
 
 }  // namespace opkit::adapters
 
@@ -55451,19 +61508,48 @@ inline Status transform_frames(const STFT& op, Builder& b, OpsetChange opsets) {
   return replace(b, (window ? frames * unsqueeze(window, {1}) : frames).then(DFT{.onesided = op.onesided}));
 }
 
-inline constexpr std::array signals{
-    adapter<window_by_formula<HannWindow>>,     adapter<window_by_formula<HammingWindow>>,
-    adapter<window_by_formula<BlackmanWindow>>, adapter<transform_middle_axis>,
-    adapter<transform_along_stated_axis>,       adapter<transform_frames>};
+/// ONNX spaces the corners by the number of corners and not of gaps, and rounds each down to a bin.
+inline Status mel_by_formula(const MelWeightMatrix& op, Builder& b, OpsetChange opsets) {
+  if (!opsets.lacks(signals_since)) return {};
+  constexpr double knee_hertz = 700;
+  const auto operand = [&](MelWeightMatrix::Input k, DType dtype) {
+    return cast(as_scalar(Term(b, k)), dtype);
+  };
+  const auto pitch = [&](MelWeightMatrix::Input k) { return (operand(k, f64) / knee_hertz + 1).then(Log{}); };
+  const Term bands = operand(MelWeightMatrix::num_mel_bins, i64);
+  const Term length = operand(MelWeightMatrix::dft_length, i64);
+  const Term low = pitch(MelWeightMatrix::lower_edge_hertz);
+  const Term step = (pitch(MelWeightMatrix::upper_edge_hertz) - low) / cast(bands + 2, f64);
+  const Term hertz = ((cast(iota(bands + 2), f64) * step + low).then(Exp{}) - 1) * knee_hertz;
+  const Term corners =
+      cast(cast(hertz * cast(length + 1, f64) / operand(MelWeightMatrix::sample_rate, f64), i64), f64);
+
+  const Term bins = unsqueeze(cast(iota(length / 2 + 1), f64), {1});
+  const Term peaks = slice(corners, 0, 1, bands + 1);
+  const Term starts = slice(corners, 0, 0, bands);
+  const Term ends = slice(corners, 0, 2, bands + 2);
+  const Term rising = where(bins < peaks, (bins - starts) / (peaks - starts), 1);
+  const Term weights = where(bins > peaks, (ends - bins) / (ends - peaks), rising);
+  return replace(b, cast(larger(weights, 0), op.output_datatype));
+}
+
+inline constexpr std::array signals{adapter<mel_by_formula>,
+                                    adapter<window_by_formula<HannWindow>>,
+                                    adapter<window_by_formula<HammingWindow>>,
+                                    adapter<window_by_formula<BlackmanWindow>>,
+                                    adapter<transform_middle_axis>,
+                                    adapter<transform_along_stated_axis>,
+                                    adapter<transform_frames>};
 
 }  // namespace opkit::adapters
 
 namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
-  const std::initializer_list<Span<Adapter>> families{elementwise,  shapes,   along_axes, indexing,
-                                                      network,      resizing, sampling,   signals,
-                                                      quantization, control,  oldest};
+  const std::initializer_list<Span<Adapter>> families{
+      elementwise,  narrow_types,  sequence_items, bitwise, shapes,    along_axes, cumulative, indexing,
+      paddings,     scattering,    pooling,        network, resizing,  sampling,   regions,    signals,
+      quantization, sequence_flow, scans,          control, before_11, before_9};
   for (const Span<Adapter> family : families) list.insert(list.end(), family.begin(), family.end());
 }
 
@@ -55503,6 +61589,7 @@ struct GraphEdit {
   std::vector<NodeEdit> nodes;
   std::vector<ConstantEdit> constants;
   std::vector<SourceValue> removed;
+  std::vector<DeclaredType> end_types{};  ///< Of a new subgraph: those of its inputs, then of its outputs.
 };
 
 struct NodeEdit {
@@ -55510,7 +61597,7 @@ struct NodeEdit {
   NodeRole role = NodeRole::kept;
   const SourceNode* node = origin;  ///< As it will be.
   Status fault{};                   ///< Why it can neither stay nor be replaced.
-  std::vector<GraphEdit> bodies{};
+  std::vector<GraphEdit> bodies{};  ///< New ones, unless the node is kept.
 };
 
 inline bool changes_nothing(const GraphEdit& graph) {
@@ -55562,7 +61649,12 @@ class EditSweeper {
   }
 
   void note_reads(const GraphEdit& graph) {
-    for (const SourceNode* node : graph.graph->nodes) mark(was_read_, node->inputs);
+    for (const SourceNode* node : graph.graph->nodes) {
+      mark(was_read_, node->inputs);
+      for (const Attribute& attribute : node->attributes) {
+        if (attribute.graph != nullptr) mark(was_read_, attribute.graph->captures);
+      }
+    }
     for (const NodeEdit& edit : graph.nodes) {
       for (const GraphEdit& body : edit.bodies) note_reads(body);
     }
@@ -55628,9 +61720,20 @@ class EditSweeper {
 
 }  // namespace opkit::detail
 
+// ---- opkit/rewrite/replacement_namer.hpp
+// Turns the nodes that replace one into edits, by giving each value that they read or make a name in the graph.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
 // ---- opkit/rewrite/node_converter.hpp
 // Brings one node to the target opset. Each node, and each that is added on its behalf, takes the first of
 // these that works: an adapter, its own spelling, wider element types, its decomposition, constant folding.
+// A new subgraph is first drafted in the latest form of each op, and its nodes are converted once it is whole.
 
 #include <algorithm>
 #include <cstdint>
@@ -55676,6 +61779,8 @@ struct ConvertOptions {
   Evaluator* evaluator = nullptr;
 
   const NodeRewriter* rewriter = nullptr;
+
+  Limits limits{};
 };
 
 /// Conversion goes up from any opset, and down to this one.
@@ -55693,6 +61798,7 @@ struct Conversion {
   std::int64_t rewritten_nodes = 0;
   std::vector<std::int32_t>
       origins{};  ///< For each top-level node, the position of the one that it comes from.
+  std::vector<std::string> dropped_functions{};  ///< Those that nothing calls, and that could not be converted.
 
   bool is_done() const { return blockers.empty(); }
 };
@@ -55778,6 +61884,10 @@ class AttributeWriter {
     }
   }
 
+  static Subgraph subgraph_of(const AttributeRow& row, const void* op) {
+    return as<Subgraph>(static_cast<const std::byte*>(op) + row.offset);
+  }
+
   /// For an input that was an attribute in older opsets.
   Result<Attribute> of_operand(const OperandRow& row, const Value& operand) const {
     const Tensor* tensor = operand.constant;
@@ -55842,45 +61952,38 @@ class AttributeWriter {
 
 namespace opkit::detail {
 
-/// A written node in its latest form: one op with its operands, or what its `upgrade` replaced it by.
-struct LatestForm {
-  AnyOp op;
-  Operands operands;
-  std::optional<Operands> replacements{};
-};
-
-/// The nodes that an `upgrade` adds go to `host`.
 inline Result<LatestForm> read_written(BuildHost& host, const OpDef& op, const SourceNode& written,
                                        const NodeView& node) {
-  OpReader reader(op.schema(), written, written.opset);
-  void* fields = op.create(host.op_arena());
-  OPKIT_TRY(reader.read_attributes(fields));
-  Builder constants(host, node);
-  OPKIT_TRY_ASSIGN(const Operands operands, reader.read_operands(node.inputs, constants));
-
-  Builder builder(host, {operands, node.outputs});
-  OPKIT_TRY(Signature(op.schema(), written.opset).bind_inputs(builder));
-  if (op.upgrade != nullptr) OPKIT_TRY(builder.finish(op.upgrade(fields, written, builder)));
-  LatestForm reading{{&op, fields}, builder.inputs};
-  while (!reading.operands.empty() && reading.operands.back() == nullptr) reading.operands.pop_back();
-  if (builder.is_replaced()) reading.replacements = builder.replacements();
-  return reading;
+  return read_latest_form(host, op, op.create(host.op_arena()), written, written.opset, node);
 }
+
+struct WrittenNode;
+
+/// The writer states the first two members, and whoever converts the nodes of the block the others.
+struct WrittenBody {
+  std::string_view attribute;
+  const Block* block = nullptr;
+  std::vector<WrittenNode> nodes;
+  Operands outputs;
+};
 
 struct WrittenNode {
   const OpDef* op = nullptr;
   Operands inputs{};
   Operands outputs{};
   SmallVector<Attribute, 2> attributes{};
+  std::vector<WrittenBody> bodies{};
 };
 
 class NodeWriter final : public Assembler {
  public:
   explicit NodeWriter(Module& module) : Assembler(module, false), attributes_(module.arena) {}
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
     added_.push_back(op);
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node({op, inputs, SmallVector<bool>(output_count, true)}));
+    OPKIT_TRY_ASSIGN(const Node* node,
+                     infer_node({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body}));
     return Operands(node->outputs);
   }
 
@@ -55948,12 +62051,13 @@ class NodeWriter final : public Assembler {
     return opset < range.until ? Status() : unsupported("the op was removed in opset {}", range.until);
   }
 
-  /// Checks the outputs too, which reading leaves to inference.
+  /// Checks the operands too, which reading leaves to inference.
   Result<LatestForm> read_strictly(const OpDef& op, const SourceNode& written, const NodeView& node) {
     OPKIT_TRY(check_exists(op, written.opset));
     OPKIT_TRY_ASSIGN(LatestForm reading, read_written(*this, op, written, node));
     if (reading.replacements) return reading;
-    const Signature signature(op.schema(), written.opset);
+    Signature signature(op.schema(), written.opset);
+    if (op.upgrade == nullptr) OPKIT_TRY(signature.bind_inputs({reading.operands, {}}));
     for (std::int64_t k = 0; k < node.outputs.size(); ++k) {
       if (node.has_output(k)) OPKIT_TRY(signature.output_type(k).status());
     }
@@ -56020,6 +62124,9 @@ class NodeWriter final : public Assembler {
     const void* defaults = node.op.def->create(op_arena());
     SmallVector<std::ptrdiff_t> members;  // one may go by several names
     for (const AttributeRow& row : node.op.def->schema().attributes) {
+      if (row.kind == FieldKind::subgraph)
+        written.bodies.push_back(
+            {row.name, node.bodies[AttributeWriter::subgraph_of(row, node.op.fields).index], {}, {}});
       const std::optional<Attribute> attribute = attributes_.of_member(row, node.op.fields);
       if (!attribute || !row.opsets.contains(opset) || members.contains(row.offset)) continue;
       members.push_back(row.offset);
@@ -56033,8 +62140,11 @@ class NodeWriter final : public Assembler {
   Status read_back(const Node& node, int opset, const WrittenNode& written) {
     SmallVector<SourceValue> outputs;
     for (const Value* output : node.outputs) outputs.push_back(output != nullptr ? 0 : no_source_value);
-    const SourceNode source{node.op_name(), node.op.def->domain.name, {}, opset, 0, 0, {},
-                            outputs,        written.attributes};
+    const SourceGraph placeholder{};
+    SmallVector<Attribute, 2> attributes = written.attributes;
+    for (const WrittenBody& body : written.bodies)
+      attributes.push_back({.name = body.attribute, .kind = Attribute::Kind::graph, .graph = &placeholder});
+    const SourceNode source{node.op_name(), node.op.def->domain.name, {}, opset, 0, 0, {}, outputs, attributes};
     added_.clear();
     OPKIT_TRY_ASSIGN(const LatestForm reading,
                      read_strictly(*node.op.def, source, {written.inputs, node.outputs}));
@@ -56103,7 +62213,7 @@ class NodeConverter final : public Assembler {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
     if (reading.replacements) return finish(*reading.replacements, view.outputs);
 
-    const Node& node = make_twin(reading, view.outputs);
+    const Node& node = make_twin(reading, written, view.outputs);
     const int from = op.domain.name.empty() ? written.opset : OpsetRange::latest;
     OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt(node, {from, opset_}));
     if (adapted) return finish(*adapted, view.outputs);
@@ -56121,7 +62231,7 @@ class NodeConverter final : public Assembler {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(*this, op, written, view));
     if (reading.replacements) return finish(*reading.replacements, view.outputs);
 
-    const Node& node = make_twin(reading, view.outputs);
+    const Node& node = make_twin(reading, written, view.outputs);
     is_rewriting_ = true;
     const auto results =
         attempt(node, nullptr, [&](Builder& b) { return options_.rewriter->rewrite_written(node, b); });
@@ -56133,8 +62243,9 @@ class NodeConverter final : public Assembler {
   /// The outputs of a node that analysis has not reached.
   Result<Operands> infer(const OpDef& op, const SourceNode& written, const NodeView& view) {
     OPKIT_TRY_ASSIGN(const LatestForm reading, read_written(writer_, op, written, view));
-    return reading.replacements ? *reading.replacements
-                                : writer_.add_node(reading.op, reading.operands, view.outputs.size());
+    return reading.replacements
+               ? *reading.replacements
+               : writer_.add_node(reading.op, reading.operands, view.outputs.size(), std::nullopt);
   }
 
   /// Makes a small value a constant, if inference or the evaluator can tell its elements.
@@ -56146,24 +62257,31 @@ class NodeConverter final : public Assembler {
       evaluate(*value.producer);
   }
 
-  /// A node that only passes `value` on.
-  Result<WrittenNode> write_identity(const Value* value) {
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node({{&op_def<ops::Identity>, &identity_}, {value}, {true}}));
-    return writer_.write(*node, opset_);
+  /// Nodes that only pass `value` on, as their one result.
+  Result<Replacement> copy_of(const Value* value) {
+    nodes_.clear();
+    OPKIT_TRY_ASSIGN(const Value* copy, add_copy(value));
+    return Replacement{std::move(nodes_), {copy}};
   }
 
-  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count) override {
-    OPKIT_TRY_ASSIGN(const Node* node, infer_node({op, inputs, SmallVector<bool>(output_count, true)}));
-    if (node->outputs.size() == 1) {
-      try_folding(*node->outputs[0]);
-      if (node->outputs[0]->constant != nullptr) return Operands(node->outputs);
+  Result<Operands> add_node(AnyOp op, Span<const Value*> inputs, std::int64_t output_count,
+                            std::optional<BodyBuilder> build_body) override {
+    const bool is_in_draft = std::exchange(is_drafting_, true);
+    const Result<const Node*> inferred =
+        infer_node({op, inputs, SmallVector<bool>(output_count, true), std::nullopt, build_body});
+    is_drafting_ = is_in_draft;
+    OPKIT_TRY(inferred.status());
+    const Node& node = **inferred;
+    if (node.outputs.size() == 1) {
+      try_folding(*node.outputs[0]);
+      if (node.outputs[0]->constant != nullptr) return Operands(node.outputs);
     }
-    OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt_added(*node));
-    OPKIT_TRY_ASSIGN(const Operands results, adapted ? *adapted : settle(*node));
-    // Later nodes go on reading the outputs, whose types may say more than those of what stands for them.
-    for (std::int64_t k = 0; k < std::min(output_count, results.size()); ++k)
-      stand_in(*node->outputs[k], results[k]);
-    return Operands(node->outputs);
+    if (is_in_draft) {
+      append(node);
+    } else {
+      OPKIT_TRY(convert_added(node));
+    }
+    return Operands(node.outputs);
   }
 
  private:
@@ -56178,7 +62296,7 @@ class NodeConverter final : public Assembler {
   }
 
   /// With outputs of its own, since those of the analysis keep their producer.
-  const Node& make_twin(const LatestForm& reading, Span<const Value*> outputs) {
+  const Node& make_twin(const LatestForm& reading, const SourceNode& written, Span<const Value*> outputs) {
     SmallVector<Value*> twins;
     for (const Value* output : outputs) twins.push_back(output != nullptr ? &add_value(output->type) : nullptr);
     // Outputs that the op requires are written even if nobody reads them.
@@ -56187,7 +62305,60 @@ class NodeConverter final : public Assembler {
     for (std::int64_t k = 0; k < signature.required_outputs(); ++k) {
       if (twins[k] == nullptr) twins[k] = &add_value({});
     }
-    return make_node(reading.op, reading.operands, twins);
+    Node& twin = make_node(reading.op, reading.operands, twins);
+    for (const Value* output : outputs) {
+      const Node* analysed = output != nullptr ? output->producer : nullptr;
+      if (analysed != nullptr && !analysed->bodies.empty() && analysed->source->id == written.id)
+        twin.bodies = analysed->bodies;
+    }
+    return twin;
+  }
+
+  Status convert_added(const Node& node) {
+    OPKIT_TRY_ASSIGN(const std::optional<Operands> adapted, adapt_added(node));
+    OPKIT_TRY_ASSIGN(const Operands results, adapted ? *adapted : settle(node));
+    // Later nodes go on reading the outputs, whose types may say more than those of what stands for them.
+    for (std::int64_t k = 0; k < std::min(node.outputs.size(), results.size()); ++k)
+      stand_in(*node.outputs[k], results[k]);
+    return {};
+  }
+
+  /// Whether a node of the graph that is being written makes it.
+  bool is_written(const Value* value) const {
+    return std::any_of(nodes_.begin(), nodes_.end(),
+                       [&](const WrittenNode& node) { return node.outputs.contains(value); });
+  }
+
+  Result<const Value*> add_copy(const Value* value) {
+    OPKIT_TRY_ASSIGN(const Node* node, infer_node({{&op_def<ops::Identity>, &identity_}, {value}, {true}}));
+    OPKIT_TRY(convert_added(*node));
+    const Value* copy = resolved(node->outputs[0]);
+    if (!is_written(copy)) return unsupported("no op of opset {} passes on {}", opset_, value->type);
+    return copy;
+  }
+
+  /// Every adapter has a turn here, even the one that made the subgraph: it may hold another node of that op.
+  Status convert_body(WrittenBody& body) {
+    const Adapter* const adapter = std::exchange(running_, nullptr);
+    std::swap(nodes_, body.nodes);
+    Status outcome = convert_block(*body.block, body.outputs);
+    std::swap(nodes_, body.nodes);
+    running_ = adapter;
+    return outcome;
+  }
+
+  /// Runtimes want each output of a subgraph to be made by a node of its own.
+  Status convert_block(const Block& block, Operands& outputs) {
+    OPKIT_TRY(block.fault);
+    for (const Node* node : block.nodes) OPKIT_TRY(convert_added(*node).within(node->op_name()));
+    for (const Value* output : block.outputs) {
+      const Value* result = resolved(output);
+      if (!is_written(result) || outputs.contains(result)) {
+        OPKIT_TRY_ASSIGN(result, add_copy(output));
+      }
+      outputs.push_back(result);
+    }
+    return {};
   }
 
   /// What `build` replaces the node by, if anything.
@@ -56228,6 +62399,8 @@ class NodeConverter final : public Assembler {
   Result<Operands> settle(const Node& node) {
     Result<WrittenNode> written = node.op.def->domain.name.empty() ? writer_.write(node, opset_) : foreign();
     if (written) {
+      for (const Value*& input : written->inputs) input = resolved(input);
+      for (WrittenBody& body : written->bodies) OPKIT_TRY(convert_body(body));
       nodes_.push_back(*std::move(written));
       return Operands(node.outputs);
     }
@@ -56291,9 +62464,6 @@ class NodeConverter final : public Assembler {
         set_constant(*outputs[k], *results[k]->constant);
     }
     Replacement replacement{std::move(nodes_), results};
-    for (WrittenNode& node : replacement.nodes) {
-      for (const Value*& input : node.inputs) input = resolved(input);
-    }
     for (const Value*& result : replacement.results) result = resolved(result);
     return replacement;
   }
@@ -56307,6 +62477,193 @@ class NodeConverter final : public Assembler {
   const Adapter* running_ = nullptr;       // the one that is adding nodes
   int depth_ = 0;
   bool is_rewriting_ = false;
+  bool is_drafting_ = false;  // nodes that are added belong to a new subgraph
+};
+
+}  // namespace opkit::detail
+
+namespace opkit::detail {
+
+class ReplacementNamer {
+ public:
+  /// A graph that is being planned, with an index of its new constants.
+  struct Scope {
+    GraphEdit edit;
+    HashIndex constants{};
+  };
+
+  ReplacementNamer(const SourceNode& origin, const Source& source, NodeConverter& converter,
+                   std::vector<std::string>& added_values)
+      : origin_(origin), source_(source), converter_(converter), added_values_(added_values) {}
+
+  /// For what the old node reads.
+  void know(Span<SourceValue> names, Span<const Value*> values) {
+    for (std::int64_t k = 0; k < values.size(); ++k) set_name(values[k], names[k]);
+  }
+
+  /// The results keep the names of the outputs that they stand for.
+  Status add(Replacement replacement, Scope& scope) {
+    std::vector<const Value*> made;
+    for (const WrittenNode& node : replacement.nodes)
+      made.insert(made.end(), node.outputs.begin(), node.outputs.end());
+    std::sort(made.begin(), made.end(), std::less());
+    for (std::int64_t k = 0; k < origin_.outputs.size(); ++k) {
+      if (origin_.outputs[k] == no_source_value) continue;
+      const bool is_new = std::binary_search(made.begin(), made.end(), replacement.results[k], std::less());
+      OPKIT_TRY(name_result(k, is_new, replacement, scope));
+    }
+    OPKIT_TRY_ASSIGN(std::vector<NodeEdit> edits, edits_of(replacement.nodes, scope));
+    const auto heir = std::find_if(edits.rbegin(), edits.rend(),
+                                   [&](const NodeEdit& edit) { return edit.node->op == origin_.op; });
+    if (!edits.empty()) (heir != edits.rend() ? *heir : edits.back()).role = NodeRole::heir;
+    scope.edit.nodes.insert(scope.edit.nodes.end(), edits.begin(), edits.end());
+    return {};
+  }
+
+ private:
+  struct Name {
+    const Value* value;
+    SourceValue name;
+  };
+
+  Arena& arena() { return converter_.arena(); }
+
+  const Name* find_name(const Value* value) const {
+    const auto position =
+        index_.find(hash_of(value->id), [&](std::size_t k) { return names_[k].value == value; });
+    return position ? &names_[*position] : nullptr;
+  }
+
+  /// The first name counts, if a value has several.
+  void set_name(const Value* value, SourceValue name) {
+    if (value == nullptr || find_name(value) != nullptr) return;
+    index_.insert(hash_of(value->id), names_.size());
+    names_.push_back({value, name});
+  }
+
+  Status name_result(std::int64_t k, bool is_new, Replacement& replacement, Scope& scope) {
+    const SourceValue name = origin_.outputs[k];
+    const Value* result = replacement.results[k];
+    if (is_new && find_name(result) == nullptr) {
+      set_name(result, name);
+    } else if (result->constant != nullptr && !scope.edit.graph->outputs.contains(name)) {
+      OPKIT_TRY_ASSIGN(Tensor tensor, owned(*result->constant));
+      scope.edit.constants.push_back({name, std::move(tensor)});
+    } else {
+      OPKIT_TRY_ASSIGN(const Replacement copy, converter_.copy_of(result));
+      set_name(copy.results[0], name);
+      replacement.nodes.insert(replacement.nodes.end(), copy.nodes.begin(), copy.nodes.end());
+    }
+    return {};
+  }
+
+  Result<std::vector<NodeEdit>> edits_of(Span<WrittenNode> nodes, Scope& scope) {
+    std::vector<NodeEdit> edits;
+    for (const WrittenNode& written : nodes) {
+      OPKIT_TRY_ASSIGN(const SourceNode* node, with_names(written, scope));
+      NodeEdit edit{&origin_, NodeRole::helper, node};
+      for (const WrittenBody& body : written.bodies) {
+        OPKIT_TRY_ASSIGN(edit.bodies.emplace_back(), new_subgraph(body));
+      }
+      edits.push_back(std::move(edit));
+    }
+    return edits;
+  }
+
+  Result<GraphEdit> new_subgraph(const WrittenBody& body) {
+    SourceGraph& graph = arena().make<SourceGraph>();
+    Scope scope{{&graph, body.attribute, {}, {}, {}}};
+    graph.inputs = name_definitions(body.block->inputs, body.attribute);
+    OPKIT_TRY_ASSIGN(scope.edit.nodes, edits_of(body.nodes, scope));
+    graph.outputs = name_definitions(body.outputs, body.attribute);
+    for (const Value* input : body.block->inputs) scope.edit.end_types.push_back(with_plain_sizes(input->type));
+    for (const Value* output : body.block->outputs)
+      scope.edit.end_types.push_back(with_plain_sizes(output->type));
+    return std::move(scope.edit);
+  }
+
+  static DeclaredType with_plain_sizes(const Type& type) {
+    DeclaredType declared(type.dtype);
+    declared.container = type.container;
+    declared.key = type.key;
+    if (type.has_rank) declared.shape.emplace();
+    for (const Dim dim : type.dims) declared.shape->emplace_back(dim.known().value_or(-1));
+    return declared;
+  }
+
+  Result<const SourceNode*> with_names(const WrittenNode& written, Scope& scope) {
+    SmallVector<SourceValue> inputs;
+    for (const Value* input : written.inputs) {
+      OPKIT_TRY_ASSIGN(const SourceValue name, name_input(input, scope));
+      inputs.push_back(name);
+    }
+    SourceNode& node = arena().make<SourceNode>();
+    node.op = written.op->name;
+    node.inputs = arena().copy<SourceValue>(inputs);
+    node.outputs = name_definitions(written.outputs, written.op->name);
+    SmallVector<Attribute> attributes(written.attributes);
+    for (Attribute& attribute : attributes) {
+      if (attribute.tensor == nullptr) continue;
+      OPKIT_TRY_ASSIGN(Tensor tensor, owned(*attribute.tensor));
+      attribute.tensor = &arena().make<Tensor>(std::move(tensor));
+    }
+    node.attributes = arena().copy<Attribute>(attributes);
+    return &node;
+  }
+
+  /// Those that have no name yet get a new one.
+  Span<SourceValue> name_definitions(Span<const Value*> values, std::string_view suffix) {
+    SmallVector<SourceValue> names;
+    for (const Value* value : values) {
+      if (value != nullptr && find_name(value) == nullptr) set_name(value, add_value(suffix));
+      names.push_back(value != nullptr ? find_name(value)->name : no_source_value);
+    }
+    return arena().copy<SourceValue>(names);
+  }
+
+  Result<SourceValue> name_input(const Value* value, Scope& scope) {
+    if (value == nullptr) return no_source_value;
+    if (const Name* known = find_name(value)) return known->name;
+    if (value->source != no_source_value && may_reach_back()) return value->source;
+    if (value->constant == nullptr)
+      return unsupported("its replacement reads a value that the graph does not have");
+
+    std::vector<ConstantEdit>& constants = scope.edit.constants;
+    const std::size_t hash = hash_of(bytes_of(*value->constant));
+    const auto is_it = [&](std::size_t k) { return same_tensor(constants[k].tensor, *value->constant); };
+    if (const auto twin = scope.constants.find(hash, is_it)) return constants[*twin].value;
+    OPKIT_TRY_ASSIGN(Tensor tensor, owned(*value->constant));
+    scope.constants.insert(hash, constants.size());
+    constants.push_back({add_value("const"), std::move(tensor)});
+    return constants.back().value;
+  }
+
+  /// An adapter may read what the producers of its operands read. But the names of a caller mean nothing in a
+  /// function, and those of the node's own subgraphs go with them.
+  bool may_reach_back() const {
+    const auto is_subgraph = [](const Attribute& attribute) { return attribute.graph != nullptr; };
+    return origin_.caller == nullptr &&
+           std::none_of(origin_.attributes.begin(), origin_.attributes.end(), is_subgraph);
+  }
+
+  /// The graph will outlive the analysis, which a view may point into.
+  static Result<Tensor> owned(const Tensor& tensor) {
+    return tensor.owner() ? tensor : Tensor::copy_of(tensor);
+  }
+
+  SourceValue add_value(std::string_view suffix) {
+    const SourceValue output = origin_.outputs.empty() ? no_source_value : origin_.outputs.back();
+    added_values_.push_back(
+        opkit::format("{}_{}", output != no_source_value ? source_.name(output) : origin_.op, suffix));
+    return static_cast<SourceValue>(source_.value_count() + std::ssize(added_values_) - 1);
+  }
+
+  const SourceNode& origin_;
+  const Source& source_;
+  NodeConverter& converter_;
+  std::vector<std::string>& added_values_;
+  std::vector<Name> names_;
+  HashIndex index_;
 };
 
 }  // namespace opkit::detail
@@ -56333,17 +62690,7 @@ class ConversionPlanner {
   }
 
  private:
-  /// A graph that is being planned, with an index of its new constants.
-  struct Scope {
-    GraphEdit edit;
-    HashIndex constants{};
-  };
-
-  struct Name {
-    const Value* value;
-    SourceValue name;
-  };
-  using Names = SmallVector<Name>;
+  using Scope = ReplacementNamer::Scope;
 
   GraphEdit plan_graph(const SourceGraph& graph, std::string_view attribute) {
     for (std::int64_t k = 0; k < graph.input_types.size(); ++k) {
@@ -56458,107 +62805,15 @@ class ConversionPlanner {
     return outputs;
   }
 
-  static const Name* find_name(const Names& names, const Value* value) {
-    const Name* found =
-        std::find_if(names.begin(), names.end(), [&](const Name& name) { return name.value == value; });
-    return found != names.end() ? found : nullptr;
-  }
-
-  /// The results keep the names of the outputs that they stand for.
   Status add_replacement(const SourceNode& origin, Span<const Value*> inputs, Replacement replacement,
                          Scope& scope) {
-    Names names;
-    for (std::int64_t k = 0; k < inputs.size(); ++k) names.push_back({inputs[k], origin.inputs[k]});
-    for (std::int64_t k = 0; k < origin.outputs.size(); ++k) {
-      if (origin.outputs[k] != no_source_value)
-        OPKIT_TRY(name_result(origin.outputs[k], k, replacement, names, scope));
+    ReplacementNamer namer(origin, source_, converter_, added_values_);
+    namer.know(origin.inputs, inputs);
+    for (const Attribute& attribute : origin.attributes) {
+      if (attribute.graph != nullptr && !attribute.is_inherited)
+        namer.know(attribute.graph->captures, look_up(attribute.graph->captures));
     }
-
-    std::vector<NodeEdit> edits;
-    for (const WrittenNode& written : replacement.nodes) {
-      OPKIT_TRY_ASSIGN(const SourceNode* node, with_names(origin, written, names, scope));
-      edits.push_back({&origin, NodeRole::helper, node});
-    }
-    const auto heir = std::find_if(edits.rbegin(), edits.rend(),
-                                   [&](const NodeEdit& edit) { return edit.node->op == origin.op; });
-    if (!edits.empty()) (heir != edits.rend() ? *heir : edits.back()).role = NodeRole::heir;
-    scope.edit.nodes.insert(scope.edit.nodes.end(), edits.begin(), edits.end());
-    return {};
-  }
-
-  Status name_result(SourceValue name, std::int64_t k, Replacement& replacement, Names& names, Scope& scope) {
-    const Value* result = replacement.results[k];
-    const auto makes_it = [&](const WrittenNode& node) { return node.outputs.contains(result); };
-    if (find_name(names, result) == nullptr &&
-        std::any_of(replacement.nodes.begin(), replacement.nodes.end(), makes_it)) {
-      names.push_back({result, name});
-    } else if (result->constant != nullptr && !scope.edit.graph->outputs.contains(name)) {
-      OPKIT_TRY_ASSIGN(Tensor tensor, owned(*result->constant));
-      scope.edit.constants.push_back({name, std::move(tensor)});
-    } else {
-      OPKIT_TRY_ASSIGN(WrittenNode identity, converter_.write_identity(result));
-      names.push_back({identity.outputs[0], name});
-      replacement.nodes.push_back(std::move(identity));
-    }
-    return {};
-  }
-
-  Result<const SourceNode*> with_names(const SourceNode& origin, const WrittenNode& written, Names& names,
-                                       Scope& scope) {
-    SmallVector<SourceValue> inputs;
-    for (const Value* input : written.inputs) {
-      OPKIT_TRY_ASSIGN(const SourceValue name, name_input(origin, input, names, scope));
-      inputs.push_back(name);
-    }
-    SmallVector<SourceValue> outputs;
-    for (const Value* output : written.outputs) {
-      if (output != nullptr && find_name(names, output) == nullptr)
-        names.push_back({output, add_value(origin, written.op->name)});
-      outputs.push_back(output != nullptr ? find_name(names, output)->name : no_source_value);
-    }
-    SourceNode& node = arena_.make<SourceNode>();
-    node.op = written.op->name;
-    node.inputs = arena_.copy<SourceValue>(inputs);
-    node.outputs = arena_.copy<SourceValue>(outputs);
-    SmallVector<Attribute> attributes(written.attributes);
-    for (Attribute& attribute : attributes) {
-      if (attribute.tensor == nullptr) continue;
-      OPKIT_TRY_ASSIGN(Tensor tensor, owned(*attribute.tensor));
-      attribute.tensor = &arena_.make<Tensor>(std::move(tensor));
-    }
-    node.attributes = arena_.copy<Attribute>(attributes);
-    return &node;
-  }
-
-  Result<SourceValue> name_input(const SourceNode& origin, const Value* value, const Names& names,
-                                 Scope& scope) {
-    if (value == nullptr) return no_source_value;
-    if (const Name* known = find_name(names, value)) return known->name;
-    // An adapter may reach back through the producers of its operands.
-    if (value->source != no_source_value && origin.caller == nullptr) return value->source;
-    if (value->constant == nullptr)
-      return unsupported("its replacement reads a value that the graph does not have");
-
-    std::vector<ConstantEdit>& constants = scope.edit.constants;
-    const std::size_t hash = hash_of(bytes_of(*value->constant));
-    const auto is_it = [&](std::size_t k) { return same_tensor(constants[k].tensor, *value->constant); };
-    if (const auto twin = scope.constants.find(hash, is_it)) return constants[*twin].value;
-    OPKIT_TRY_ASSIGN(Tensor tensor, owned(*value->constant));
-    scope.constants.insert(hash, constants.size());
-    constants.push_back({add_value(origin, "const"), std::move(tensor)});
-    return constants.back().value;
-  }
-
-  /// The graph will outlive the analysis, which a view may point into.
-  static Result<Tensor> owned(const Tensor& tensor) {
-    return tensor.owner() ? tensor : Tensor::copy_of(tensor);
-  }
-
-  SourceValue add_value(const SourceNode& origin, std::string_view suffix) {
-    const SourceValue output = origin.outputs.empty() ? no_source_value : origin.outputs.back();
-    added_values_.push_back(
-        opkit::format("{}_{}", output != no_source_value ? source_.name(output) : origin.op, suffix));
-    return static_cast<SourceValue>(source_.value_count() + std::ssize(added_values_) - 1);
+    return namer.add(std::move(replacement), scope);
   }
 
   Arena& arena_;
@@ -56578,10 +62833,12 @@ class ConversionPlanner {
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <unordered_map>
 #include <vector>
 
 namespace opkit::detail {
@@ -56595,26 +62852,34 @@ class NameSupply {
 
   /// The name lasts as long as the supply.
   std::string_view fresh(std::string_view stem, FunctionRef<bool(std::string_view)> is_used_elsewhere) {
-    std::string name(stem);
-    for (int number = 2; is_taken(name) || is_used_elsewhere(name); ++number)
-      name = opkit::format("{}_{}", stem, number);
-    return take(name);
+    if (!find(stem) && !is_used_elsewhere(stem)) return names_[take(stem)].text;
+    const std::size_t first = take(stem);
+    std::string name;
+    while (name.empty() || find(name) || is_used_elsewhere(name))
+      name = opkit::format("{}_{}", stem, ++names_[first].last_number);
+    return names_[take(name)].text;
   }
 
  private:
-  bool is_taken(std::string_view name) const {
-    return index_.find(hash_of(name), [&](std::size_t k) { return names_[k] == name; }).has_value();
+  struct Name {
+    std::string_view text;
+    std::int64_t last_number = 1;  // that was tried with this as the stem
+  };
+
+  std::optional<std::size_t> find(std::string_view name) const {
+    return index_.find(hash_of(name), [&](std::size_t k) { return names_[k].text == name; });
   }
 
-  std::string_view take(std::string_view name) {
+  std::size_t take(std::string_view name) {
     // Every call of a function has the same names, which would pile up in one chain of the index.
-    if (is_taken(name)) return name;
+    if (const std::optional<std::size_t> known = find(name)) return *known;
     index_.insert(hash_of(name), names_.size());
-    return names_.emplace_back(arena_.copy(name));
+    names_.push_back({arena_.copy(name)});
+    return names_.size() - 1;
   }
 
   Arena arena_;
-  std::vector<std::string_view> names_;
+  std::vector<Name> names_;
   HashIndex index_;
 };
 
@@ -56631,9 +62896,10 @@ class GraphEditor {
       handles_.push_back(lasting(source.handle(value)));
     handles_.resize(handles_.size() + edits.added_values.size());
     for_each_edit(edits.main, [&](const NodeEdit& edit) {
-      if (edit.origin->function != nullptr)
-        calls_.push_back(opkit::format("{}.{}", edit.origin->domain, edit.origin->op));
-      if (edit.origin->function != nullptr) call_ids_.push_back(edit.origin->id);
+      if (edit.origin->function == nullptr) return;
+      std::int64_t& count = call_counts_[opkit::format("{}.{}", edit.origin->domain, edit.origin->op)];
+      ++count;
+      counts_by_call_[edit.origin->id] = &count;
     });
   }
 
@@ -56642,9 +62908,8 @@ class GraphEditor {
     Status outcome;
     for_each_edit(edits_.main, [&](const NodeEdit& edit) {
       for (const GraphEdit& body : edit.bodies) {
-        const bool is_call = body.attribute.empty();
-        if (changes_nothing(body) || (is_call ? edits_functions : edits_subgraphs)) continue;
-        outcome = unsupported("rewrite_traits needs {}", is_call ? "edit_function" : "edit_subgraph");
+        const std::string_view missing = missing_trait(edit, body);
+        if (!missing.empty()) outcome = unsupported("rewrite_traits needs {}", missing);
       }
     });
     return outcome;
@@ -56660,13 +62925,23 @@ class GraphEditor {
     Traits::edit_function(graph, graph, node, true, edit);
   };
 
+  static constexpr bool makes_subgraphs = requires(G& graph) { Traits::new_subgraph(graph); };
+
+  static std::string_view missing_trait(const NodeEdit& edit, const GraphEdit& body) {
+    if (edit.role != NodeRole::kept) return makes_subgraphs ? "" : "new_subgraph";
+    if (changes_nothing(body)) return "";
+    if (body.attribute.empty()) return edits_functions ? "" : "edit_function";
+    return edits_subgraphs ? "" : "edit_subgraph";
+  }
+
   /// A view would dangle once its node is gone.
   Handle lasting(const Handle& handle) {
     if constexpr (std::is_same_v<Handle, std::string_view>) return arena_.copy(handle);
     return handle;
   }
 
-  void apply(G& graph, const GraphEdit& edit) {
+  /// The nodes of a new subgraph all come from its `owner`, a node of an enclosing graph.
+  void apply(G& graph, const GraphEdit& edit, const NodeHandle<G>* owner = nullptr) {
     open_graphs_.push_back(&graph);
     std::vector<NodeHandle<G>> origins;
     for (const auto& node : graph_traits<G>::nodes(graph)) origins.emplace_back(node);
@@ -56675,9 +62950,14 @@ class GraphEditor {
 
     std::vector<NewNode<G>> nodes;
     for (const NodeEdit& node : edit.nodes) {
-      NewNode<G>& made = nodes.emplace_back(NewNode<G>{origins[to_size(node.origin->position)], node.role});
+      const NodeHandle<G>& origin = owner != nullptr ? *owner : origins[to_size(node.origin->position)];
+      NewNode<G>& made = nodes.emplace_back(NewNode<G>{origin, node.role});
       for (const GraphEdit& body : node.bodies) {
-        if (!changes_nothing(body)) apply_inside(graph, made.origin, *node.origin, body);
+        if (node.role != NodeRole::kept) {
+          add_subgraph(graph, made, body);
+        } else if (!changes_nothing(body)) {
+          apply_inside(graph, origin, *node.origin, body);
+        }
       }
       if (node.role == NodeRole::kept) continue;
       made.op = node.node->op;
@@ -56688,6 +62968,20 @@ class GraphEditor {
     Traits::set_nodes(graph, nodes);
     for (const SourceValue value : edit.removed) Traits::remove_value(graph, *handle(graph, value));
     open_graphs_.pop_back();
+  }
+
+  void add_subgraph([[maybe_unused]] G& outer, [[maybe_unused]] NewNode<G>& node,
+                    [[maybe_unused]] const GraphEdit& body) {
+    if constexpr (makes_subgraphs) {
+      const std::shared_ptr<G> graph = Traits::new_subgraph(outer);
+      const DeclaredType* type = body.end_types.data();
+      for (const SourceValue input : body.graph->inputs)
+        Traits::add_input(*graph, *handle(*graph, input), *type++);
+      apply(*graph, body, &node.origin);
+      for (const SourceValue output : body.graph->outputs)
+        Traits::add_output(*graph, *handle(*graph, output), *type++);
+      node.subgraphs.push_back({body.attribute, graph});
+    }
   }
 
   void apply_inside([[maybe_unused]] G& graph, [[maybe_unused]] const NodeHandle<G>& node,
@@ -56702,10 +62996,7 @@ class GraphEditor {
   }
 
   /// By its id, since the names of `call` may be gone.
-  bool is_shared(const SourceNode& call) const {
-    const auto position = std::find(call_ids_.begin(), call_ids_.end(), call.id) - call_ids_.begin();
-    return std::count(calls_.begin(), calls_.end(), calls_[to_size(position)]) > 1;
-  }
+  bool is_shared(const SourceNode& call) const { return *counts_by_call_.at(call.id) > 1; }
 
   std::optional<Handle> handle(G& graph, SourceValue value) {
     if (value == no_source_value) return std::nullopt;
@@ -56730,8 +63021,8 @@ class GraphEditor {
   Arena arena_;
   std::vector<std::optional<Handle>> handles_;  // by SourceValue
   std::vector<const G*> open_graphs_;
-  std::vector<std::string> calls_;  // the function of each call
-  std::vector<std::int32_t> call_ids_;
+  std::unordered_map<std::string, std::int64_t> call_counts_;  // by function
+  std::unordered_map<std::int32_t, const std::int64_t*> counts_by_call_;
 };
 
 }  // namespace opkit::detail
@@ -56753,7 +63044,7 @@ class Converter {
   }
 
   Status analyze() {
-    const AnalysisOptions options{.assumes_nothing = true};
+    const AnalysisOptions options{.assumes_nothing = true, .limits = options_.limits};
     OPKIT_TRY_ASSIGN(WrittenGraph written, Analyzer(module_, source_, ops_, options).analyze());
     values_ = std::move(written.values);
     return {};
@@ -56815,7 +63106,7 @@ Result<Conversion> convert(OpTable ops, G& graph, int opset, const ConvertOption
     return unsupported("the target is opset {}, expected {} to {}", opset, oldest_target_opset,
                        onnx_domain.latest_opset);
   ErasedGraph<G> source;
-  OPKIT_TRY(source.read(graph));
+  OPKIT_TRY(source.read(graph, options.limits));
   detail::Converter converter(source, ops, options);
   OPKIT_TRY(converter.analyze());
   const detail::Edits edits = converter.plan(opset);
@@ -56824,6 +63115,12 @@ Result<Conversion> convert(OpTable ops, G& graph, int opset, const ConvertOption
 
   detail::GraphEditor<G> editor(graph, source, edits);
   OPKIT_TRY(editor.check_reach());
+  const auto converts = [&](G& function) {
+    const Result<Conversion> outcome = convert(ops, function, opset, options);
+    return outcome && outcome->is_done();
+  };
+  if constexpr (requires { rewrite_traits<G>::convert_uncalled_functions(graph, opset, converts); })
+    conversion.dropped_functions = rewrite_traits<G>::convert_uncalled_functions(graph, opset, converts);
   editor.apply();
   rewrite_traits<G>::set_opset(graph, opset);
   return conversion;
@@ -56850,6 +63147,8 @@ Result<Conversion> convert(G& graph, int opset, const ConvertOptions& options = 
 
 #include <cstdint>
 #include <memory>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -59232,7 +65531,6 @@ struct Offloaded final {
   static constexpr Domain domain{"opkit", 1};
 
   const Block* part = nullptr;
-  std::size_t value_count = 0;  ///< Of the part's module.
   const void* program = nullptr;
   Status (*run)(const void* program, RunContext&) = nullptr;
 
@@ -59245,29 +65543,31 @@ struct Offloaded final {
 
   Status infer(InferContext& ctx) const {
     if (part == nullptr) return invalid("only `offload` makes this op");
-    std::vector<const Value*> now(value_count);  // by id: what the part's values are for these inputs
-    for (std::int64_t k = 0; k < part->inputs.size(); ++k) now[to_size(part->inputs[k]->id)] = ctx.inputs[k];
+    Counterparts now;
+    for (std::int64_t k = 0; k < part->inputs.size(); ++k) now[part->inputs[k]] = ctx.inputs[k];
     for (const Node* node : part->nodes) {
       if (const Status outcome = infer_member(ctx, *node, now); !outcome)
         return outcome.within(to_string(*node));
     }
-    for (std::int64_t k = 0; k < part->outputs.size(); ++k)
-      ctx.set_type(k, now[to_size(part->outputs[k]->id)]->type);
+    for (std::int64_t k = 0; k < part->outputs.size(); ++k) ctx.set_type(k, now[part->outputs[k]]->type);
     return {};
   }
 
  private:
-  static Status infer_member(InferContext& ctx, const Node& node, std::vector<const Value*>& now) {
+  /// What the part's values are for the inputs at hand.
+  using Counterparts = std::unordered_map<const Value*, const Value*>;
+
+  static Status infer_member(InferContext& ctx, const Node& node, Counterparts& now) {
     SmallVector<const Value*> operands;
     for (const Value* input : node.inputs)
-      operands.push_back(input == nullptr || input->constant != nullptr ? input : now[to_size(input->id)]);
+      operands.push_back(input == nullptr || input->constant != nullptr ? input : now[input]);
     SmallVector<Value*> results;
     for (const Value* output : node.outputs) {
       results.push_back(output == nullptr ? nullptr : &ctx.arena().make<Value>());
       if (output == nullptr) continue;
       results.back()->type.dtype = output->type.dtype;
       results.back()->type.container = output->type.container;
-      now[to_size(output->id)] = results.back();
+      now[output] = results.back();
     }
     InferContext inner = ctx.inner(operands, results);
     OPKIT_TRY(detail::infer_shapes(node.op, inner));
@@ -59320,13 +65620,15 @@ class Offloader {
 
   Result<const Block*> make_part(Span<const Node*> nodes, Span<const Value*> inputs,
                                  Span<const Value*> outputs) {
+    std::unordered_set<const Value*> results;
     for (const Node* node : nodes) {
+      results.insert(node->outputs.begin(), node->outputs.end());
       if (!node->op || !node->bodies.empty())
         return unsupported("{}: an offloaded node needs a known op and no subgraph", *node);
     }
     SmallVector<const Value*> made;  // a node that only passes its input on makes nothing
     for (const Value* output : outputs) {
-      if (nodes.contains(output->producer) && !made.contains(output)) made.push_back(output);
+      if (results.erase(output) > 0) made.push_back(output);
     }
     return &arena().make<Block>(
         Block{arena().copy(inputs), arena().copy(nodes), arena().copy<const Value*>(made), {}});
@@ -59334,8 +65636,7 @@ class Offloader {
 
   void add(const Block& part, const void* program, decltype(Offloaded::run) run) {
     auto& node = arena().make<Node>();
-    node.op = {&op_def<Offloaded>,
-               &arena().make<Offloaded>(Offloaded{&part, module_->values.size(), program, run})};
+    node.op = {&op_def<Offloaded>, &arena().make<Offloaded>(Offloaded{&part, program, run})};
     node.source = part.nodes.front()->source;
     node.inputs = part.inputs;
     node.outputs = part.outputs;
@@ -59439,7 +65740,8 @@ namespace opkit {
 /// short gaps between kernels, and sleep through longer ones.
 class ThreadPool final : public Executor {
  public:
-  explicit ThreadPool(int thread_count) {
+  /// If the system refuses a thread, this throws as `std::thread` does.
+  explicit ThreadPool(int thread_count) : ThreadPool() {
     for (int worker = 1; worker < thread_count; ++worker)
       threads_.emplace_back([this, worker] { serve(worker); });
   }
@@ -59473,6 +65775,9 @@ class ThreadPool final : public Executor {
   }
 
  private:
+  /// Once this has run, a constructor that throws is followed by the destructor, which joins the threads.
+  ThreadPool() = default;
+
   /// Some tens of microseconds: about what waking a thread costs.
   static constexpr int spins_before_yielding = 100'000;
   static constexpr int yields_before_sleeping = 200;
@@ -60329,6 +66634,7 @@ namespace opkit {
 struct LegalizeOptions {
   bool keeps_opset = false;
   Evaluator* evaluator = nullptr;  ///< Computes constants from constants, as a `ConstantFolder` does.
+  Limits limits{};
 };
 
 struct Legalization {
@@ -60908,7 +67214,7 @@ class Legalizer {
 
   Result<Candidate> checked(G graph, std::vector<std::int32_t> origins) const {
     auto shared = std::make_shared<const G>(std::move(graph));
-    OPKIT_TRY_ASSIGN(const AnyModel model, opkit::analyze(ops_, shared));
+    OPKIT_TRY_ASSIGN(const AnyModel model, opkit::analyze(ops_, shared, {.limits = options_.limits}));
     OPKIT_TRY_ASSIGN(AnyReport report, opkit::check(model, profile_, platform_));
     return Candidate{std::move(shared), std::move(report), std::move(origins)};
   }
@@ -60917,7 +67223,8 @@ class Legalizer {
     G graph = *from.graph;
     OPKIT_TRY_ASSIGN(
         Conversion conversion,
-        opkit::convert(ops_, graph, opset, {.evaluator = options_.evaluator, .rewriter = rewriter}));
+        opkit::convert(ops_, graph, opset,
+                       {.evaluator = options_.evaluator, .rewriter = rewriter, .limits = options_.limits}));
     if (!conversion.is_done()) return unsupported("{}", conversion.blockers.front().reason);
     OPKIT_TRY_ASSIGN(Candidate result, checked(std::move(graph), std::move(conversion.origins)));
     result.rewritten_nodes = from.rewritten_nodes + conversion.rewritten_nodes;
