@@ -26152,21 +26152,14 @@ inline std::optional<WithScalar> match_scaled(const Value* value) {
 // The body is an `.inl` file with no guard, no includes and no namespace, written in the vocabulary of
 // simd/vector.hpp. Its header includes everything else first, and then:
 //
-//   OPKIT_BEGIN_TARGET(kernels, portable)
-//   #include "opkit/kernels/scale.inl"
-//   OPKIT_END_TARGET
-//   #if defined(OPKIT_SIMD_X86)
-//   ... the same three lines for avx2 and for avx512
-//   #elif defined(OPKIT_SIMD_NEON)
-//   ... and for neon
-//   #endif
+//   #define OPKIT_KERNEL_BODY "opkit/kernels/scale.inl"
+//   #include "opkit/simd/each_target.inl"
 //
 //   inline void scale(simd::Target target, float* x) { OPKIT_DISPATCH(target, scale)(x); }  // in `kernels`
 //
-// Only code written between the two macros may touch vectors by value: a template from elsewhere (`std::min`,
-// `std::bit_cast`) is compiled for the baseline. Containers, which hand out references, are fine. Macros such
-// as
-// `__AVX2__` say nothing in a body; ask `this_target`, `lanes` or `registers` with `if constexpr`.
+// Only a body may touch vectors by value: a template from elsewhere (`std::min`, `std::bit_cast`) is compiled
+// for the baseline. Containers, which hand out references, are fine. Macros such as `__AVX2__` say nothing in a
+// body; ask `this_target`, `lanes` or `registers` with `if constexpr`.
 
 #define OPKIT_PRAGMA(text) _Pragma(#text)
 
@@ -28378,6 +28371,10 @@ struct BinaryParams {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/binary.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/binary.inl
 // The loops of kernels/binary.hpp, once per target.
@@ -28569,6 +28566,7 @@ inline auto binary_row_of(BinaryFunction function)
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -28655,6 +28653,10 @@ struct MathParams {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/unary.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/unary.inl
 // The loops of kernels/unary.hpp, once per target.
@@ -28934,6 +28936,7 @@ inline MathRow math_row_of(MathFunction function) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -29016,6 +29019,10 @@ struct FormulaParams {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/elementwise_chain.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/elementwise_chain.inl
 // The loops of kernels/elementwise_chain.hpp, once per target.
@@ -29347,6 +29354,7 @@ inline void compute_formula(const FormulaParams& params, const float* const* inp
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -29766,6 +29774,10 @@ struct MatrixSource {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/gemm_pack.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/gemm_pack.inl
 // The packers of gemm_pack.hpp.
@@ -30025,6 +30037,7 @@ inline void pack_columns(const MatrixSource& matrix, const float* source, float*
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -30111,6 +30124,10 @@ using TilesByHeight = std::array<TileFunction, 8>;
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/gemm_tile.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/gemm_tile.inl
 // The register tile of gemm_tile.hpp, in every size up to the target's largest.
@@ -30790,6 +30807,7 @@ inline constexpr std::array joined_tiles{joined_tile<1>, joined_tile<2>};
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -30839,6 +30857,10 @@ class Tiling {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/gemm_zeros.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/gemm_zeros.inl
 // The scans of gemm_zeros.hpp.
@@ -30994,6 +31016,7 @@ inline void mark_live(const float* const* rows, std::int64_t count, Segment segm
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -31407,6 +31430,10 @@ inline constexpr std::int64_t block_tile_rows = 4;
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/block_product.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/block_product.inl
 // The loops of block_product.hpp. Each walks down one vector of columns.
@@ -31946,6 +31973,7 @@ inline void multiply_blocks(const BlockProductParams& params, const BlockOperand
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -32411,6 +32439,10 @@ struct PoolWindow {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/pool.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/pool.inl
 // One output pixel of pool.hpp, a channel to a lane.
@@ -32590,6 +32622,7 @@ void pool_pixel(const PoolWindow& window, std::int64_t channels, float* output) 
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -33426,6 +33459,10 @@ using OptionalDot = StandardDot;
 OPKIT_END_TARGET
 #endif
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/lookup.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/lookup.inl
 // The loop of lookup.hpp.
@@ -33469,6 +33506,7 @@ inline void look_up_row(const std::uint8_t* table, const std::uint8_t* x, std::u
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -33505,6 +33543,10 @@ struct BytePoolParams {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/pool.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/pool.inl
 // The loop of pool.hpp.
@@ -33612,6 +33654,7 @@ inline void max_pool_line(BytePoolParams params, const std::uint8_t* image, std:
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -33651,6 +33694,10 @@ struct QuantizeScale {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/quantize.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/quantize.inl
 // The loops of quantize.hpp.
@@ -33866,6 +33913,7 @@ inline DynamicRange range_of_row(const float* x, std::int64_t count) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -34504,6 +34552,10 @@ struct ConvOperands {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/conv_epilogue.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/conv_epilogue.inl
 // See conv_epilogue.hpp.
@@ -34735,6 +34787,7 @@ class PixelWriter {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -34768,6 +34821,10 @@ constexpr bool suits_depthwise(const ConvParams& conv) {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/conv_depthwise.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/conv_depthwise.inl
 // The strips of conv_depthwise.hpp.
@@ -35715,6 +35772,7 @@ inline void depthwise_band(const ConvParams& conv, const DepthwiseBand& band) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -35887,6 +35945,10 @@ struct DotStrip {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/conv_dot.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/conv_dot.inl
 // The dot products of conv_dot.hpp.
@@ -36034,6 +36096,7 @@ inline std::array<float, DotStrip::capacity> dot_strip(const RowPattern& pattern
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -36386,6 +36449,10 @@ constexpr bool suits_winograd(const ConvParams& conv, ConvAlgorithm algorithm) {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/conv_winograd.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/conv_winograd.inl
 // The transforms of conv_winograd.hpp, a channel to a lane. Each is applied down the columns, then along the
@@ -37381,6 +37448,7 @@ inline WinogradTransforms winograd_transforms(const ConvParams& conv) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -37635,6 +37703,10 @@ constexpr bool suits_line_winograd(const ConvParams& conv) {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/conv_winograd_line.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/conv_winograd_line.inl
 // The transforms of conv_winograd_line.hpp, a channel to a lane.
@@ -38130,6 +38202,7 @@ inline auto line_output_transform(const LinePlan& plan) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -39659,6 +39732,10 @@ using FinishFunction = void (*)(const PanelOutput&, const SumBlock&, std::int64_
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/epilogue.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/epilogue.inl
 // The epilogues of epilogue.hpp, for panels of `Width` vectors.
@@ -40070,6 +40147,7 @@ FinishFunction finish_function(const PanelOutput& output) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 // ---- opkit/kernels/integer/staged_input.hpp
 // The input of an integer convolution as its inner loops want it: levels, inside a border of the zero point.
@@ -40340,6 +40418,10 @@ constexpr int widest_integer_tile(simd::Target target) { return simd::registers_
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/dense.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/dense.inl
 // The register tile of dense.hpp, in every size up to the target's largest.
@@ -40935,6 +41017,7 @@ inline void multiply_panel(const ByteWindows& windows, const std::uint32_t* wind
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -40994,6 +41077,10 @@ struct TapLine {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/integer/depthwise.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/integer/depthwise.inl
 // The loops of depthwise.hpp. Each computes one line of outputs, for as many channels as a vector has bytes.
@@ -41617,6 +41704,7 @@ void gather_windows(const TapLine& line, const PanelOutput& output, std::int64_t
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -43236,6 +43324,10 @@ constexpr bool is_common_conversion(DType from, DType to) {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/convert.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/convert.inl
 // The loops of kernels/convert.hpp, once per target. Most are plain loops over blocks, which compilers
@@ -43711,6 +43803,7 @@ inline Conversion conversion_of(DType from, DType to) {
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -43872,6 +43965,10 @@ struct ArgExtremeParams {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/arg_extreme.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/arg_extreme.inl
 // The loops of kernels/arg_extreme.hpp, once per target. They find the largest of `sign * x`.
@@ -44087,6 +44184,7 @@ inline void arg_extremes_of_columns(float sign, const AxisSplit& split, const fl
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -44133,6 +44231,10 @@ struct ReduceParams {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/reduce.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/reduce.inl
 // The loops of kernels/reduce.hpp, once per target.
@@ -44352,6 +44454,7 @@ inline void reduce_strip(const ReduceParams& params, const float* x, float* y, s
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -44389,6 +44492,10 @@ inline void apply_reduction(const ReduceParams& params, const float* x, float* y
 #include <array>
 #include <cstdint>
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/softmax.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/softmax.inl
 // The loops of kernels/softmax.hpp, once per target. Subtracting the maximum keeps every exponential at most 1.
@@ -44656,6 +44763,7 @@ inline void softmax_columns(bool logarithm, const AxisSplit& split, const float*
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -44704,6 +44812,10 @@ inline void apply_softmax(const SoftmaxParams& params, const float* x, float* y,
 #include <cstring>
 #include <optional>
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/transpose.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/transpose.inl
 // The loops of kernels/transpose.hpp, once per target.
@@ -44931,6 +45043,7 @@ inline void transpose_matrix(const float* x, std::int64_t x_stride, float* y, st
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -45370,6 +45483,10 @@ struct AttentionOperands {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/attention.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/attention.inl
 // The loops of kernels/attention.hpp, once per target. Rows of scores are padded to whole vectors.
@@ -45709,6 +45826,7 @@ inline void mix_unpacked(const AttentionParams& params, const float* weights, st
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -46469,6 +46587,10 @@ struct BatchNormWeights {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/normalize.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/normalize.inl
 // The loops of kernels/normalize.hpp, once per target.
@@ -46752,6 +46874,7 @@ inline void normalize_group(const GroupNormParams& params, const float* x, const
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -46803,6 +46926,10 @@ struct ChannelMap {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/image_norm.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/image_norm.inl
 // The loops of kernels/image_norm.hpp, once per target, a channel to a lane.
@@ -46990,6 +47117,7 @@ inline void map_channels(const ChannelMap& map, const float* x, std::int64_t pix
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 
@@ -47305,6 +47433,10 @@ struct RecurrentLayout {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
+#define OPKIT_KERNEL_BODY "opkit/kernels/recurrent.inl"
+// ---- opkit/simd/each_target.inl
+// Compiles the file that OPKIT_KERNEL_BODY names once for each target. See per_target.hpp.
+
 OPKIT_BEGIN_TARGET(kernels, portable)
 // ---- opkit/kernels/recurrent.inl
 // The cells of kernels/recurrent.hpp, for one batch entry, once per target. They overwrite their gates.
@@ -47552,6 +47684,7 @@ inline void update_cell(const RecurrentParams& params, float* gates, float* h, f
 
 OPKIT_END_TARGET
 #endif
+#undef OPKIT_KERNEL_BODY
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 

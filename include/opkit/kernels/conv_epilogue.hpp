@@ -6,18 +6,5 @@
 #include "opkit/kernels/conv_params.hpp"
 #include "opkit/kernels/gemm_driver.hpp"
 
-OPKIT_BEGIN_TARGET(kernels, portable)
-#include "opkit/kernels/conv_epilogue.inl"
-OPKIT_END_TARGET
-#if defined(OPKIT_SIMD_X86)
-OPKIT_BEGIN_TARGET(kernels, avx2)
-#include "opkit/kernels/conv_epilogue.inl"
-OPKIT_END_TARGET
-OPKIT_BEGIN_TARGET(kernels, avx512)
-#include "opkit/kernels/conv_epilogue.inl"
-OPKIT_END_TARGET
-#elif defined(OPKIT_SIMD_NEON)
-OPKIT_BEGIN_TARGET(kernels, neon)
-#include "opkit/kernels/conv_epilogue.inl"
-OPKIT_END_TARGET
-#endif
+#define OPKIT_KERNEL_BODY "opkit/kernels/conv_epilogue.inl"
+#include "opkit/simd/each_target.inl"

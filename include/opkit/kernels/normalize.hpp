@@ -47,21 +47,8 @@ struct BatchNormWeights {
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
 
-OPKIT_BEGIN_TARGET(kernels, portable)
-#include "opkit/kernels/normalize.inl"
-OPKIT_END_TARGET
-#if defined(OPKIT_SIMD_X86)
-OPKIT_BEGIN_TARGET(kernels, avx2)
-#include "opkit/kernels/normalize.inl"
-OPKIT_END_TARGET
-OPKIT_BEGIN_TARGET(kernels, avx512)
-#include "opkit/kernels/normalize.inl"
-OPKIT_END_TARGET
-#elif defined(OPKIT_SIMD_NEON)
-OPKIT_BEGIN_TARGET(kernels, neon)
-#include "opkit/kernels/normalize.inl"
-OPKIT_END_TARGET
-#endif
+#define OPKIT_KERNEL_BODY "opkit/kernels/normalize.inl"
+#include "opkit/simd/each_target.inl"
 
 namespace opkit::inline OPKIT_FLAGS::kernels {
 

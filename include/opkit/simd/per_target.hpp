@@ -3,21 +3,14 @@
 // The body is an `.inl` file with no guard, no includes and no namespace, written in the vocabulary of
 // simd/vector.hpp. Its header includes everything else first, and then:
 //
-//   OPKIT_BEGIN_TARGET(kernels, portable)
-//   #include "opkit/kernels/scale.inl"
-//   OPKIT_END_TARGET
-//   #if defined(OPKIT_SIMD_X86)
-//   ... the same three lines for avx2 and for avx512
-//   #elif defined(OPKIT_SIMD_NEON)
-//   ... and for neon
-//   #endif
+//   #define OPKIT_KERNEL_BODY "opkit/kernels/scale.inl"
+//   #include "opkit/simd/each_target.inl"
 //
 //   inline void scale(simd::Target target, float* x) { OPKIT_DISPATCH(target, scale)(x); }  // in `kernels`
 //
-// Only code written between the two macros may touch vectors by value: a template from elsewhere (`std::min`,
-// `std::bit_cast`) is compiled for the baseline. Containers, which hand out references, are fine. Macros such
-// as
-// `__AVX2__` say nothing in a body; ask `this_target`, `lanes` or `registers` with `if constexpr`.
+// Only a body may touch vectors by value: a template from elsewhere (`std::min`, `std::bit_cast`) is compiled
+// for the baseline. Containers, which hand out references, are fine. Macros such as `__AVX2__` say nothing in a
+// body; ask `this_target`, `lanes` or `registers` with `if constexpr`.
 #pragma once
 
 #include "opkit/simd/target.hpp"
