@@ -58,7 +58,7 @@ struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
     params.input_levels = ctx.request_scratch(ctx.input(Op::X).size());
     params.state_levels = ctx.request_scratch(layer.batch * layer.hidden);
     const auto scratch_for = [&](const kernels::IntegerProductParams& product) {
-      return product.output_pixels() > 0 ? integer_scratch_size(product) : 0;
+      return product.output_pixels() > 0 ? integer_scratch_size(product, ctx.workers()) : 0;
     };
     params.product_scratch =
         ctx.request_scratch(std::max(scratch_for(params.input_product), scratch_for(params.state_product)));
