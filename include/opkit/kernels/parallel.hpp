@@ -13,9 +13,11 @@ using RangeTask = FunctionRef<void(std::int64_t begin, std::int64_t end, int wor
 
 /// Calls `task` on ranges that together cover [0, count). An item costs about as much as streaming `item_cost`
 /// floats through the cache. The ranges depend on the number of threads, so an item's result must not.
-inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item_cost, RangeTask task) {
-  constexpr std::int64_t least_task_cost = 32768;  // a few microseconds, about the cost of a hand-over
-  constexpr std::int64_t tasks_per_worker = 2;     // so that a delayed worker holds up less
+/// With several tasks for each worker, one that is delayed holds up less.
+inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item_cost, RangeTask task,
+                       std::int64_t tasks_per_worker = 2) {
+  constexpr std::int64_t least_task_cost =
+      65536;  // some microseconds: a hand-over, and the data that follows it
   if (count <= 0) return;
   const std::int64_t workers = executor.workers();
   const std::int64_t worthwhile =
@@ -38,12 +40,16 @@ using BlockTask =
 /// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
 inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
                        BlockTask task) {
-  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
+  const auto cover = [&](std::int64_t begin, std::int64_t end, int worker) {
     for (std::int64_t block = begin / panels; block * panels < end; ++block) {
       const std::int64_t first = block * panels;
       task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
     }
-  });
+  };
+  // Every task that has a part of a block prepares all of its rows, so few blocks are cut no finer than need
+  // be.
+  const bool are_few = blocks < 4 * std::int64_t{executor.workers()};
+  for_ranges(executor, blocks * panels, panel_cost, cover, are_few ? 1 : 2);
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

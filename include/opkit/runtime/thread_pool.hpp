@@ -4,21 +4,27 @@
 //   auto runner = program.runner({.executor = &pool});
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <thread>
 #include <vector>
 
 #include "opkit/core/executor.hpp"
+#include "opkit/core/integer.hpp"
 
 namespace opkit {
 
 /// Runners may share a pool: one that finds it busy does its work on its own thread. Workers spin through the
 /// short gaps between kernels, and sleep through longer ones.
+///
+/// Each worker starts on its own share of the tasks, and then helps with the others. So it gets the same part
+/// of a tensor from kernel to kernel, and finds its input in its own cache.
 class ThreadPool final : public Executor {
  public:
   /// If the system refuses a thread, this throws as `std::thread` does.
   explicit ThreadPool(int thread_count) : ThreadPool() {
+    shares_ = std::vector<Share>(to_size(std::max(thread_count, 1)));
     for (int worker = 1; worker < thread_count; ++worker)
       threads_.emplace_back([this, worker] { serve(worker); });
   }
@@ -38,10 +44,14 @@ class ThreadPool final : public Executor {
     if (count <= 1 || threads_.empty() || is_busy_.exchange(true))
       return SerialExecutor().for_each(count, task);
 
-    Job job{task, count};
-    job_ = &job;
+    for (int worker = 0; worker < workers(); ++worker) {
+      Share& share = shares_[to_size(worker)];
+      share.next.store(ceil_divide(count * worker, workers()), std::memory_order_relaxed);
+      share.end = ceil_divide(count * (worker + 1), workers());
+    }
+    job_ = &task;
     announce();
-    work(job, 0);
+    work(task, 0);
 
     // Workers that come from now on find no job; those that came in time are waited for.
     job_ = nullptr;
@@ -59,14 +69,17 @@ class ThreadPool final : public Executor {
   static constexpr int spins_before_yielding = 100'000;
   static constexpr int yields_before_sleeping = 200;
 
-  struct Job {
-    Task task;
-    std::int64_t count;
+  /// On a cache line of its own, which stays with its worker until another runs out of tasks.
+  struct alignas(64) Share {
     std::atomic<std::int64_t> next = 0;
+    std::int64_t end = 0;
   };
 
-  static void work(Job& job, int worker) {
-    for (std::int64_t index = job.next++; index < job.count; index = job.next++) job.task(index, worker);
+  void work(Task task, int worker) {
+    for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
+      Share& share = shares_[(to_size(worker) + turn) % shares_.size()];
+      for (std::int64_t index = share.next++; index < share.end; index = share.next++) task(index, worker);
+    }
   }
 
   void announce() {
@@ -89,18 +102,19 @@ class ThreadPool final : public Executor {
       const std::uint32_t seen = announcements_;
       if (is_stopping_) return;
       ++visitors_;
-      if (Job* job = job_) work(*job, worker);
+      if (const Task* job = job_) work(*job, worker);
       --visitors_;
       await_announcement(seen);
     }
   }
 
-  std::atomic<Job*> job_ = nullptr;
+  std::atomic<const Task*> job_ = nullptr;
   std::atomic<std::uint32_t> announcements_ = 0;
   std::atomic<int> visitors_ = 0;
   std::atomic<int> sleepers_ = 0;
   std::atomic<bool> is_busy_ = false;
   std::atomic<bool> is_stopping_ = false;
+  std::vector<Share> shares_;
   std::vector<std::thread> threads_;
 };
 
