@@ -55,6 +55,18 @@ TEST_CASE_FIXTURE(Tool, "a run past a limit is refused by name") {
   check_failure("bench open.onnx --dim n=1000 --max-memory 1K", 1, "max_memory is 1024");
 }
 
+TEST_CASE_FIXTURE(Tool, "a long chain of functions that the model never calls needs no stack") {
+  Graph graph = model_of("Neg(f32[1])");
+  Graph body = model_of("(x) { return local.Next(x) }");
+  for (int k = 0; k < 5000; ++k) {
+    body.nodes[0].op = format("F{}", k + 1);
+    graph.functions.push_back({"local", format("F{}", k), "", {}, {}, std::make_shared<const Graph>(body)});
+  }
+  save("m.onnx", graph);
+  output_of("convert m.onnx --opset 13 -o out.onnx", "ulimit -s 256 &&");
+  CHECK(read_onnx(path() / "out.onnx")->functions.size() == 5000);
+}
+
 TEST_CASE_FIXTURE(Tool, "a full disk leaves the old files as they were") {
   constexpr std::string_view small_disk = "trap '' XFSZ && ulimit -f 1 &&";  // writes fail past one block
   save("m.onnx", model_of("Add(f32[1000], f32[1000]{random})"));

@@ -200,14 +200,18 @@ class CostCounter {
   }
 
   /// In any run whose outputs are not empty.
-  bool is_at_most(Dim a, Dim b) const {
+  bool is_at_most(Dim a, Dim b) {
+    constexpr std::int64_t most_quick_terms = 32;
+    if (terms_of(a).size() + terms_of(b).size() > most_quick_terms && --long_comparisons_left_ < 0)
+      return false;
     const auto from_one = [&](Dim symbol) { return is_output_size(symbol) ? symbol + 1 : symbol; };
     return provably_at_most(a, b) || provably_at_most(0, substitute(b - a, from_one));
   }
 
   /// Keeps the sums that no other is known to exceed.
-  void add_peak(SmallVector<Dim>& peaks, Dim bytes) const {
+  void add_peak(SmallVector<Dim>& peaks, Dim bytes) {
     constexpr std::int64_t max_peaks = 64;
+    if (long_comparisons_left_ < 0) peaks = {Dim::invalid()};
     const auto exceeds_it = [&](Dim peak) { return !peak.is_valid() || is_at_most(bytes, peak); };
     const auto is_exceeded = [&](Dim peak) { return is_at_most(peak, bytes); };
     if (peaks.contains(bytes) || std::any_of(peaks.begin(), peaks.end(), exceeds_it)) return;
@@ -227,7 +231,8 @@ class CostCounter {
 
   std::vector<Dim> output_sizes_;  // the symbols that are axes of the outputs
   HashIndex output_index_;
-  std::vector<Use> uses_;  // by value id
+  std::vector<Use> uses_;                    // by value id
+  std::int64_t long_comparisons_left_ = 32;  // those of dozens of unrelated sizes are slow, and tell little
 };
 
 }  // namespace detail
