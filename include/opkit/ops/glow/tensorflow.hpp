@@ -20,7 +20,7 @@ inline constexpr std::int64_t max_table_size = std::int64_t{1} << 24;
 /// A constant of f32 whose elements are `element(row, column)`.
 template <class Function>
 Term table(Builder& b, std::int64_t rows, std::int64_t columns, const Function& element) {
-  Result<Tensor> tensor = Tensor::allocate(f32, {rows, columns});
+  Result<Tensor> tensor = Tensor::allocate(f32, {rows, columns}, b.memory());
   for (std::int64_t k = 0; tensor && k < rows * columns; ++k) {
     const std::int64_t row = k / columns;
     tensor->writable<float>()[k] =
