@@ -14,6 +14,10 @@ class Executor {
 
   virtual int workers() const = 0;
 
+  /// The least work that repays handing a task to another thread, with the data that must follow it, counted in
+  /// floats streamed through the cache. The default takes some microseconds.
+  virtual std::int64_t least_task_cost() const { return 65536; }
+
   /// Calls `task` for every index below `count`, in any order, and returns when all have finished.
   /// Tasks do not call `for_each` themselves.
   virtual void for_each(std::int64_t count, Task task) = 0;

@@ -16,12 +16,10 @@ using RangeTask = FunctionRef<void(std::int64_t begin, std::int64_t end, int wor
 /// With several tasks for each worker, one that is delayed holds up less.
 inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item_cost, RangeTask task,
                        std::int64_t tasks_per_worker = 2) {
-  constexpr std::int64_t least_task_cost =
-      65536;  // some microseconds: a hand-over, and the data that follows it
   if (count <= 0) return;
   const std::int64_t workers = executor.workers();
   const std::int64_t worthwhile =
-      workers > 1 && item_cost > 0 ? count / ceil_divide(least_task_cost, item_cost) : 1;
+      workers > 1 && item_cost > 0 ? count / ceil_divide(executor.least_task_cost(), item_cost) : 1;
   if (worthwhile <= 1) {
     task(0, count, 0);
     return;
@@ -46,8 +44,7 @@ inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t pan
       task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
     }
   };
-  // Every task that has a part of a block prepares all of its rows, so few blocks are cut no finer than need
-  // be.
+  // A task prepares all rows of each block that it has a part of, so few blocks are cut no finer than need be.
   const bool are_few = blocks < 4 * std::int64_t{executor.workers()};
   for_ranges(executor, blocks * panels, panel_cost, cover, are_few ? 1 : 2);
 }
