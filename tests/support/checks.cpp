@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "compiled/compiled.hpp"
-#include "opkit/runtime/thread_pool.hpp"
 #include "opkit/symbolic/evaluate.hpp"
+#include "support/backward_executor.hpp"
 #include "support/difference.hpp"
 #include "support/notation.hpp"
 #include "support/substitution.hpp"
@@ -187,12 +187,12 @@ Status try_same(std::string_view text, std::string_view equivalent) {
 Status try_tuned(std::string_view text, std::string_view kernels) {
   OPKIT_TRY_ASSIGN(Trial trial, Trial::of(text));
   OPKIT_TRY_ASSIGN(const std::vector<Data> want, trial.run(compiled::reference_kernels()));
-  ThreadPool pool(3);
+  BackwardExecutor workers;
   for (const simd::Target target : available_targets()) {
     OPKIT_TRY_ASSIGN(const std::vector<Data> alone, trial.run(compiled::all_kernels(), {target}));
     OPKIT_TRY(expect_results(alone, want, against_other_arithmetic).within(to_string(target)));
-    OPKIT_TRY_ASSIGN(const std::vector<Data> together, trial.run(compiled::all_kernels(), {target}, &pool));
-    OPKIT_TRY(expect_results(together, alone, {}).within("with three threads"));
+    OPKIT_TRY_ASSIGN(const std::vector<Data> together, trial.run(compiled::all_kernels(), {target}, &workers));
+    OPKIT_TRY(expect_results(together, alone, {}).within("with three workers"));
   }
   return kernels.empty() ? Status() : expect_text(trial.kernels(), kernels);
 }

@@ -52,7 +52,7 @@ void check_error(std::string_view model, std::string_view fragment, Place = Plac
 /// largest. Symbols are 3, 4, 5... in order of appearance.
 void check_same(std::string_view model, std::string_view equivalent, Place = Place::here());
 
-/// On every target, with one and with three threads, all kernels agree with the reference ones on random
+/// On every target, whole and split among three workers, all kernels agree with the reference ones on random
 /// inputs, as closely as in `check_same`. If `kernels` is given, it lists those that run: `conv.direct;
 /// softmax.simd`.
 void check_tuned(std::string_view model, std::string_view kernels = {}, Place = Place::here());
