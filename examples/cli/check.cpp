@@ -57,6 +57,7 @@ Result<Judgement> check_model(const Request& request) {
 Status vet_check_call(const Request& request) {
   if (request.fix != !request.output_model.empty()) return invalid("--fix and -o need each other");
   if (request.dot && request.json) return invalid("got both --dot and --json, expected one");
+  if (request.fix) OPKIT_TRY(refuse_facts(request));
   if (!request.backend_profile.empty())
     return vet_profile(request.backend_profile, {{request.sdk, request.device}});
   const bool needs_profile = request.fix || request.dot || !request.sdk.empty() || !request.device.empty();

@@ -33,6 +33,13 @@ struct Command {
   bool takes_model() const { return operand == "MODEL"; }
 };
 
+/// For a command that rewrites a model.
+inline Status refuse_facts(const Request& request) {
+  if (request.sizes.facts.empty()) return {};
+  return invalid(
+      "a rewritten model must be right for every size, so --fact cannot be used; fix a size with --dim");
+}
+
 extern const Command run_command, bench_command, shapes_command, convert_command;
 extern const Command check_command, profile_command, embed_command;
 

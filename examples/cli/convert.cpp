@@ -70,6 +70,7 @@ const Command convert_command{
     convert_options,
     convert_model,
     needed_options,
-    true};
+    true,
+    refuse_facts};
 
 }  // namespace opkit::cli

@@ -27,6 +27,7 @@ TEST_CASE_FIXTURE(Tool, "convert lists what blocks it, and writes nothing") {
   CHECK(!std::filesystem::exists(path() / "old.onnx"));
   check_failure("convert m.onnx -o old.onnx", 2, "--opset N is missing");
   check_failure("convert m.onnx --opset 6 -o old.onnx", 2, "from 7 to 27");
+  check_failure("convert m.onnx --opset 11 -o old.onnx --fact p==3", 2, "--fact cannot be used");
 }
 
 }  // namespace opkit::test::cli
