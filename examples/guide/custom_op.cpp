@@ -90,14 +90,14 @@ Status run_example() {
   const Tensor& y = outputs[0].tensor();
   std::puts(format("{} = {}", model.type("y"), Span<float>::of(y.as<float>(), y.size())).c_str());
   for (const StepInfo& step : runner.steps())
-    std::puts(opkit::format("{}: {} ({})", *step.node->source, step.kernel,
-                            step.passed_over.empty() ? "ranks first" : step.passed_over)
+    std::puts(format("{}: {} ({})", *step.node->source, step.kernel,
+                     step.passed_over.empty() ? "ranks first" : step.passed_over)
                   .c_str());
   return {};
 }
 
 int main() {
   const Status outcome = run_example();
-  if (!outcome) std::fputs(opkit::format("{}\n", outcome.message()).c_str(), stderr);
+  if (!outcome) std::fputs(format("{}\n", outcome.message()).c_str(), stderr);
   return outcome ? 0 : 1;
 }

@@ -35,9 +35,9 @@ Result<std::string> import_model(const Graph& graph) {
 
   std::string code;
   const auto emit = [&](const Node& node, std::string_view instruction, const auto&... immediates) {
-    code += opkit::format("  {}: {} = {} {}", node.outputs[0]->name, node.output(0), instruction,
-                          node.inputs[0]->name);
-    ((code += opkit::format(", {}", immediates)), ...);
+    code +=
+        format("  {}: {} = {} {}", node.outputs[0]->name, node.output(0), instruction, node.inputs[0]->name);
+    ((code += format(", {}", immediates)), ...);
     code += '\n';
   };
   const auto emit_lists = [&](const Node& node, std::string_view instruction, auto... operands) -> Status {
@@ -95,7 +95,7 @@ int main() {
   too_rich.add_node("Einsum", {"y"}, {"z"}).name = "mix";
   for (const Graph& graph : {export_model(9), export_model(21), too_rich}) {
     const Result<std::string> code = import_model(graph);
-    const std::string text = code ? *code : opkit::format("  {}\n", code.status().message());
+    const std::string text = code ? *code : format("  {}\n", code.status().message());
     std::printf("opset %d\n%s", graph.opsets[0].version, text.c_str());
   }
 }

@@ -40,7 +40,7 @@ struct NpuProgram {
 Result<NpuProgram> compile_for_npu(const Block& part, int /*backend*/) {
   std::vector<std::string_view> names;
   for (const Node* node : part.nodes) names.push_back(node->op_name());
-  print(opkit::format("the NPU takes {}", names));
+  print(format("the NPU takes {}", names));
   return NpuProgram{&part};
 }
 
@@ -76,8 +76,7 @@ Status run_example() {
     const Tensor& y = outputs[0].tensor();
     print(format("y = {}", Span<float>::of(y.as<float>(), y.size())));
   }
-  for (const StepInfo& step : runner.steps())
-    print(opkit::format("{} by {}", step.node->op_name(), step.kernel));
+  for (const StepInfo& step : runner.steps()) print(format("{} by {}", step.node->op_name(), step.kernel));
   return {};
 }
 

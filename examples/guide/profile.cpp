@@ -27,11 +27,10 @@ Status offload(const Graph& graph) {
   OPKIT_TRY_ASSIGN(const auto model, analyze<registry<ops::Conv, ops::Relu, ops::Add>>(graph));
   OPKIT_TRY_ASSIGN(const auto report, check(model, npu_profile(), {.sdk = "2.0", .device = "NPU"}));
   for (const NodeVerdict& node : report.nodes())
-    print(opkit::format("{}: {} {}", report.handle(node)->op, node.verdict, node.reasons));
+    print(format("{}: {} {}", report.handle(node)->op, node.verdict, node.reasons));
 
   for (const auto& step : partition(model, report, {.takes_conditional = true}).steps)
-    print(
-        opkit::format("{}: {} -> {}", step.backend == host_backend ? "CPU" : "NPU", step.inputs, step.outputs));
+    print(format("{}: {} -> {}", step.backend == host_backend ? "CPU" : "NPU", step.inputs, step.outputs));
   return {};
 }
 

@@ -98,6 +98,6 @@ Status run_example(const std::filesystem::path& path) {
 
 int main() {
   const Status outcome = run_example("example.onnx");
-  if (!outcome) std::fputs(opkit::format("{}\n", outcome.message()).c_str(), stderr);
+  if (!outcome) std::fputs(format("{}\n", outcome.message()).c_str(), stderr);
   return outcome ? 0 : 1;
 }

@@ -12,7 +12,7 @@
 using namespace opkit;
 
 void print(std::string_view pattern, const auto&... arguments) {
-  std::puts(opkit::format(pattern, arguments...).c_str());
+  std::puts(format(pattern, arguments...).c_str());
 }
 
 /// Cuts a signal into frames of 4, and projects each.
@@ -52,6 +52,6 @@ Status show_node() {
 int main() {
   Status outcome = show_model(framing_graph());
   if (outcome) outcome = show_node();
-  if (!outcome) std::fputs(opkit::format("{}\n", outcome.message()).c_str(), stderr);
+  if (!outcome) std::fputs(format("{}\n", outcome.message()).c_str(), stderr);
   return outcome ? 0 : 1;
 }

@@ -11,6 +11,22 @@ namespace opkit::test::tensors {
 
 using namespace dtypes;
 
+namespace rival {
+
+/// Its namespace has a `format` that fits as well as opkit's, as `std` has once <format> is included.
+struct Argument {
+  friend std::string to_string(Argument) { return "text"; }
+};
+
+template <class... Args>
+std::string format(const std::string& pattern, Args&&... arguments);
+
+}  // namespace rival
+
+TEST_CASE("format is not ambiguous with one in the namespace of an argument") {
+  CHECK(format("some {}", rival::Argument{}) == "some text");
+}
+
 TEST_CASE("messages show numbers, lists and tensors") {
   CHECK(format("{} {} {} {}", 1.5F, -3, true, Ints{1, 2}) == "1.5 -3 true [1, 2]");
   CHECK(format("{} and {}", "{}", Tensor::vector<float>({1, 2})) == "{} and f32[2]");
@@ -60,16 +76,16 @@ TEST_CASE("small floats have the ranges of their specifications") {
        {Range{f16, 0x1p-24, 65504}, Range{bf16, 0x1p-133, 0x1.fep127}, Range{f8e4m3fn, 0x1p-9, 448},
         Range{f8e4m3fnuz, 0x1p-10, 240}, Range{f8e5m2, 0x1p-16, 57344}, Range{f8e5m2fnuz, 0x1p-17, 57344},
         Range{f4e2m1, 0.5, 6}}) {
-    const Minifloat format = Minifloat::of(range.dtype);
-    CHECK(format.decode(1) == range.smallest);
-    CHECK(format.decode(format.encode(-1e300, true)) == -range.largest);
-    CHECK((range.dtype == f4e2m1 || !std::isfinite(format.decode(format.encode(1e300)))));
-    CHECK((range.dtype == f4e2m1 || std::isnan(format.decode(format.encode(NAN)))));
+    const Minifloat minifloat = Minifloat::of(range.dtype);
+    CHECK(minifloat.decode(1) == range.smallest);
+    CHECK(minifloat.decode(minifloat.encode(-1e300, true)) == -range.largest);
+    CHECK((range.dtype == f4e2m1 || !std::isfinite(minifloat.decode(minifloat.encode(1e300)))));
+    CHECK((range.dtype == f4e2m1 || std::isnan(minifloat.decode(minifloat.encode(NAN)))));
 
     // Every number keeps its code, and halfway to the next one goes to the even code.
-    for (std::uint32_t code = 0; format.decode(code) < range.largest; ++code) {
-      REQUIRE(format.encode(format.decode(code)) == code);
-      REQUIRE(format.encode((format.decode(code) + format.decode(code + 1)) / 2) == code + code % 2);
+    for (std::uint32_t code = 0; minifloat.decode(code) < range.largest; ++code) {
+      REQUIRE(minifloat.encode(minifloat.decode(code)) == code);
+      REQUIRE(minifloat.encode((minifloat.decode(code) + minifloat.decode(code + 1)) / 2) == code + code % 2);
     }
   }
 }

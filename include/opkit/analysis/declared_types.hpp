@@ -76,7 +76,7 @@ class DeclaredTypes {
     for (const std::string& text : options_.facts) {
       const auto read_side = [&](std::string_view side) { return dim_of_inputs(side); };
       const Result<SmallVector<Condition>> read = parse_comparisons(text, read_side);
-      OPKIT_TRY(read.status().within(opkit::format("the fact \"{}\"", text)));
+      OPKIT_TRY(read.status().within(format("the fact \"{}\"", text)));
       all.append(*read);
     }
     return all;
@@ -137,8 +137,7 @@ class DeclaredTypes {
 
   /// Its name is an identifier, so that expressions of it can be read back.
   Dim own_symbol(std::string_view input, std::int64_t axis) {
-    std::string name =
-        opkit::format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
+    std::string name = format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
     std::replace_if(name.begin(), name.end(), [](char c) { return !is_word_character(c); }, '_');
     while (is_dim_name(name)) name += format("_{}", dim_names_.size());
     add_dim_name(name);

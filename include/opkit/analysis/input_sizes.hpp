@@ -45,16 +45,16 @@ class InputSizes {
   std::string complaint(const ModelCondition& broken) const {
     SmallVector<Dim> sides;
     for (const Condition& condition : broken.any_of) sides.append({condition.left, condition.right});
-    if (broken.node == nullptr) return opkit::format("{}, but it was stated that {}", describe(sides), broken);
-    return opkit::format("{}, but {} needs {}", describe(sides), *broken.node, broken);
+    if (broken.node == nullptr) return format("{}, but it was stated that {}", describe(sides), broken);
+    return format("{}, but {} needs {}", describe(sides), *broken.node, broken);
   }
 
   /// Empty unless an axis does not have the size that its name has by the other axes.
   std::string disagreement() const {
     for (const Axis& axis : axes_) {
       if (value_of(axis.declared()).value_or(axis.size) == axis.size) continue;
-      return opkit::format("{}, but {} is {} and is declared as {}", describe({axis.declared()}), axis.place(),
-                           axis.size, axis.declared());
+      return format("{}, but {} is {} and is declared as {}", describe({axis.declared()}), axis.place(),
+                    axis.size, axis.declared());
     }
     return {};
   }
@@ -66,7 +66,7 @@ class InputSizes {
     std::int64_t size;
 
     Dim declared() const { return input->type.dims[axis]; }
-    std::string place() const { return opkit::format("axis {} of input \"{}\"", axis, input->name); }
+    std::string place() const { return format("axis {} of input \"{}\"", axis, input->name); }
   };
 
   struct Binding {
@@ -108,8 +108,8 @@ class InputSizes {
     std::string text;
     for (const Dim symbol : symbols) {
       const Binding binding = *binding_of(symbol);
-      text += opkit::format("{}{} is {} ({})", text.empty() ? "" : " and ", symbol, binding.value,
-                            binding.source->place());
+      text += format("{}{} is {} ({})", text.empty() ? "" : " and ", symbol, binding.value,
+                     binding.source->place());
     }
     return text;
   }

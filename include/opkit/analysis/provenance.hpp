@@ -123,10 +123,9 @@ inline ValueAxis origin_of(DimPool& dims, ValueAxis place) {
 
 inline std::string describe_origin(const Value& value) {
   if (value.producer == nullptr)
-    return opkit::format("{} \"{}\"", value.constant != nullptr ? "constant" : "input", value.name);
+    return format("{} \"{}\"", value.constant != nullptr ? "constant" : "input", value.name);
   const Node& node = *value.producer;
-  return opkit::format("the result of {}{}", node,
-                       node.has_input(0) ? opkit::format(" on {}", node.input(0)) : "");
+  return format("the result of {}{}", node, node.has_input(0) ? format(" on {}", node.input(0)) : "");
 }
 
 /// The failure of a node's rule, and `; 5 comes from axis 1 of input "x"` for each size that is to blame.
@@ -135,8 +134,8 @@ inline Status with_origins(const Status& failure, DimPool& dims, AnyOp op, Span<
   std::string message(failure.message());
   for (const ValueAxis& clashing : RuleProbe(dims, op, inputs, output_count).clashing_axes()) {
     const ValueAxis origin = origin_of(dims, clashing);
-    message += opkit::format("; {} comes from axis {} of {}", origin.size(), origin.axis,
-                             describe_origin(*origin.value));
+    message +=
+        format("; {} comes from axis {} of {}", origin.size(), origin.axis, describe_origin(*origin.value));
   }
   return {failure.code(), message};
 }

@@ -67,7 +67,7 @@ class [[nodiscard]] Status {
 
   /// The same outcome; an error's message gets `place: ` in front.
   Status within(std::string_view place) const {
-    return ok() ? Status() : Status(code(), opkit::format("{}: {}", place, message()));
+    return ok() ? Status() : Status(code(), format("{}: {}", place, message()));
   }
 
  private:

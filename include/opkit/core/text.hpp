@@ -67,12 +67,17 @@ OPKIT_NOINLINE inline std::string format_erased(std::string_view pattern, Span<F
   return out += pattern;
 }
 
+struct Formatter {
+  template <class... Args>
+  std::string operator()(std::string_view pattern, const Args&... arguments) const {
+    return format_erased(pattern, {FormatArgument(arguments)...});
+  }
+};
+
 }  // namespace detail
 
-/// Replaces each `{}` of `pattern` with the next argument.
-template <class... Args>
-std::string format(std::string_view pattern, const Args&... arguments) {
-  return detail::format_erased(pattern, {detail::FormatArgument(arguments)...});
-}
+/// Replaces each `{}` of `pattern` with the next argument. It is an object, so that an argument of a standard
+/// type cannot bring `std::format` into the call and make it ambiguous.
+inline constexpr detail::Formatter format{};
 
 }  // namespace opkit

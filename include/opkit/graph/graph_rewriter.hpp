@@ -69,7 +69,7 @@ struct rewrite_traits<Graph> {
     }
     Graph::Node& caller = writable(graph, call);
     for (std::size_t number = model.functions.size(); model.functions.position_of(caller); ++number)
-      caller.op = opkit::format("{}_{}", function.name, number);
+      caller.op = format("{}_{}", function.name, number);
     function.name = caller.op;
     model.functions.push_back(std::move(function));
   }
@@ -95,7 +95,7 @@ struct rewrite_traits<Graph> {
       if (is_called[k] || !is_unfit[k]) {
         kept.push_back(function);
       } else {
-        dropped.push_back(opkit::format("{}.{}", function.domain, function.name));
+        dropped.push_back(format("{}.{}", function.domain, function.name));
       }
     }
     model.functions = std::move(kept);

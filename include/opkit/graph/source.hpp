@@ -75,10 +75,9 @@ struct SourceNode {
 
 /// `node "stem" (Conv, opset 13)`, or with its position if it has no name.
 inline std::string to_string(const SourceNode& node) {
-  std::string text =
-      node.name.empty() ? format("node {}", node.position) : opkit::format("node \"{}\"", node.name);
+  std::string text = node.name.empty() ? format("node {}", node.position) : format("node \"{}\"", node.name);
   if (node.op.empty()) return text;
-  text += opkit::format(" ({}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op);
+  text += format(" ({}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op);
   return text += node.opset > 0 ? format(", opset {})", node.opset) : ")";
 }
 

@@ -100,9 +100,9 @@ constexpr std::string_view to_string(Container container) {
 inline std::string to_string(const Type& type) {
   std::string tensor = type.has_rank ? format("{}{}", type.dtype, type.dims) : format("{}[...]", type.dtype);
   switch (type.container) {
-    case Container::sequence: return opkit::format("sequence<{}>", tensor);
-    case Container::optional_tensor: return opkit::format("optional<{}>", tensor);
-    case Container::optional_sequence: return opkit::format("optional<sequence<{}>>", tensor);
+    case Container::sequence: return format("sequence<{}>", tensor);
+    case Container::optional_tensor: return format("optional<{}>", tensor);
+    case Container::optional_sequence: return format("optional<sequence<{}>>", tensor);
     case Container::map: return format("map<{}, {}>", type.key, type.dtype);
     case Container::sequence_of_maps: return format("sequence<map<{}, {}>>", type.key, type.dtype);
     default: return tensor;

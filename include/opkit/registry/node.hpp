@@ -130,8 +130,8 @@ struct Node : NodeView {
 
 inline std::string to_string(const Node& node) {
   std::string written = to_string(*node.source);
-  if (node.source->caller != nullptr) written += opkit::format(" inside {}", node.source->outermost_call());
-  return node.op_name() == node.source->op ? written : opkit::format("{}, in its {}", written, node.op_name());
+  if (node.source->caller != nullptr) written += format(" inside {}", node.source->outermost_call());
+  return node.op_name() == node.source->op ? written : format("{}, in its {}", written, node.op_name());
 }
 
 /// The op that makes `value`, if it is an `Op`; else null.

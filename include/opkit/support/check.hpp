@@ -27,7 +27,7 @@ struct Reason {
 };
 
 inline std::string to_string(const Reason& reason) {
-  return reason.id.empty() ? reason.message : opkit::format("{}: {}", reason.id, reason.message);
+  return reason.id.empty() ? reason.message : format("{}: {}", reason.id, reason.message);
 }
 
 /// Its views last as long as a copy of its report.
@@ -100,8 +100,7 @@ class Judge {
     if (nearest) {
       reasons.insert(reasons.end(), nearest->begin(), nearest->end());
     } else {
-      const std::string where =
-          rules_.accepting.empty() ? "" : opkit::format(" for {}", book_.platforms().chosen());
+      const std::string where = rules_.accepting.empty() ? "" : format(" for {}", book_.platforms().chosen());
       reasons.push_back({rules_.op, book_.listing_id(), nullptr, "the profile does not list this op" + where});
     }
   }

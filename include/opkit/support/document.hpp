@@ -20,7 +20,7 @@ inline std::string tests_of(const Rule& rule) {
 inline std::string_view keyword_of(const Rule& rule) {
   return rule_keywords[static_cast<std::size_t>(rule.kind)];
 }
-inline std::string id_of(const Rule& rule) { return rule.id.empty() ? "" : opkit::format("[{}] ", rule.id); }
+inline std::string id_of(const Rule& rule) { return rule.id.empty() ? "" : format("[{}] ", rule.id); }
 inline std::string ops_of(const Rule& rule) { return rule.ops.empty() ? "*" : joined(rule.ops); }
 inline std::string after(std::string_view lead, const std::string& text) {
   return text.empty() ? text : std::string(lead) + text;
@@ -57,7 +57,7 @@ inline std::string markdown_text(std::string_view text) {
 
 inline std::string markdown_row(Names cells) {
   std::string row = "|";
-  for (const std::string& cell : cells) row += opkit::format(" {} |", markdown_text(cell));
+  for (const std::string& cell : cells) row += format(" {} |", markdown_text(cell));
   return row + '\n';
 }
 
@@ -80,7 +80,7 @@ inline std::string availability(const Profile& profile, std::string_view op, Nam
 
 /// A rule as it bears on one op.
 inline std::string clause_of(const Rule& rule) {
-  return opkit::format("{}{}{}", id_of(rule), keyword_of(rule), after(" ", tests_of(rule)));
+  return format("{}{}{}", id_of(rule), keyword_of(rule), after(" ", tests_of(rule)));
 }
 
 inline std::string scoped_clause_of(const Rule& rule) {
@@ -93,8 +93,8 @@ inline std::string scoped_clause_of(const Rule& rule) {
 /// A line of the text form.
 inline std::string to_string(const Rule& rule) {
   using namespace detail::support;
-  return opkit::format("{}{} {}{}{}", id_of(rule), keyword_of(rule), ops_of(rule),
-                       after(" ", to_string(rule.scope)), after(": ", tests_of(rule)));
+  return format("{}{} {}{}{}", id_of(rule), keyword_of(rule), ops_of(rule), after(" ", to_string(rule.scope)),
+                after(": ", tests_of(rule)));
 }
 
 /// The text form. `parse_profile` reads it back, unless it has a predicate of your own.
@@ -154,8 +154,8 @@ struct ProfileChange {
 
 inline std::string to_string(const ProfileChange& change) {
   using namespace detail::support;
-  return opkit::format("{} {}{}: {}", change.is_added ? "+" : "-", joined(change.ops),
-                       after(" on ", joined(change.devices)), change.rule);
+  return format("{} {}{}: {}", change.is_added ? "+" : "-", joined(change.ops),
+                after(" on ", joined(change.devices)), change.rule);
 }
 
 namespace detail::support {

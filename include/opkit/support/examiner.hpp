@@ -51,7 +51,7 @@ class Examiner {
       case Form::all: return demand_of_elements(test, wanted);
       case Form::predicate:
         if (test.predicate.call(test.predicate.callable.get(), *node_) == wanted) return {};
-        return failure([&] { return opkit::format("{} {}", wanted ? "needs" : "must not have", test.text); });
+        return failure([&] { return format("{} {}", wanted ? "needs" : "must not have", test.text); });
       default:
         return facts_of(test.form).level == Level::comparison ? demand_comparison(test, wanted)
                                                               : demand_property(test, wanted);
@@ -84,7 +84,7 @@ class Examiner {
       const std::string name = explains_ ? element_name(test.arguments[0], element, k) : std::string();
       Finding finding = at_element(element, name).demand(test.arguments[1], wanted);
       if (explains_ && finding.verdict == Verdict::unsupported && element.is(Fact::Kind::node))
-        finding.text = opkit::format("{} has {}, where {}", name_of(test.arguments[0]), element, finding.text);
+        finding.text = format("{} has {}, where {}", name_of(test.arguments[0]), element, finding.text);
       return finding;
     });
   }
@@ -100,7 +100,7 @@ class Examiner {
 
   std::string element_name(const Formula& list, const Fact& element, std::int64_t index) const {
     if (list.form == Form::list) return name_of(list.arguments[to_size(index)]);
-    if (!element.is(Fact::Kind::operand)) return opkit::format("{}[{}]", name_of(list), index);
+    if (!element.is(Fact::Kind::operand)) return format("{}[{}]", name_of(list), index);
     for (const bool is_input : {true, false}) {
       const Span<const Value*> operands = is_input ? node_->inputs : node_->outputs;
       const auto* found = std::find(operands.begin(), operands.end(), element.operand);
@@ -131,8 +131,8 @@ class Examiner {
     return failure([&] {
       const std::string limit = name_of(test.arguments[1]);
       const std::string shown = to_string(right);
-      return opkit::format("{} is {}, needs {}{}{}", name_of(test.arguments[0]), left, facts_of(form).phrase,
-                           shown, limit == shown ? "" : ", which is " + limit);
+      return format("{} is {}, needs {}{}{}", name_of(test.arguments[0]), left, facts_of(form).phrase, shown,
+                    limit == shown ? "" : ", which is " + limit);
     });
   }
 
@@ -140,7 +140,7 @@ class Examiner {
     if (has_property(test).value_or(wanted) == wanted) return {};
     return failure([&] {
       const std::string name = name_of(test.form == Form::has ? test : test.arguments[0]);
-      return opkit::format("{} is {}{}", name, wanted ? "not " : "", facts_of(test.form).phrase);
+      return format("{} is {}{}", name, wanted ? "not " : "", facts_of(test.form).phrase);
     });
   }
 

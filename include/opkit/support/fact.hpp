@@ -80,12 +80,11 @@ inline std::string to_string(const Fact& fact) {
   switch (fact.kind) {
     case Fact::Kind::integer: return format("{}", fact.integer);
     case Fact::Kind::real: return format("{}", fact.real);
-    case Fact::Kind::text: return opkit::format("\"{}\"", fact.text);
+    case Fact::Kind::text: return format("\"{}\"", fact.text);
     case Fact::Kind::dtype: return format("{}", fact.dtype);
-    case Fact::Kind::operand:
-      return fact.operand != nullptr ? opkit::format("\"{}\"", fact.operand->name) : "absent";
+    case Fact::Kind::operand: return fact.operand != nullptr ? format("\"{}\"", fact.operand->name) : "absent";
     case Fact::Kind::node: return opkit::to_string(*fact.node->source);
-    case Fact::Kind::list: return opkit::format("{}", fact.elements);
+    case Fact::Kind::list: return format("{}", fact.elements);
     default: return "unknown";
   }
 }

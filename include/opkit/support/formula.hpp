@@ -192,12 +192,12 @@ inline std::string spell_atom(const Formula& formula, std::string_view it) {
     case Form::predicate: return '<' + formula.text + '>';
     case Form::it: return std::string(it);
     case Form::written:
-    case Form::has: return opkit::format("{}({})", name, formula.text);
+    case Form::has: return format("{}({})", name, formula.text);
     case Form::element:
       return spell(formula.arguments[0], it, Level::atom) + '[' + spell(formula.arguments[1], it) + ']';
     default:
       if (formula.arguments.empty()) return std::string(name);
-      return opkit::format("{}({})", name, spell_arguments(formula, it, ", ", Level::guard));
+      return format("{}({})", name, spell_arguments(formula, it, ", ", Level::guard));
   }
 }
 
@@ -207,10 +207,9 @@ constexpr Level tighter(Level level) { return static_cast<Level>(static_cast<int
 inline std::string spell(const Formula& formula, std::string_view it, Level context) {
   const FormFacts& facts = facts_of(formula.form);
   if (facts.level == Level::atom) return spell_atom(formula, it);
-  const std::string text =
-      formula.form == Form::negation
-          ? "not " + spell(formula.arguments[0], it, Level::sum)
-          : spell_arguments(formula, it, opkit::format(" {} ", facts.name), tighter(facts.level));
+  const std::string text = formula.form == Form::negation
+                               ? "not " + spell(formula.arguments[0], it, Level::sum)
+                               : spell_arguments(formula, it, format(" {} ", facts.name), tighter(facts.level));
   return facts.level < context ? '(' + text + ')' : text;
 }
 

@@ -104,7 +104,7 @@ class FormulaParser {
     Formula whole{form};
     while (!tokens_.take_if(closer)) {
       if (!whole.arguments.empty() && !tokens_.take_if(","))
-        return tokens_.unexpected(opkit::format("\",\" or \"{}\"", closer));
+        return tokens_.unexpected(format("\",\" or \"{}\"", closer));
       OPKIT_TRY_ASSIGN(Formula argument, parse());
       whole.arguments.push_back(std::move(argument));
     }

@@ -21,7 +21,7 @@ struct Platform {
 
 inline std::string to_string(const Platform& platform) {
   const bool has_both = !platform.sdk.empty() && !platform.device.empty();
-  return opkit::format("{}{}{}", platform.sdk, has_both ? " on " : "", platform.device);
+  return format("{}{}{}", platform.sdk, has_both ? " on " : "", platform.device);
 }
 
 namespace detail::support {
@@ -40,7 +40,7 @@ inline void add_once(std::vector<std::string>& names, std::string_view name) {
 
 inline std::string joined(Names names, std::string_view separator = ", ") {
   std::string text;
-  for (const std::string& name : names) text += opkit::format("{}{}", text.empty() ? "" : separator, name);
+  for (const std::string& name : names) text += format("{}{}", text.empty() ? "" : separator, name);
   return text;
 }
 
@@ -64,7 +64,7 @@ inline Status check_among(std::string_view what, std::string_view name, Names kn
 
 /// Each op is named as `Relu` or `com.microsoft.Gelu`.
 inline std::string qualified_name(std::string_view domain, std::string_view op) {
-  return domain.empty() ? std::string(op) : opkit::format("{}.{}", domain, op);
+  return domain.empty() ? std::string(op) : format("{}.{}", domain, op);
 }
 
 }  // namespace detail::support

@@ -41,7 +41,7 @@ class Tokens {
   }
 
   Status expect(std::string_view wanted) {
-    return take_if(wanted) ? Status() : unexpected(opkit::format("\"{}\"", wanted));
+    return take_if(wanted) ? Status() : unexpected(format("\"{}\"", wanted));
   }
 
   Result<std::string_view> take_word(std::string_view expected) {
@@ -50,8 +50,7 @@ class Tokens {
   }
 
   Status unexpected(std::string_view expected) const {
-    const std::string found =
-        at_end() || token_ == "\n" ? "the end of the line" : opkit::format("\"{}\"", token_);
+    const std::string found = at_end() || token_ == "\n" ? "the end of the line" : format("\"{}\"", token_);
     return located(invalid("found {}, expected {}", found, expected), start_);
   }
 

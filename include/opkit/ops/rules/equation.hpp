@@ -26,7 +26,7 @@ class Equation {
     std::erase(text, ' ');
     Equation equation;
     if (const Status fault = equation.read(text, ranks); !fault)
-      return fault.within(opkit::format("equation \"{}\"", written));
+      return fault.within(format("equation \"{}\"", written));
     return equation;
   }
 

@@ -25,19 +25,20 @@ bool takes_at_target(DType dtype, OpsetChange opsets) {
 /// of two, where both spacings round to that power.
 inline Term rounded_to(Term x, DType dtype, bool saturate) {
   using limits = std::numeric_limits<double>;
-  const Minifloat format = Minifloat::of(dtype);
-  const double largest = format.decode(format.encode(limits::max(), true));
-  const double too_large = format.decode(format.encode(limits::max(), saturate && float8s.contains(dtype)));
-  const double epsilon = format.decode(format.encode(1) + 1) - 1;
-  const double least_normal = format.decode(1) / epsilon;
+  const Minifloat minifloat = Minifloat::of(dtype);
+  const double largest = minifloat.decode(minifloat.encode(limits::max(), true));
+  const double too_large =
+      minifloat.decode(minifloat.encode(limits::max(), saturate && float8s.contains(dtype)));
+  const double epsilon = minifloat.decode(minifloat.encode(1) + 1) - 1;
+  const double least_normal = minifloat.decode(1) / epsilon;
 
   const Term exponent =
       (clamped(x.then(Abs{}), least_normal, largest).then(Log{}) / std::numbers::ln2).then(Floor{});
   const Term spacing = larger(scalar_like(x, 2).then(Pow{}, {exponent}), least_normal) * epsilon;
   Term y = (x / spacing).then(Round{}) * spacing;
   y = where(y > largest, scalar_like(x, too_large), where(y < -largest, scalar_like(x, -too_large), y));
-  if (!std::signbit(format.decode(format.encode(-0.0)))) y = y + 0;
-  return std::isnan(format.decode(format.encode(limits::quiet_NaN())))
+  if (!std::signbit(minifloat.decode(minifloat.encode(-0.0)))) y = y + 0;
+  return std::isnan(minifloat.decode(minifloat.encode(limits::quiet_NaN())))
              ? y
              : where(x.then(IsNaN{}), scalar_like(x, 0), y);
 }
