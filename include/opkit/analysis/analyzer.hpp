@@ -145,8 +145,7 @@ class Analyzer final : public Assembler {
   }
 
   Result<Operands> read_node(const SourceNode& written) {
-    Operands inputs = look_up(written.inputs);
-    while (!inputs.empty() && inputs.back() == nullptr) inputs.pop_back();  // those that a call leaves out
+    const Operands inputs(without_absent_tail(look_up(written.inputs)));  // a call may leave some out
     Operands outputs;  // a builder needs only to tell which are wanted
     for (const SourceValue output : written.outputs)
       outputs.push_back(output == no_source_value ? nullptr : &untyped_);

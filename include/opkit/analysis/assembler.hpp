@@ -104,7 +104,7 @@ class Assembler : public InferHost, public BuildHost {
   }
 
   Value& add_constant_value(const Tensor& tensor) {
-    Value& value = add_value(Type(tensor.dtype, to_dims(tensor.shape)));
+    Value& value = add_value(Type::of(tensor));
     value.constant = &tensor;
     return value;
   }
@@ -136,9 +136,7 @@ class Assembler : public InferHost, public BuildHost {
 
   /// The node is in no block until it is appended.
   Result<const Node*> infer_node(const NodeRequest& request) {
-    Span<const Value*> inputs = request.inputs;
-    while (!inputs.empty() && inputs.back() == nullptr) inputs = inputs.first(inputs.size() - 1);
-
+    const Span<const Value*> inputs = without_absent_tail(request.inputs);
     OPKIT_TRY(check_ranks("input", inputs, limits()));
     Signature signature(request.op.def->schema(), request.opset);
     OPKIT_TRY(signature.bind_inputs({inputs, {}}));

@@ -30,7 +30,7 @@ class DeclaredTypes {
   /// Names in it stand for the inputs' sizes.
   Result<Type> of_input(std::string_view name, const DeclaredType& declared) {
     Type type = without_shape(declared);
-    for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
+    for (const DeclaredDim& dim : declared.stated_dims()) {
       type.dims.push_back(may_vary(type, dim) ? Dim::invalid() : input_dim(dim, name, type.rank()));
     }
     input_names_.push_back(name);
@@ -48,7 +48,7 @@ class DeclaredTypes {
   /// For a value that no rule gives a type. A name is trusted only if the inputs give it a meaning.
   Type of_inner_value(const DeclaredType& declared) {
     Type type = without_shape(declared);
-    for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
+    for (const DeclaredDim& dim : declared.stated_dims()) {
       type.dims.push_back(dim.size >= 0           ? Dim(dim.size)
                           : may_vary(type, dim)   ? Dim::invalid()
                           : is_dim_name(dim.name) ? fix(dims_.symbol(dim.name))

@@ -27,7 +27,7 @@ struct NodeInput {
 
   NodeInput(std::nullopt_t) {}
   NodeInput(const Type& type) : value(Value{type}) {}
-  NodeInput(const Tensor& tensor) : value(Value{Type(tensor.dtype, to_dims(tensor.shape)), &tensor}) {}
+  NodeInput(const Tensor& tensor) : value(Value{Type::of(tensor), &tensor}) {}
   NodeInput(const Value& output) : value(output) {}
 };
 
@@ -62,9 +62,9 @@ class LoneNodeHost final : public InferHost {
 
 /// After a failure, `node` still has the conditions that came before it.
 inline Status infer_into(InferredNode& node, AnyOp op, Span<NodeInput> inputs, std::int64_t output_count) {
-  SmallVector<const Value*> operands;
-  for (const NodeInput& input : inputs) operands.push_back(input.value ? &*input.value : nullptr);
-  while (!operands.empty() && operands.back() == nullptr) operands.pop_back();
+  SmallVector<const Value*> given;
+  for (const NodeInput& input : inputs) given.push_back(input.value ? &*input.value : nullptr);
+  const Span<const Value*> operands = without_absent_tail(given);
   Signature signature(op.def->schema(), std::nullopt);
   OPKIT_TRY(signature.bind_inputs({operands, {}}));
 

@@ -205,7 +205,7 @@ inline Result<LatestForm> read_latest_form(BuildHost& host, const OpDef& op, voi
     if (builder.is_replaced()) form.replacements = builder.replacements();
     form.operands = Operands(builder.inputs);
   }
-  while (!form.operands.empty() && form.operands.back() == nullptr) form.operands.pop_back();
+  form.operands = Operands(without_absent_tail(form.operands));
   return form;
 }
 

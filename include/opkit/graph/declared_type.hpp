@@ -56,6 +56,9 @@ struct DeclaredType {
   DeclaredType() = default;
   DeclaredType(DType element) : dtype(element) {}
   DeclaredType(DType element, std::vector<DeclaredDim> dims) : dtype(element), shape(std::move(dims)) {}
+
+  /// Empty for an unknown rank, as for a scalar.
+  Span<DeclaredDim> stated_dims() const { return shape ? Span<DeclaredDim>(*shape) : Span<DeclaredDim>(); }
 };
 
 }  // namespace opkit

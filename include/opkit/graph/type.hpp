@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "opkit/core/tensor_view.hpp"
 #include "opkit/core/text.hpp"
 #include "opkit/graph/declared_type.hpp"
 #include "opkit/symbolic/dim.hpp"
@@ -58,6 +59,8 @@ struct Type {
   Type() = default;
   explicit Type(DType element) : dtype(element) {}
   Type(DType element, Span<Dim> shape) : dtype(element), has_rank(true), dims(shape) {}
+
+  static Type of(const TensorView& tensor) { return {tensor.dtype, to_dims(tensor.shape)}; }
 
   bool is_tensor() const { return container == Container::tensor; }
   bool holds_sequence() const {

@@ -12,8 +12,7 @@ namespace opkit::ops {
 
 /// For decompositions: appends `count` axes of size 1, so that `value` broadcasts along earlier axes.
 inline const Value* with_trailing_axes(Builder& b, const Value* value, std::int64_t count) {
-  Ints axes;
-  for (std::int64_t k = 0; k < count; ++k) axes.push_back(value->type.rank() + k);
+  const Ints axes = axis_range(value->type.rank(), value->type.rank() + count);
   return axes.empty() ? value : b.add(Unsqueeze{}, {value, b.add_ints(axes)});
 }
 

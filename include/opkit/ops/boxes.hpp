@@ -4,7 +4,6 @@
 #include <array>
 
 #include "opkit/ops/common.hpp"
-#include "opkit/ops/rules/opsets.hpp"
 #include "opkit/ops/rules/ranks.hpp"
 #include "opkit/ops/rules/sizes.hpp"
 
@@ -46,14 +45,12 @@ struct RoiAlign final {
   }
 
   Status upgrade(const SourceNode& written, Builder&) {
-    if (is_written_before(written, 16))
-      coordinate_transformation_mode = CoordinateTransformationMode::output_half_pixel;
+    if (written.opset < 16) coordinate_transformation_mode = CoordinateTransformationMode::output_half_pixel;
     return {};
   }
 
   Status infer(InferContext& ctx) const {
-    if (sampling_ratio < 0)
-      return invalid("attribute sampling_ratio is {}, expected 0 or more", sampling_ratio);
+    OPKIT_TRY(expect_at_least("sampling_ratio", sampling_ratio, 0));
     OPKIT_TRY(expect_rank(ctx, X, 4));
     OPKIT_TRY(expect_rank(ctx, rois, 2));
     const Dim boxes = ctx.input(rois).dim(0);

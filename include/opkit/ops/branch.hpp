@@ -3,6 +3,7 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/join.hpp"
+#include "opkit/ops/rules/lists.hpp"
 #include "opkit/ops/rules/ranks.hpp"
 
 namespace opkit::ops {

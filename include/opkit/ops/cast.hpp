@@ -49,8 +49,7 @@ struct Cast final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (to == undefined) return invalid("attribute to names no element type");
-    ctx.set_dtype(0, to);
+    OPKIT_TRY(set_named_dtype(ctx, "to", to));
     return ctx.set_shape_like(0, ctx.input(0));
   }
 
@@ -103,10 +102,9 @@ struct BitCast final {
 
   Status infer(InferContext& ctx) const {
     const DType from = ctx.input(0).dtype;
-    if (to == undefined) return invalid("attribute to names no element type");
+    OPKIT_TRY(set_named_dtype(ctx, "to", to));
     if (from != undefined && bits_of(from) != bits_of(to))
       return invalid("{} has {} bits, expected {} like {}", to, bits_of(to), bits_of(from), from);
-    ctx.set_dtype(0, to);
     return ctx.set_shape_like(0, ctx.input(0));
   }
 };

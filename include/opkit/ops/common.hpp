@@ -31,4 +31,16 @@ inline TypeRow& with_newer_types(TypeRow& row, int float8_opset) {
       .since(25, i2 | u2);
 }
 
+inline Status expect_at_least(std::string_view attribute, std::int64_t found, std::int64_t least) {
+  return found >= least ? Status()
+                        : invalid("attribute {} is {}, expected {} or more", attribute, found, least);
+}
+
+/// Gives output 0 the element type that an attribute must name.
+inline Status set_named_dtype(InferContext& ctx, std::string_view attribute, DType dtype) {
+  if (dtype == undefined) return invalid("attribute {} names no element type", attribute);
+  ctx.set_dtype(0, dtype);
+  return {};
+}
+
 }  // namespace opkit::ops

@@ -3,7 +3,6 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/lists.hpp"
-#include "opkit/ops/rules/opsets.hpp"
 #include "opkit/ops/rules/walk.hpp"
 
 namespace opkit::ops {
@@ -78,7 +77,7 @@ struct Split final {
       b.set_input(split, b.add_ints(sizes));
       b.set_input(float_split, nullptr);
     }
-    if (!is_written_before(written, 18) && !b.has_input(split) && !num_outputs)
+    if (written.opset >= 18 && !b.has_input(split) && !num_outputs)
       return invalid("it has neither input split nor attribute num_outputs");
     return {};
   }

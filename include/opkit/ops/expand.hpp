@@ -4,7 +4,6 @@
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/broadcast.hpp"
 #include "opkit/ops/rules/lists.hpp"
-#include "opkit/ops/rules/opsets.hpp"
 #include "opkit/ops/rules/walk.hpp"
 
 namespace opkit::ops {
@@ -70,7 +69,7 @@ struct Tile final {
   /// Before opset 6, one count for one axis.
   Status upgrade(const SourceNode& written, Builder& b) {
     constexpr std::int64_t old_axis = 2;
-    if (!is_written_before(written, 6)) return {};
+    if (written.opset >= 6) return {};
     OPKIT_TRY_ASSIGN(const Ints count, read_whole_numbers(b, repeats));
     OPKIT_TRY_ASSIGN(const Ints along, read_whole_numbers(b, old_axis));
     if (!b.has_input(input) || !b.input(input).has_rank || count.size() != 1 || along.size() != 1)

@@ -153,14 +153,14 @@ struct GroupNormalization final {
     if (written.opset >= 21) return {};
     const Type& x = b.input(0);
     if (x.rank() >= 2 && x.dim(1) == b.input(1).size()) return {};  // as exporters wrote it even then
-    OPKIT_TRY(check_groups());
+    OPKIT_TRY(expect_at_least("num_groups", num_groups, 1));
     const Value* groups = standardized_groups(b);
     return b.replace(reshaped_like(b, weighted_channels(b, groups), b.operand(0)));
   }
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(expect_rank_at_least(ctx, 0, 2));
-    OPKIT_TRY(check_groups());
+    OPKIT_TRY(expect_at_least("num_groups", num_groups, 1));
     const Dim channels = ctx.input(0).dim(1);
     OPKIT_TRY(ctx.require(equals(modulo(channels, num_groups), 0), "{} channels do not make {} groups",
                           channels, num_groups));
@@ -178,10 +178,6 @@ struct GroupNormalization final {
   }
 
  private:
-  Status check_groups() const {
-    return num_groups >= 1 ? Status() : invalid("attribute num_groups is {}, expected 1 or more", num_groups);
-  }
-
   const Value* standardized_groups(Builder& b) const {
     const Value* groups = b.add(Reshape{}, {b.operand(0), b.add_ints({0, num_groups, -1})});
     return Moments(b, {2}).standardize(groups, epsilon).result;
@@ -377,7 +373,7 @@ struct LRN final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (size < 1) return invalid("attribute size is {}, expected 1 or more", size);
+    OPKIT_TRY(expect_at_least("size", size, 1));
     OPKIT_TRY(expect_rank_at_least(ctx, 0, 2));
     return ctx.set_shape(0, ctx.input(0).dims);
   }

@@ -34,7 +34,7 @@ struct Optional final {
     Type held(type.dtype);
     held.container = type.container;
     held.has_rank = type.shape.has_value();
-    for (const DeclaredDim& dim : type.shape ? Span<DeclaredDim>(*type.shape) : Span<DeclaredDim>())
+    for (const DeclaredDim& dim : type.stated_dims())
       held.dims.push_back(dim.size >= 0 ? Dim(dim.size) : Dim::invalid());
     return held;
   }

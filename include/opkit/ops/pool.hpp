@@ -32,10 +32,6 @@ inline Status upgrade_order(const SourceNode& written, std::int64_t& p) {
   return unsupported("attribute p is {}, expected a whole number", order->real);
 }
 
-inline Status check_order(std::int64_t p) {
-  return p >= 1 ? Status() : invalid("attribute p is {}, expected 1 or more", p);
-}
-
 }  // namespace detail
 
 struct SlidingPool : Window {
@@ -132,7 +128,7 @@ struct LpPool final : SlidingPool {
   Status upgrade(const SourceNode& written, Builder& /*builder*/) { return detail::upgrade_order(written, p); }
 
   Status infer(InferContext& ctx) const {
-    OPKIT_TRY(detail::check_order(p));
+    OPKIT_TRY(expect_at_least("p", p, 1));
     return SlidingPool::infer(ctx);
   }
 };
@@ -157,7 +153,7 @@ struct GlobalLpPool final : GlobalPool {
   Status upgrade(const SourceNode& written, Builder& /*builder*/) { return detail::upgrade_order(written, p); }
 
   Status infer(InferContext& ctx) const {
-    OPKIT_TRY(detail::check_order(p));
+    OPKIT_TRY(expect_at_least("p", p, 1));
     return GlobalPool::infer(ctx);
   }
 };

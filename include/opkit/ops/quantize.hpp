@@ -34,7 +34,7 @@ struct LinearQuantization {
   }
 
   Status infer_shape(InferContext& ctx) const {
-    if (block_size < 0) return invalid("attribute block_size is {}, expected 0 or more", block_size);
+    OPKIT_TRY(expect_at_least("block_size", block_size, 0));
     const Type& data = ctx.input(x);
     const Type& scales = ctx.input(scale);
     if (is_per_tensor(scales)) {

@@ -20,8 +20,7 @@ inline void describe_input_to_match(Schema& s) {
 }
 
 inline Status infer_draw(InferContext& ctx, DType dtype, Span<std::int64_t> shape) {
-  if (dtype == undefined) return invalid("attribute dtype names no element type");
-  ctx.set_dtype(0, dtype);
+  OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
   return ctx.set_shape(0, to_dims(shape));
 }
 
@@ -139,10 +138,9 @@ struct Multinomial final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (dtype == undefined) return invalid("attribute dtype names no element type");
+    OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
     OPKIT_TRY(expect_rank(ctx, 0, 2));
     OPKIT_TRY(ctx.require(at_least(ctx.input(0).dim(1), 1), "{} has no classes", ctx.input(0)));
-    ctx.set_dtype(0, dtype);
     return ctx.set_shape(0, {ctx.input(0).dim(0), sample_size});
   }
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opkit/ops/common.hpp"
-#include "opkit/ops/rules/ranks.hpp"
+#include "opkit/ops/rules/lists.hpp"
 #include "opkit/ops/rules/reduction.hpp"
 
 namespace opkit::ops {
@@ -56,9 +56,7 @@ struct TopK final {
   Status infer(InferContext& ctx) const {
     Dims result = ctx.input(0).dims;
     OPKIT_TRY_ASSIGN(const std::int64_t ranked, resolve_axis(axis, result.size()));
-    OPKIT_TRY(expect_one_element(ctx, 1));
-    const std::optional<Dims> given = ctx.dims(1);
-    const Dim k = given ? given->front() : Dim::invalid();
+    OPKIT_TRY_ASSIGN(const Dim k, read_one(ctx, 1));
     constexpr std::string_view complaint = "k is {}, expected 0 to {}";
     OPKIT_TRY(ctx.require(at_least(k, 0), complaint, k, result[ranked]));
     OPKIT_TRY(ctx.require(at_most(k, result[ranked]), complaint, k, result[ranked]));

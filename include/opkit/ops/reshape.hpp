@@ -3,7 +3,6 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/axes.hpp"
-#include "opkit/ops/rules/opsets.hpp"
 #include "opkit/ops/rules/ranks.hpp"
 
 namespace opkit::ops {
@@ -30,9 +29,8 @@ struct Identity final {
   Status upgrade(const SourceNode& written, Builder& b) {
     if (!b.has_input(0) || b.input(0).is_tensor()) return {};
     const int opset = b.input(0).container == Container::sequence ? 14 : 16;
-    return is_written_before(written, opset)
-               ? invalid("its input is {}, which needs opset {}", b.input(0), opset)
-               : Status();
+    return written.opset < opset ? invalid("its input is {}, which needs opset {}", b.input(0), opset)
+                                 : Status();
   }
 
   Status infer(InferContext& ctx) const {

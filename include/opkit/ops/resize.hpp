@@ -74,7 +74,7 @@ struct Resize final {
 
   Status upgrade(const SourceNode& written, Builder& b) {
     if (nearest_mode == NearestMode::by_direction) return invalid("ONNX has no nearest_mode \"by_direction\"");
-    if (is_written_before(written, 11)) {
+    if (written.opset < 11) {
       coordinate_transformation_mode = CoordinateTransformationMode::asymmetric;
       if (mode == Mode::nearest) nearest_mode = first_nearest_mode(b.contents(scales));
     }

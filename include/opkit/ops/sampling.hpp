@@ -38,7 +38,7 @@ struct GridSample final {
   }
 
   Status upgrade(const SourceNode& written, Builder& b) {
-    if (!is_written_before(written, 20)) return {};
+    if (written.opset >= 20) return {};
     OPKIT_TRY(expect_rank(b, X, 4));
     if (mode == Mode::bilinear) mode = Mode::linear;
     if (mode == Mode::bicubic) mode = Mode::cubic;

@@ -18,7 +18,7 @@ struct SequenceEmpty final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (dtype == undefined) return invalid("attribute dtype names no element type");
+    OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
     ctx.set_type(0, sequence_of(ctx, dtype, {}));
     return {};
   }

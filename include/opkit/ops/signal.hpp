@@ -6,7 +6,6 @@
 
 #include "opkit/ops/common.hpp"
 #include "opkit/ops/rules/lists.hpp"
-#include "opkit/ops/rules/opsets.hpp"
 
 namespace opkit::ops {
 
@@ -41,7 +40,7 @@ struct DFT final {
   }
 
   Status upgrade(const SourceNode& written, Builder& b) {
-    if (is_written_before(written, 20) && !b.has_input(axis)) b.set_input(axis, b.add_integer(1));
+    if (written.opset < 20 && !b.has_input(axis)) b.set_input(axis, b.add_integer(1));
     return {};
   }
 
@@ -136,8 +135,7 @@ struct CosineWindow {
   }
 
   Status infer(InferContext& ctx) const {
-    if (output_datatype == undefined) return invalid("attribute output_datatype names no element type");
-    ctx.set_dtype(0, output_datatype);
+    OPKIT_TRY(set_named_dtype(ctx, "output_datatype", output_datatype));
     OPKIT_TRY_ASSIGN(const Dim size, read_one(ctx, 0));
     return ctx.set_shape(0, {size});
   }
@@ -180,8 +178,7 @@ struct MelWeightMatrix final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (output_datatype == undefined) return invalid("attribute output_datatype names no element type");
-    ctx.set_dtype(0, output_datatype);
+    OPKIT_TRY(set_named_dtype(ctx, "output_datatype", output_datatype));
     for (const Input k : {sample_rate, lower_edge_hertz, upper_edge_hertz})
       OPKIT_TRY(expect_one_element(ctx, k));
     OPKIT_TRY_ASSIGN(const Dim bands, read_one(ctx, num_mel_bins));

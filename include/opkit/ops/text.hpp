@@ -54,10 +54,7 @@ struct StringConcat final {
     s.output("Z", string);
   }
 
-  Status infer(InferContext& ctx) const {
-    OPKIT_TRY_ASSIGN(const Dims shape, broadcast_inputs(ctx));
-    return ctx.set_shape(0, shape);
-  }
+  Status infer(InferContext& ctx) const { return infer_broadcast(ctx); }
 };
 
 /// As Python's `str.split`. The parts lie along a new last axis, padded with empty strings; output 1 counts
@@ -142,7 +139,7 @@ struct TfIdfVectorizer final {
   Status infer(InferContext& ctx) const {
     if (min_gram_length < 1 || max_gram_length < min_gram_length)
       return invalid("the n-grams are {} to {} long, expected 1 or more", min_gram_length, max_gram_length);
-    if (max_skip_count < 0) return invalid("max_skip_count is {}, expected 0 or more", max_skip_count);
+    OPKIT_TRY(expect_at_least("max_skip_count", max_skip_count, 0));
     OPKIT_TRY(check_pool(ctx.input(0).dtype));
     const auto [lowest, highest] = std::minmax_element(ngram_indexes.begin(), ngram_indexes.end());
     if (ngram_indexes.empty() || *lowest < 0) return invalid("ngram_indexes is empty, or has a negative index");

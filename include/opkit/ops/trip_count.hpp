@@ -7,7 +7,7 @@
 
 #include "opkit/ops/binary.hpp"
 #include "opkit/ops/reshape.hpp"
-#include "opkit/ops/rules/join.hpp"
+#include "opkit/ops/rules/lists.hpp"
 
 namespace opkit::ops {
 

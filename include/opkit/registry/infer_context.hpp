@@ -109,7 +109,7 @@ class InferContext : public NodeView {
   /// Sets the type too.
   void set_constant(std::int64_t k, const Tensor& tensor) {
     if (!has_output(k)) return;
-    results_[k]->type = Type(tensor.dtype, to_dims(tensor.shape));
+    results_[k]->type = Type::of(tensor);
     results_[k]->constant = &host_.arena().make<Tensor>(tensor);
   }
 

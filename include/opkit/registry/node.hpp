@@ -64,6 +64,12 @@ inline std::optional<Dims> dims_of(const Value& value) {
   return dims;
 }
 
+/// Absent operands at the end of a list mean nothing.
+inline Span<const Value*> without_absent_tail(Span<const Value*> operands) {
+  while (!operands.empty() && operands.back() == nullptr) operands = operands.first(operands.size() - 1);
+  return operands;
+}
+
 /// The operands of one node: what shape rules, decompositions, kernels and visitors ask of it.
 /// Operands stand in the order of the op's latest version, whatever opset the node was written at.
 struct NodeView {

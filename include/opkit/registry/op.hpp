@@ -17,7 +17,9 @@
 //   using Parts = registry<...>;                        Every op that those two may add.
 //   static bool claims(const SourceNode&, const NodeView&);       False leaves the node to later entries.
 //   std::optional<Subgraph> chosen_body(const NodeView&) const;   The one subgraph that stands for the node.
-//   Dim multiply_adds(const NodeView&) const;
+//   Dim multiply_adds(const NodeView&) const;           For `cost_of`; 0 if absent.
+//
+// The opset that `upgrade` sees is never 0: where the graph states none, it is the domain's latest.
 #pragma once
 
 #include <concepts>

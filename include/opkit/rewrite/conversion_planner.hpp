@@ -106,8 +106,7 @@ class ConversionPlanner {
         values_[to_size(name)] = converter_.add_constant(*source_.constant(name));
       values.push_back(name == no_source_value ? nullptr : values_[to_size(name)]);
     }
-    while (!values.empty() && values.back() == nullptr) values.pop_back();
-    return values;
+    return without_absent_tail(values);
   }
 
   const Value* shapeless(SourceValue name) {

@@ -64,7 +64,7 @@ class Sizer final : private InferHost {
       operands_.push_back(inputs[k] != nullptr ? &*next : nullptr);
       if (inputs[k] == nullptr || inputs[k]->known == Known::nothing) continue;
       const Tensor& tensor = inputs[k]->tensor();
-      next->type = Type(tensor.dtype, to_dims(tensor.shape));
+      next->type = Type::of(tensor);
       next->type.quantization = node.input(k).quantization;
       if (inputs[k]->known == Known::elements || (sees_all_data && tensor.data != nullptr))
         next->constant = &tensor;

@@ -145,8 +145,7 @@ class Outline {
     if (entry(value).view != nullptr) return entry(value).view;
 
     auto& view = arena_.make<Value>(resolved != nullptr ? *resolved : Value());
-    if (const Tensor* tensor = source().constant(value))
-      view = {.type = Type(tensor->dtype, to_dims(tensor->shape)), .constant = tensor};
+    if (const Tensor* tensor = source().constant(value)) view = {.type = Type::of(*tensor), .constant = tensor};
     view.source = value;
     view.name = source().name(value);
     return entry(value).view = &view;

@@ -28,8 +28,6 @@ namespace detail::support {
 
 using Names = Span<std::string>;
 
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 inline bool lists(Names names, std::string_view wanted) {
   return std::find(names.begin(), names.end(), wanted) != names.end();
 }

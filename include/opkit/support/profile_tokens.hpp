@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "opkit/core/ascii.hpp"
 #include "opkit/support/profile.hpp"
 
 namespace opkit::detail::support {
@@ -68,9 +69,7 @@ class Tokens {
   static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
   static bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-  static bool is_word_letter(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.';
-  }
+  static bool is_word_letter(char c) { return is_word_character(c) || c == '.'; }
 
   void skip_blanks(bool and_line_ends) {
     while (start_ < text_.size()) {

@@ -9,16 +9,12 @@
 #include <system_error>
 #include <utility>
 
+#include "opkit/core/ascii.hpp"
 #include "opkit/core/function_ref.hpp"
 #include "opkit/core/small_vector.hpp"
 #include "opkit/symbolic/dim.hpp"
 
 namespace opkit::detail {
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_word_character(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 constexpr bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);

@@ -40,10 +40,7 @@ struct CmpLTE final : TypedOp {
 
   void describe(Schema& s) { describe_unlike(s, any_type - boolean, {"A", "B"}, boolean); }
 
-  Status infer(InferContext& ctx) const {
-    OPKIT_TRY_ASSIGN(const Dims shape, ops::broadcast_inputs(ctx));
-    return ctx.set_shape(0, shape);
-  }
+  Status infer(InferContext& ctx) const { return ops::infer_broadcast(ctx); }
 
   Status decompose(Builder& b) const { return replace(b, {real(b, 0) <= real(b, 1)}); }
 };

@@ -50,7 +50,7 @@ struct AudioSpectrogram final : GlowOp {
   Status infer(InferContext& ctx) const {
     if (window_size < 1 || window_size > detail::max_table_size)
       return invalid("attribute window_size is {}, expected 1 to {}", window_size, detail::max_table_size);
-    if (stride < 1) return invalid("attribute stride is {}, expected 1 or more", stride);
+    OPKIT_TRY(ops::expect_at_least("stride", stride, 1));
     if (!ctx.input(0).has_rank) return {};
     const Dim samples = ctx.input(0).size();
     OPKIT_TRY(ctx.require(at_most(window_size, samples), "{} samples do not fill a window of {}", samples,

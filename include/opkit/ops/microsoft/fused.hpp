@@ -59,11 +59,7 @@ struct FastGelu final : BiasedActivation {
 
   void describe(Schema& s) { s.input("bias", describe_ends(s, "X", "Y")).optional(); }
 
-  Status decompose(Builder& b) const {
-    ops::Gelu gelu;
-    gelu.approximate = decltype(gelu.approximate)::tanh;
-    return replace_by(b, gelu);
-  }
+  Status decompose(Builder& b) const { return replace_by(b, {.approximate = ops::Gelu::Approximate::tanh}); }
 };
 
 struct QuickGelu final : BiasedActivation {
@@ -112,16 +108,9 @@ struct ActivatedOp {
     if (parameters.size() == 2) {
       if (activation == Clip::name)
         return by(x.then(Clip{}, {scalar_like(x, parameters[0]), scalar_like(x, parameters[1])}));
-      if (activation == HardSigmoid::name) {
-        auto op = with_alpha<HardSigmoid>(parameters);
-        op.beta = parameters[1];
-        return by(x.then(op));
-      }
-      if (activation == Selu::name) {
-        auto op = with_alpha<Selu>(parameters);
-        op.gamma = parameters[1];
-        return by(x.then(op));
-      }
+      if (activation == HardSigmoid::name)
+        return by(x.then(HardSigmoid{.alpha = parameters[0], .beta = parameters[1]}));
+      if (activation == Selu::name) return by(x.then(Selu{.alpha = parameters[0], .gamma = parameters[1]}));
     }
     return unsupported("there is no activation \"{}\" with {} parameters", activation, parameters.size());
   }
@@ -235,8 +224,7 @@ struct FusedMatMul final {
 
  private:
   Ints order(const NodeView& node, std::int64_t k) const {
-    Ints axes;
-    for (std::int64_t axis = 0; axis < node.input(k).rank(); ++axis) axes.push_back(axis);
+    Ints axes = leading_axes(node.input(k).rank());
     if (axes.size() < 2) return axes;
     if (k == 0 ? transBatchA : transBatchB) std::rotate(axes.begin(), axes.begin() + 1, axes.end() - 1);
     if (k == 0 ? transA : transB) std::swap(axes[axes.size() - 2], axes.back());

@@ -142,9 +142,8 @@ struct GroupQueryAttention final {
     OPKIT_TRY(shape.check(ctx));
     OPKIT_TRY(check_extras(ctx, shape.query));
     OPKIT_TRY_ASSIGN(const Dim past, shape.check_past(ctx, past_key));
-    const std::optional<Dims> given = ctx.dims(total_sequence_length);
-    const Dim total =
-        given && given->size() == 1 && given->front().is_valid() ? given->front() : ctx.fresh_dim();
+    const Dim given = only_element(*ctx.operand(total_sequence_length));
+    const Dim total = given.is_valid() ? given : ctx.fresh_dim();
     OPKIT_TRY(shape.set_present(ctx, max(total, past)));
     if (!ctx.has_input(past_key)) {
       for (const Output k : {present_key, present_value}) ctx.set_dtype(k, ctx.input(query).dtype);
@@ -240,8 +239,7 @@ struct GroupQueryAttention final {
       return packed ? slice(packed, 1, first, first + count) : split_heads(Term(b, k), count);
     };
     const auto normalized = [&](Term x, Input weight, std::optional<float> epsilon) {
-      RMSNormalization norm;
-      norm.epsilon = epsilon.value_or(qk_norm_epsilon);
+      const RMSNormalization norm{.epsilon = epsilon.value_or(qk_norm_epsilon)};
       return b.has_input(weight) ? x.then(norm, {Term(b, weight)}) : x;
     };
     return {normalized(part(query, 0, num_heads), q_norm_weight, q_norm_epsilon),

@@ -25,7 +25,7 @@ struct SimplifiedLayerNormalization final {
   using Parts = layer_norm_parts;
 
   std::int64_t axis = -1;
-  float epsilon = 1e-5F;
+  float epsilon = default_epsilon;
   DType stash_type = f32;
 
   void describe(Schema& s) {
@@ -52,16 +52,12 @@ struct SimplifiedLayerNormalization final {
 
   Status decompose(Builder& b) const {
     const Term x(b, X);
-    RMSNormalization norm;
-    norm.axis = axis;
-    norm.epsilon = epsilon;
-    norm.stash_type = stash_type;
+    const RMSNormalization norm{.axis = axis, .epsilon = epsilon, .stash_type = stash_type};
     const Term y = x.then(norm, {Term(b, scale)});
     if (!b.has_output(1)) return terms::replace(b, {y});
 
     OPKIT_TRY(expect_known_ranks(b));
-    Ints axes;
-    for (std::int64_t k = wrap_axis(axis, x.rank()); k < x.rank(); ++k) axes.push_back(k);
+    const Ints axes = axis_range(wrap_axis(axis, x.rank()), x.rank());
     return terms::replace(b, {y, inverse_rms(cast(x, stash_type), axes, epsilon)});
   }
 };
@@ -110,8 +106,7 @@ struct SkipLayerNormalization final : SkipNormalization {
 
   Status decompose(Builder& b) const {
     const Term sum = sum_of(Term(b, input), Term(b, bias)) + Term(b, skip);
-    LayerNormalization norm;
-    norm.epsilon = epsilon;
+    const LayerNormalization norm{.epsilon = epsilon};
     SmallVector<Term> results = sum.then(norm, {Term(b, gamma), Term(b, beta)}, wants_statistics(b) ? 3 : 1);
     results.resize(input_skip_bias_sum);
     results.push_back(sum);
@@ -127,8 +122,7 @@ struct SkipSimplifiedLayerNormalization final : SkipNormalization {
 
   Status decompose(Builder& b) const {
     const Term sum = sum_of(Term(b, input), Term(b, bias)) + Term(b, skip);
-    RMSNormalization norm;
-    norm.epsilon = epsilon;
+    const RMSNormalization norm{.epsilon = epsilon};
     const Term y = sum.then(norm, {Term(b, gamma)});
     if (!wants_statistics(b)) return terms::replace(b, {y, {}, {}, sum});
     const Term inverse = inverse_rms(cast(sum, f32), {-1}, epsilon);
@@ -196,8 +190,7 @@ struct EmbedLayerNormalization final {
     const Term positions = b.has_input(position_ids) ? Term(b, position_ids) : iota(size_along(words, 1));
     Term sum = gather(Term(b, word_embedding), 0, words) + gather(Term(b, position_embedding), 0, positions);
     if (b.has_input(segment_ids)) sum = sum + gather(Term(b, segment_embedding), 0, Term(b, segment_ids));
-    LayerNormalization norm;
-    norm.epsilon = epsilon;
+    const LayerNormalization norm{.epsilon = epsilon};
     return terms::replace(b, {sum.then(norm, {Term(b, gamma), Term(b, beta)}), unmasked_counts(b), sum});
   }
 

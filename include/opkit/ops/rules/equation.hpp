@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "opkit/core/ascii.hpp"
 #include "opkit/core/result.hpp"
 #include "opkit/core/small_vector.hpp"
 
@@ -57,7 +58,7 @@ class Equation {
         for (std::int64_t axis = ellipsis_rank - 1; axis >= 0; --axis)
           labels.push_back(last_ellipsis_axis + axis);
         at += ellipsis.size() - 1;
-      } else if ((term[at] >= 'a' && term[at] <= 'z') || (term[at] >= 'A' && term[at] <= 'Z')) {
+      } else if (opkit::detail::is_ascii_letter(term[at])) {
         labels.push_back(term[at]);
       } else {
         return invalid("\"{}\" is not letters with at most one ellipsis", term);

@@ -10,14 +10,6 @@ namespace opkit::ops {
 /// A sequence of up to this many tensors keeps the type of each.
 inline constexpr std::int64_t max_listed_items = 64;
 
-/// Invalid unless the value is known to have one element, and that is known too.
-inline Dim only_element(const Value& value) {
-  const std::optional<Contents> elements = contents_of(value);
-  return elements && elements->size() == 1 ? elements->front().integer() : Dim::invalid();
-}
-
-inline std::optional<bool> truth_of(const Value& flag) { return decide(differs(only_element(flag), 0)); }
-
 inline Dim join_dims(Dim a, Dim b) { return provably_equal(a, b) ? (b.is_known() ? b : a) : Dim::invalid(); }
 
 inline void forget_shape(Type& type) {

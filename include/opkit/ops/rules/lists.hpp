@@ -1,24 +1,13 @@
-// Inputs that are short lists of integers: sizes, amounts and axes.
+// Inputs that are short lists of integers, or single ones: sizes, amounts, axes and flags.
 #pragma once
 
 #include <cstdint>
 
 #include "opkit/ops/rules/axes.hpp"
 #include "opkit/ops/rules/ranks.hpp"
+#include "opkit/symbolic/condition.hpp"
 
 namespace opkit::ops {
-
-/// 0, 1, 2...
-inline Ints leading_axes(std::int64_t count) {
-  Ints axes;
-  for (std::int64_t axis = 0; axis < count; ++axis) axes.push_back(axis);
-  return axes;
-}
-
-/// For an attribute that means all axes if it is absent.
-inline Result<Ints> resolve_axes_or_all(Span<std::int64_t> axes, std::int64_t rank) {
-  return axes.empty() ? leading_axes(rank) : resolve_axes(axes, rank);
-}
 
 /// Input `k`, which must have `count` elements. Those that are not known are invalid.
 inline Result<Dims> read_list(const NodeView& node, std::int64_t k, std::int64_t count) {
@@ -34,6 +23,14 @@ inline Result<Dim> read_one(const NodeView& node, std::int64_t k) {
   const std::optional<Dims> listed = node.dims(k);
   return listed ? listed->front() : Dim::invalid();
 }
+
+/// Invalid unless the value is known to have one element, and that is known too.
+inline Dim only_element(const Value& value) {
+  const std::optional<Contents> elements = contents_of(value);
+  return elements && elements->size() == 1 ? elements->front().integer() : Dim::invalid();
+}
+
+inline std::optional<bool> truth_of(const Value& flag) { return decide(differs(only_element(flag), 0)); }
 
 /// For opset 1, which held some counts in float tensors.
 inline Result<Ints> read_whole_numbers(const NodeView& node, std::int64_t k) {

@@ -7,15 +7,11 @@
 
 namespace opkit::ops {
 
-inline bool is_written_before(const SourceNode& written, int opset) {
-  return written.opset != 0 && written.opset < opset;
-}
-
 /// Refuses a value of a string attribute that only a later opset has.
 inline Status expect_choice_since(const SourceNode& written, std::string_view name, std::string_view choice,
                                   int opset) {
   const Attribute* attribute = written.attribute(name);
-  if (attribute == nullptr || attribute->text != choice || !is_written_before(written, opset)) return {};
+  if (attribute == nullptr || attribute->text != choice || written.opset >= opset) return {};
   return invalid("attribute {} is \"{}\", which needs opset {}", name, choice, opset);
 }
 

@@ -2,7 +2,8 @@
 // their largest is known, and a table that they index limits the sequence's length.
 #pragma once
 
-#include "opkit/ops/rules/join.hpp"
+#include "opkit/ops/rules/lists.hpp"
+#include "opkit/registry/infer_context.hpp"
 
 namespace opkit::ops {
 

@@ -24,17 +24,9 @@ inline void describe_reduction(Schema& s, TypeVar t, int axes_input_since, bool&
   s.attribute("noop_with_empty_axes", noop_with_empty_axes).since(axes_input_since);
 }
 
-/// From `first` up to, but not including, `stop`.
-inline Ints axis_range(std::int64_t first, std::int64_t stop) {
-  Ints axes;
-  for (std::int64_t axis = first; axis < stop; ++axis) axes.push_back(axis);
-  return axes;
-}
-
 /// The axes that a list, which may be empty, stands for.
 inline Result<Ints> reduced_axes(Span<std::int64_t> listed, std::int64_t rank, ReductionMode mode) {
-  if (listed.empty() && !mode.noop_with_empty_axes) return axis_range(0, rank);
-  return resolve_axes(listed, rank);
+  return mode.noop_with_empty_axes ? resolve_axes(listed, rank) : resolve_axes_or_all(listed, rank);
 }
 
 /// The axes that a valid node folds. Nothing if they, or its rank, are known only at run time.

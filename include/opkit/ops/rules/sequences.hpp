@@ -6,6 +6,7 @@
 
 #include "opkit/ops/rules/axes.hpp"
 #include "opkit/ops/rules/join.hpp"
+#include "opkit/ops/rules/lists.hpp"
 #include "opkit/ops/rules/ranks.hpp"
 #include "opkit/registry/schema.hpp"
 
