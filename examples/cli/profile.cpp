@@ -11,7 +11,9 @@
 #include "compiled/support.hpp"
 #include "opkit/io/mapped_file.hpp"
 #include "opkit/support/builtin_profiles.hpp"
-#include "opkit/support/document.hpp"
+#include "opkit/support/difference.hpp"
+#include "opkit/support/print_profile.hpp"
+#include "opkit/support/support_table.hpp"
 
 namespace opkit::cli {
 

@@ -18,6 +18,8 @@
 #include "opkit/runtime/thread_pool.hpp"
 #include "opkit/support/blockers.hpp"
 #include "opkit/support/builtin_profiles.hpp"
+#include "opkit/support/difference.hpp"
 #include "opkit/support/extract.hpp"
 #include "opkit/support/legalize.hpp"
 #include "opkit/support/rules.hpp"
+#include "opkit/support/support_table.hpp"

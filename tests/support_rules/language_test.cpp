@@ -2,8 +2,10 @@
 #include "opkit/ops/activation.hpp"
 #include "opkit/ops/binary.hpp"
 #include "opkit/ops/conv.hpp"
-#include "opkit/support/document.hpp"
+#include "opkit/support/difference.hpp"
+#include "opkit/support/print_profile.hpp"
 #include "opkit/support/rules.hpp"
+#include "opkit/support/support_table.hpp"
 #include "support_rules/checking.hpp"
 
 namespace opkit::test::language {

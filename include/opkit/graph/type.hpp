@@ -1,4 +1,4 @@
-// What inference knows of a value: `f32[batch, 12, seq, past + seq]`, and for small tensors their elements too.
+// What inference knows of a value: `f32[batch, 12, seq, past + seq]`.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 #include "opkit/core/tensor_view.hpp"
 #include "opkit/core/text.hpp"
+#include "opkit/graph/contents.hpp"
 #include "opkit/graph/declared_type.hpp"
 #include "opkit/symbolic/dim.hpp"
 
@@ -32,7 +33,6 @@ inline std::optional<Ints> to_ints(Span<Dim> dims) {
 }
 
 struct Type;
-struct Scalar;
 
 struct SequenceItem {
   const Type* type = nullptr;  ///< Its dimensions may be invalid.
@@ -111,33 +111,5 @@ inline std::string to_string(const Type& type) {
     default: return tensor;
   }
 }
-
-/// One element of a small tensor, as far as it is known: exactly `count * factor`.
-/// Integers and booleans have a factor of 1; a float constant has a count of 1.
-struct Scalar {
-  Dim count = Dim::invalid();
-  double factor = 1;
-
-  Scalar() = default;  ///< Unknown.
-  Scalar(Dim integer) : count(integer) {}
-  Scalar(std::integral auto integer) : count(integer) {}
-  Scalar(Dim multiple, double unit) : count(multiple), factor(unit) {}
-
-  bool is_unknown() const { return !count.is_valid(); }
-
-  /// Invalid if unknown, or not known to be whole.
-  Dim integer() const { return factor == 1 ? count : Dim::invalid(); }
-
-  std::optional<double> real() const {
-    if (!count.is_known()) return std::nullopt;
-    return static_cast<double>(count.value()) * factor;
-  }
-};
-
-/// The elements of a tensor, in row-major order.
-using Contents = SmallVector<Scalar>;
-
-/// Contents are followed through tensors of up to this many elements: enough for shapes, axes and pads.
-inline constexpr std::int64_t max_contents_size = 64;
 
 }  // namespace opkit

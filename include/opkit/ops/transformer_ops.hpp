@@ -7,6 +7,7 @@
 #include "opkit/ops/microsoft/fused.hpp"
 #include "opkit/ops/microsoft/group_query_attention.hpp"
 #include "opkit/ops/microsoft/layer_norm.hpp"
+#include "opkit/ops/microsoft/rotary.hpp"
 #include "opkit/ops/rotary.hpp"
 
 namespace opkit::ops {

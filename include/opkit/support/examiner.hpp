@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "opkit/support/fact.hpp"
+#include "opkit/support/attribute_facts.hpp"
 #include "opkit/support/finding.hpp"
 #include "opkit/support/formula.hpp"
 

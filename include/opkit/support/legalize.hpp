@@ -38,7 +38,7 @@ inline SmallVector<int> opsets_to_try(const AnyReport& report, bool keeps_opset)
   for (const NodeVerdict& verdict : keeps_opset ? Span<NodeVerdict>() : report.nodes()) {
     for (const Subject* subject : report.details().outline.node(verdict.node->position).subjects) {
       if (verdict.verdict != Verdict::unsupported || !subject->op || !subject->domain.empty()) continue;
-      if (!is_listed(report.profile(), subject->name, report.platform())) continue;
+      if (!report.profile().is_listed(subject->name, report.platform())) continue;
       for (const OperandRow& row : subject->op.def->schema().inputs) {
         const int before = row.opsets.since - 1;
         if (before >= oldest_target_opset && before < own && !opsets.contains(before)) opsets.push_back(before);

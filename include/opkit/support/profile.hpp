@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "opkit/support/formula.hpp"
+#include "opkit/support/names.hpp"
 
 namespace opkit {
 
@@ -23,49 +24,6 @@ inline std::string to_string(const Platform& platform) {
   const bool has_both = !platform.sdk.empty() && !platform.device.empty();
   return format("{}{}{}", platform.sdk, has_both ? " on " : "", platform.device);
 }
-
-namespace detail::support {
-
-using Names = Span<std::string>;
-
-inline bool lists(Names names, std::string_view wanted) {
-  return std::find(names.begin(), names.end(), wanted) != names.end();
-}
-
-inline void add_once(std::vector<std::string>& names, std::string_view name) {
-  if (!name.empty() && !lists(names, name)) names.emplace_back(name);
-}
-
-inline std::string joined(Names names, std::string_view separator = ", ") {
-  std::string text;
-  for (const std::string& name : names) text += format("{}{}", text.empty() ? "" : separator, name);
-  return text;
-}
-
-/// Compares the parts between dots, and of two the shorter comes first: 2.9 is before 2.10.
-inline bool is_earlier(std::string_view a, std::string_view b) {
-  while (!a.empty() && !b.empty()) {
-    const std::string_view x = a.substr(0, a.find('.'));
-    const std::string_view y = b.substr(0, b.find('.'));
-    if (x != y) return x.size() != y.size() ? x.size() < y.size() : x < y;
-    a.remove_prefix(std::min(a.size(), x.size() + 1));
-    b.remove_prefix(std::min(b.size(), y.size() + 1));
-  }
-  return b.find_first_not_of("0.") != std::string_view::npos;
-}
-
-inline Status check_among(std::string_view what, std::string_view name, Names known) {
-  if (lists(known, name)) return {};
-  if (known.empty()) return invalid("unknown {} \"{}\"; the profile has no {}s", what, name, what);
-  return invalid("unknown {} \"{}\"; the known ones are {}", what, name, joined(known));
-}
-
-/// Each op is named as `Relu` or `com.microsoft.Gelu`.
-inline std::string qualified_name(std::string_view domain, std::string_view op) {
-  return domain.empty() ? std::string(op) : format("{}.{}", domain, op);
-}
-
-}  // namespace detail::support
 
 /// Where a rule is in force. An empty member sets no limit.
 struct RuleScope {
@@ -152,48 +110,27 @@ struct Profile {
     };
     return reaches(rule) && std::none_of(rules.begin(), rules.end(), waives);
   }
-};
 
-/// Every pair of a profile's versions and devices, and the one among them that was asked for.
-class Platforms {
- public:
-  Platforms() = default;
-  Platforms(const Platforms&) = delete;
-  Platforms& operator=(const Platforms&) = delete;
-  ~Platforms() = default;
-
-  Status choose(const Profile& profile, Platform wanted) {
-    using namespace detail::support;
-    versions_ = profile.known_versions();
-    devices_ = profile.known_devices();
-    // Where the versions are not declared, one between or beyond those of the rules has a meaning too.
-    if (profile.versions.empty() && !versions_.empty() && !wanted.sdk.empty() && is_digit(wanted.sdk[0])) {
-      add_once(versions_, wanted.sdk);
-      std::sort(versions_.begin(), versions_.end(), is_earlier);
-    }
-    if (!wanted.sdk.empty()) OPKIT_TRY(check_among("version", wanted.sdk, versions_));
-    if (!wanted.device.empty()) OPKIT_TRY(check_among("device", wanted.device, devices_));
-    if (versions_.empty()) versions_.emplace_back();
-    if (devices_.empty()) devices_.emplace_back();
-    if (wanted.sdk.empty()) wanted.sdk = versions_.back();
-    if (wanted.device.empty()) wanted.device = devices_.front();
-
-    for (const std::string& version : versions_) {
-      for (const std::string& device : devices_) all_.push_back({version, device});
-    }
-    chosen_ = std::find(all_.begin(), all_.end(), wanted) - all_.begin();
-    return {};
+  /// Whether an `accept` rule is in force for this op, whatever its tests.
+  bool is_listed(std::string_view op, const Platform& platform) const {
+    const auto accepts = [&](const Rule& rule) {
+      return rule.kind == RuleKind::accept && applies(rule, op, platform);
+    };
+    return std::any_of(rules.begin(), rules.end(), accepts);
   }
 
-  Span<Platform> all() const { return all_; }
-  std::int64_t chosen_index() const { return chosen_; }
-  const Platform& chosen() const { return all()[chosen_]; }
-
- private:
-  std::vector<std::string> versions_;
-  std::vector<std::string> devices_;
-  std::vector<Platform> all_;
-  std::int64_t chosen_ = 0;
+  /// Those that any `accept` rule names, in alphabetical order. `*` stands for every op.
+  std::vector<std::string> listed_ops() const {
+    using detail::support::add_once;
+    std::vector<std::string> ops;
+    for (const Rule& rule : rules) {
+      if (rule.kind != RuleKind::accept) continue;
+      if (rule.ops.empty()) add_once(ops, "*");
+      for (const std::string& op : rule.ops) add_once(ops, op);
+    }
+    std::sort(ops.begin(), ops.end());
+    return ops;
+  }
 };
 
 }  // namespace opkit

@@ -10,7 +10,6 @@
 #include "opkit/ops/constant.hpp"
 #include "opkit/rewrite/conversion.hpp"
 #include "opkit/support/check.hpp"
-#include "opkit/support/document.hpp"
 #include "opkit/support/respellings.hpp"
 
 namespace opkit::detail::support {
@@ -53,8 +52,8 @@ class RemedyRewriter final : public NodeRewriter {
       if (const std::optional<Tensor> known = compute(*node.outputs[0], 0))
         return b.replace(b.add_constant(*known));
     }
-    if (is_listed(report_.profile(), qualified_name(node.op.def->domain.name, node.op_name()),
-                  report_.platform()))
+    if (report_.profile().is_listed(qualified_name(node.op.def->domain.name, node.op_name()),
+                                    report_.platform()))
       return apply_first(restatements, node, b);
     OPKIT_TRY(apply_first(substitutions, node, b));
     return b.is_replaced() ? Status() : decompose(node, b);

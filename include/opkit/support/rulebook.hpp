@@ -11,7 +11,7 @@
 
 #include "opkit/core/hash_index.hpp"
 #include "opkit/support/outline.hpp"
-#include "opkit/support/profile.hpp"
+#include "opkit/support/platforms.hpp"
 #include "opkit/support/sorts.hpp"
 
 namespace opkit::detail::support {
