@@ -228,7 +228,7 @@ class Assembler : public InferHost, public BuildHost {
   bool learns_;
   ConditionList conditions_{dims()};
   bool is_certain_ = true;
-  std::size_t values_before_ = 0;  // the outermost node that is being inferred
+  std::size_t values_before_ = 0;  // how many there were before the outermost node under inference
   const SourceNode* source_ = nullptr;
   Inferring* inferring_ = nullptr;
   std::vector<const Node*> nodes_;  // of the block that is being built

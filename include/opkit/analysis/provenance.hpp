@@ -111,8 +111,7 @@ inline ValueAxis origin_of(DimPool& dims, ValueAxis place) {
   for (int step = 0; step < max_steps && place.value->producer != nullptr && place.value->producer->op;
        ++step) {
     const Node& node = *place.value->producer;
-    const std::int64_t k =
-        std::find(node.outputs.begin(), node.outputs.end(), place.value) - node.outputs.begin();
+    const std::int64_t k = node.position_of_output(*place.value);
     const RuleProbe probe(dims, node.op, node.inputs, node.outputs.size());
     const std::optional<ValueAxis> source = probe.source_of(k, place.axis, place.size());
     if (!source) break;

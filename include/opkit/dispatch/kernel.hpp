@@ -6,18 +6,16 @@
 //     static constexpr InputTypes types{DType::f32};
 //
 //     static Result<ReluParams> prepare(const ops::Relu&, PrepareContext&);  // precomputes; asks for scratch
-//     static void run(const ReluParams&, RunContext&);                       // allocates nothing; may return
-//     Status
+//     static void run(const ReluParams&, RunContext&);                       // allocates nothing
 //   };
 //
 // Without `prepare`, `run` gets the op. With several ops, the members are templates or take a common base.
-// Optional:
+// `run` and `emit` return nothing, or a `Status`. Optional:
 //
 //   static constexpr KernelTraits traits;
 //   static Status accepts(const Op&, const NodeView&, const KernelOptions&);  // `unsupported("why")` declines
 //   static Status pack(const Op&, PackContext&);                              // once per program
-//   static void emit(const Params&, EmitContext&);                            // for firmware; may return
-//   Status
+//   static void emit(const Params&, EmitContext&);                            // for firmware
 #pragma once
 
 #include <concepts>

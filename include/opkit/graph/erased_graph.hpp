@@ -1,4 +1,4 @@
-// The door: reads a user's graph through its traits into `SourceGraph`s, and remembers the user's handles.
+// Reads a user's graph through its traits into `SourceGraph`s, and remembers the user's handles.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A user's graph as it is written, with its C++ type erased. Everything behind the door reads this.
+// A user's graph as it is written, with its C++ type erased. Analysis reads only this.
 #pragma once
 
 #include <cstdint>
@@ -57,8 +57,8 @@ struct SourceNode {
   Span<SourceValue> outputs;
   Span<Attribute> attributes;
   std::string_view producer_name{};  ///< The tool that wrote the model.
-  const SourceGraph* function =
-      nullptr;                         ///< What it calls, if anything, with this call's attributes filled in.
+  /// What it calls, if anything, with this call's attributes filled in.
+  const SourceGraph* function = nullptr;
   const SourceNode* caller = nullptr;  ///< If it is in the body of a function.
   bool is_trimmed = false;             ///< The graph lists further operands, all absent.
 

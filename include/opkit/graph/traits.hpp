@@ -61,6 +61,10 @@ concept RangeOf = requires(Range& range) {
   static_cast<Element>(*range.begin());
 };
 
+/// Only for requirements, where a call is shorter than a constraint on a result.
+template <class Element, RangeOf<Element> Range>
+void read_range(Range&&);
+
 /// The first requirement that `graph_traits<G>` fails. One answer lets the compiler print one short error.
 enum class TraitsFault : std::uint8_t {
   none,
@@ -97,25 +101,12 @@ template <class G, class Traits, class Node, class Value>
 consteval TraitsFault find_member_fault() {
   using Operand = std::optional<Value>;
   if (!requires(Value value) { std::hash<Value>{}(value), value == value; }) return TraitsFault::hash;
-  if (!requires(const G& g) {
-        { Traits::nodes(g) } -> RangeOf<Node>;
-      })
-    return TraitsFault::nodes;
-  if (!requires(const G& g) {
-        { Traits::inputs(g) } -> RangeOf<Value>;
-      })
-    return TraitsFault::inputs;
-  if (!requires(const G& g) {
-        { Traits::outputs(g) } -> RangeOf<Value>;
-      })
-    return TraitsFault::outputs;
-  if (!requires(const G& g, Node n) {
-        { Traits::node_inputs(g, n) } -> RangeOf<Operand>;
-      })
+  if (!requires(const G& g) { read_range<Node>(Traits::nodes(g)); }) return TraitsFault::nodes;
+  if (!requires(const G& g) { read_range<Value>(Traits::inputs(g)); }) return TraitsFault::inputs;
+  if (!requires(const G& g) { read_range<Value>(Traits::outputs(g)); }) return TraitsFault::outputs;
+  if (!requires(const G& g, Node n) { read_range<Operand>(Traits::node_inputs(g, n)); })
     return TraitsFault::node_inputs;
-  if (!requires(const G& g, Node n) {
-        { Traits::node_outputs(g, n) } -> RangeOf<Operand>;
-      })
+  if (!requires(const G& g, Node n) { read_range<Operand>(Traits::node_outputs(g, n)); })
     return TraitsFault::node_outputs;
   if (!requires(const G& g, Value v) { DeclaredType(Traits::type(g, v)); }) return TraitsFault::type;
   if (!requires(const G& g, Value v) { TensorView(*Traits::constant(g, v)); }) return TraitsFault::constant;
@@ -123,13 +114,16 @@ consteval TraitsFault find_member_fault() {
 }
 
 template <class G>
+concept HasHandles = requires {
+  typename NodeHandle<G>;
+  typename ValueHandle<G>;
+};
+
+template <class G>
 consteval TraitsFault find_traits_fault() {
   if constexpr (!requires { sizeof(graph_traits<G>); }) {
     return TraitsFault::specialisation;
-  } else if constexpr (!requires {
-                         typename NodeHandle<G>;
-                         typename ValueHandle<G>;
-                       }) {
+  } else if constexpr (!HasHandles<G>) {
     return TraitsFault::handles;
   } else {
     return find_member_fault<G, graph_traits<G>, NodeHandle<G>, ValueHandle<G>>();

@@ -54,8 +54,8 @@ struct DotConv {
   }
 
   static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
-    constexpr std::int64_t stretch =
-        32 * std::int64_t{DotStrip::capacity};  // of a line, so that threads can share a signal
+    // Lines are cut into stretches, so that threads can share a signal.
+    constexpr std::int64_t stretch = 32 * std::int64_t{DotStrip::capacity};
     const BorderedImages images = bordered_input(conv);
     const float* input = images.make(operands.input, operands.scratch, executor);
     const RowPattern pattern = window_pattern(conv, images.line_floats());

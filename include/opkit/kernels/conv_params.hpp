@@ -47,8 +47,8 @@ struct ConvOperands {
   const float* residual = nullptr;        ///< optional; has no gaps, and may be an output that has none
   float* output = nullptr;
   float* scratch = nullptr;  ///< `conv_scratch_size` floats, best on a cache line
-  bool has_finite_weights =
-      false;  ///< lets products pass over zeros in the input, which is faster after a ReLU
+  /// Lets products pass over zeros in the input, which is faster after a ReLU.
+  bool has_finite_weights = false;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels

@@ -41,8 +41,8 @@ struct LinePlan {
   std::int64_t patches;
   std::int64_t depth;  ///< pieces times channels
   std::int64_t block;  ///< patches that are multiplied together
-  std::int64_t
-      input_row;  ///< transformed inputs are [point, patch, piece, channel], with room for a vector more
+  /// Transformed inputs are [point, patch, piece, channel], with room for a vector more.
+  std::int64_t input_row;
   std::int64_t product_row;  ///< their products are [point, patch, column of a panel]
   std::int64_t input_plane;  ///< floats from point to point
   std::int64_t product_plane;

@@ -188,8 +188,8 @@ class RecurrentRun {
 
   /// The product of a [batch, hidden] state with some of the weights.
   void project_state(const GemmOperands& operands, std::int64_t columns, std::int64_t stride) {
-    constexpr std::int64_t least_shared_work =
-        1 << 19;  // multiply-adds; a shorter step is over before help comes
+    // In multiply-adds: a shorter step is over before help comes.
+    constexpr std::int64_t least_shared_work = 1 << 19;
     const std::int64_t hidden = params_.hidden_size;
     SerialExecutor serial;
     gemm({params_.target, params_.batch, columns, hidden, hidden, stride, stride}, operands,

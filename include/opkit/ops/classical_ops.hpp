@@ -1,4 +1,4 @@
-// The ops that handle text, and those of `ai.onnx.ml`.
+// The ops that handle text, those of `ai.onnx.ml`, and the training optimizers.
 #pragma once
 
 #include "opkit/ops/ml_features.hpp"

@@ -11,8 +11,8 @@ struct Range final {
   static constexpr std::string_view name = "Range";
   enum Input : std::uint8_t { start, limit, delta };
 
-  DType stash_type =
-      f32;  ///< The least precision for 16-bit floats. Each element is in fact rounded only once.
+  /// The least precision for 16-bit floats. Each element is in fact rounded only once.
+  DType stash_type = f32;
 
   void describe(Schema& s) {
     s.since(11);

@@ -131,8 +131,7 @@ struct Recurrent {
     return functions;
   }
 
-  /// W and R are [directions, gates * hidden, columns], or with `transposed` [directions, columns, gates *
-  /// hidden].
+  /// W and R are [directions, gates * hidden, columns]. With `transposed`, their last two axes change places.
   Status infer_layer(InferContext& ctx, std::int64_t gates, bool transposed = false) const {
     if (layout != 0 && layout != 1) return invalid("attribute layout is {}, expected 0 or 1", layout);
     if (clip && !(*clip > 0)) return invalid("attribute clip is {}, expected a positive number", *clip);

@@ -40,7 +40,7 @@ Status upgrade_softmax(Self& op, const SourceNode& written, Builder& b) {
   return b.replace(unflatten(b, b.add(Self{.axis = 1}, {rows}), op.axis));
 }
 
-/// The input less its largest element, which no power of overflows.
+/// The input less its largest element, so that `exp` of it cannot overflow.
 inline const Value* less_its_peak(Builder& b, const Value* axes) {
   return b.add(Sub{}, {b.operand(0), b.add(ReduceMax{}, {b.operand(0), axes})});
 }

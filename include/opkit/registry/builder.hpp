@@ -89,12 +89,6 @@ class Builder : public NodeView {
     return tensor ? host_.add_constant(*std::move(tensor)) : fail(tensor.status());
   }
 
-  /// Fails the build, for a helper that must return a value.
-  const Value* fail(Status fault) {
-    if (fault_.ok()) fault_ = std::move(fault);
-    return host_.add_unknown();
-  }
-
   const Value* add_constant(const TensorView& view) { return host_.add_constant(Tensor(view)); }
   const Value* add_constant(const Tensor& tensor) { return host_.add_constant(tensor); }
 
@@ -109,6 +103,12 @@ class Builder : public NodeView {
     Result<Tensor> scalar = Tensor::allocate(dtype, {});
     if (scalar) write_real(dtype, scalar->writable<void>(), 0, number);
     return add_constant(std::move(scalar));
+  }
+
+  /// Fails the build, for a helper that must return a value.
+  const Value* fail(Status fault) {
+    if (fault_.ok()) fault_ = std::move(fault);
+    return host_.add_unknown();
   }
 
   /// A subgraph of the node that is being replaced. Null if it has not been inferred.

@@ -1,6 +1,7 @@
 // A graph once its ops are resolved: nodes that hold typed ops, and values that hold inferred types.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -126,6 +127,11 @@ struct Node : NodeView {
   Span<const Value*> captures;         ///< What the bodies read from outside. Found when rewriting.
 
   std::string_view op_name() const { return op ? op.def->name : source->op; }
+
+  /// Of a value that it makes.
+  std::int64_t position_of_output(const Value& value) const {
+    return std::find(outputs.begin(), outputs.end(), &value) - outputs.begin();
+  }
 
   /// The op, if it is an `Op`; else null.
   template <class Op>

@@ -56,8 +56,8 @@ struct Conversion {
   std::vector<Blocker> blockers{};
   std::optional<int> lowest_opset{};  ///< If there are blockers: the lowest opset above the target without any.
   std::int64_t rewritten_nodes = 0;
-  std::vector<std::int32_t>
-      origins{};  ///< For each top-level node, the position of the one that it comes from.
+  /// For each top-level node, the position of the one that it comes from.
+  std::vector<std::int32_t> origins{};
   std::vector<std::string> dropped_functions{};  ///< Those that nothing calls, and that could not be converted.
 
   bool is_done() const { return blockers.empty(); }

@@ -49,8 +49,8 @@ inline bool changes_nothing(const GraphEdit& graph) {
 
 struct Edits {
   GraphEdit main;
-  std::vector<std::string>
-      added_values;  ///< What their names begin with. They are numbered after the source's.
+  /// What their names begin with. They are numbered after the source's.
+  std::vector<std::string> added_values;
 };
 
 /// Calls `visit` for every node, those of subgraphs and of functions too.

@@ -18,8 +18,8 @@ template <class NodeKey, class ValueKey>
 struct BasicPart {
   std::int32_t backend = host_backend;  ///< An index into the reports.
   std::vector<NodeKey> nodes{};         ///< All that it runs, each after those that it reads from.
-  std::vector<NodeKey>
-      repeated{};  ///< Among `nodes`, each `Constant` or DequantizeLinear that another step owns.
+  /// Among `nodes`, each `Constant` or DequantizeLinear that another step owns.
+  std::vector<NodeKey> repeated{};
   std::vector<ValueKey> inputs{};   ///< Constants aside.
   std::vector<ValueKey> outputs{};  ///< What later steps read, or the graph returns.
 };

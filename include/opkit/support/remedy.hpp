@@ -98,8 +98,7 @@ class RemedyRewriter final : public NodeRewriter {
     const std::optional<std::vector<Tensor>> results =
         is_foldable(node) ? evaluator_->evaluate(node) : std::nullopt;
     if (!results) return std::nullopt;
-    return (
-        *results)[to_size(std::find(node.outputs.begin(), node.outputs.end(), &value) - node.outputs.begin())];
+    return (*results)[to_size(node.position_of_output(value))];
   }
 
   Remedy remedy_;

@@ -1,5 +1,4 @@
-// Rewrites a condition into the simplest one that holds for the same values: `(seq + 1) // 2 >= 3` is `seq >=
-// 5`.
+// Rewrites a condition into the simplest one that means the same: `(seq + 1) // 2 >= 3` is `seq >= 5`.
 //
 // It uses no ranges and nothing learned, so a condition keeps its meaning after it has itself been learned.
 #pragma once

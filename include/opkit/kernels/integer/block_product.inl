@@ -78,8 +78,8 @@ inline void dequantize_blocks(const BlockProductParams& params, const float* pac
 template <std::size_t LevelBits, std::size_t Rows>
 void add_block_products(const BlockProductParams& params, const float* packed, const float* const* rows,
                         Floats* totals) {
-  constexpr std::size_t chains =
-      block_tile_rows / Rows;  // of sums under way for each row, to hide their latency
+  // Several sums are under way for each row, to hide their latency.
+  constexpr std::size_t chains = block_tile_rows / Rows;
   BlockReader<LevelBits> reader(packed, params.has_zero_points);
   for (std::int64_t at = 0; at < params.depth;) {
     const Floats scales = reader.start_block();

@@ -1,7 +1,7 @@
 // Converts between any two real or boolean element types. The output may be the input.
 //
-// Elements pass through a short buffer of f64, i64 or u64, whichever holds them
-// exactly. So each type needs a loop or two of its own, and only the halves have loops for a pair.
+// Elements pass through a short buffer of f64, i64 or u64, whichever holds them exactly. So each type needs a
+// loop or two of its own, and only the halves have loops for a pair.
 #pragma once
 
 #include <algorithm>

@@ -18,8 +18,7 @@
 namespace opkit::inline OPKIT_FLAGS::kernels::reference {
 
 /// GCC vectorises at -O2 only loops of a known length that store to local memory. Only the loops that make
-/// masks, of which a vector holds many, and the sums of integers pay for the extra
-/// code.
+/// masks, of which a vector holds many, and the sums of integers pay for the extra code.
 inline constexpr std::int64_t block_length = 32;
 
 /// Fills whole blocks of `y` with `element(block's start, place in it)`, and returns where they end.

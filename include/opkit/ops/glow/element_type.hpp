@@ -146,36 +146,13 @@ inline const Value* type_source(const Value& result) {
 }
 
 inline bool only_moves_elements(const Node& node) {
-  static constexpr std::array movers{"Alias",
-                                     "BatchGather",
-                                     "Concat",
-                                     "DepthToSpace",
-                                     "Expand",
-                                     "ExpandDims",
-                                     "Flatten",
-                                     "Flip",
-                                     "Gather",
-                                     "GatherND",
-                                     "GatherRanges",
-                                     "Identity",
-                                     "InsertTensor",
-                                     "MaxPool",
-                                     "Regression",
-                                     "Reshape",
-                                     "ScatterAssign",
-                                     "ScatterData",
-                                     "ScatterND",
-                                     "Select",
-                                     "Slice",
-                                     "SpaceToDepth",
-                                     "SparseToDenseMask",
-                                     "Split",
-                                     "Squeeze",
-                                     "Tile",
-                                     "TopK",
-                                     "Transpose",
-                                     "Unsqueeze",
-                                     "Where"};
+  // clang-format off
+  static constexpr std::array movers{
+      "Alias", "BatchGather", "Concat", "DepthToSpace", "Expand", "ExpandDims", "Flatten", "Flip", "Gather",
+      "GatherND", "GatherRanges", "Identity", "InsertTensor", "MaxPool", "Regression", "Reshape",
+      "ScatterAssign", "ScatterData", "ScatterND", "Select", "Slice", "SpaceToDepth", "SparseToDenseMask",
+      "Split", "Squeeze", "Tile", "TopK", "Transpose", "Unsqueeze", "Where"};
+  // clang-format on
   return std::find(movers.begin(), movers.end(), node.op_name()) != movers.end();
 }
 

@@ -115,9 +115,9 @@ struct ProjectedAttention : MaskedAttention {
     const Term value =
         after_past(cached(1), split_heads(slice(projected, 2, width * 2, terms::to_the_end), num_heads));
 
-    const Term result = attend({.query = query, .key = key, .value = value, .bias = bias}, mask,
-                               past ? size_along(past, 3) : Term())
-                            .result;
+    const Term past_length = past ? size_along(past, 3) : Term();
+    const Term result =
+        attend({.query = query, .key = key, .value = value, .bias = bias}, mask, past_length).result;
     const Term present =
         b.has_output(1) ? terms::concat(0, {unsqueeze(key, {0}), unsqueeze(value, {0})}) : Term();
     return terms::replace(b, {merge_heads(result), present});

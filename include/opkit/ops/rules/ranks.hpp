@@ -1,4 +1,4 @@
-// Checks on the ranks of inputs. An input that is absent passes, and one of unknown rank all but the last.
+// Checks on the ranks of inputs. An absent input passes. Only `expect_known_ranks` refuses an unknown rank.
 #pragma once
 
 #include <cstdint>

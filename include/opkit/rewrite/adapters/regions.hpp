@@ -101,8 +101,8 @@ inline Status pool_boxes_by_gathering(const RoiAlign& op, Builder& b, OpsetChang
       cast(reshaped(stack, list_of(b, {count, size_along(x, 1), op.output_height, op.output_width})), dtype));
 }
 
-/// What each tap of each window of a DeformConv reads: [channels of a group, batch, offset groups, taps,
-/// outputs...].
+/// What each tap of each window of a DeformConv reads:
+/// [channels of a group, batch, offset groups, taps, outputs...].
 inline Term deformed_samples(const DeformConv& op, Term x, Term offset, Term mask, const WindowAxes& axes) {
   Builder& b = x.builder();
   const std::int64_t rank = axes.size();
