@@ -12,6 +12,7 @@
 #include "opkit/io/mapped_file.hpp"
 #include "opkit/support/builtin_profiles.hpp"
 #include "opkit/support/difference.hpp"
+#include "opkit/support/platforms.hpp"
 #include "opkit/support/print_profile.hpp"
 #include "opkit/support/support_table.hpp"
 

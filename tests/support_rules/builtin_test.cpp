@@ -1,5 +1,6 @@
 // Each rule of the built-in profiles, on both sides, and on every version and device.
 #include "opkit/support/builtin_profiles.hpp"
+#include "opkit/support/platforms.hpp"
 #include "opkit/support/print_profile.hpp"
 #include "support_rules/checking.hpp"
 

@@ -9,7 +9,7 @@
 #include "opkit/core/ascii.hpp"
 #include "opkit/support/profile.hpp"
 
-namespace opkit::detail::support {
+namespace opkit {
 
 /// Every pair of a profile's versions and devices, and the one among them that was asked for.
 class Platforms {
@@ -20,10 +20,12 @@ class Platforms {
   ~Platforms() = default;
 
   Status choose(const Profile& profile, Platform wanted) {
+    using namespace detail::support;
     versions_ = profile.known_versions();
     devices_ = profile.known_devices();
     // Where the versions are not declared, one between or beyond those of the rules has a meaning too.
-    if (profile.versions.empty() && !versions_.empty() && !wanted.sdk.empty() && is_digit(wanted.sdk[0])) {
+    if (profile.versions.empty() && !versions_.empty() && !wanted.sdk.empty() &&
+        detail::is_digit(wanted.sdk[0])) {
       add_once(versions_, wanted.sdk);
       std::sort(versions_.begin(), versions_.end(), is_earlier);
     }
@@ -52,4 +54,4 @@ class Platforms {
   std::int64_t chosen_ = 0;
 };
 
-}  // namespace opkit::detail::support
+}  // namespace opkit

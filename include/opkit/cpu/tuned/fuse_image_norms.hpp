@@ -28,8 +28,8 @@ class FuseImageNorms {
   }
 
  private:
-  /// PyTorch exports group normalization as instance normalization of the image reshaped to [batch, groups,
-  /// rest].
+  /// PyTorch exports group normalization as instance normalization of the image reshaped to
+  /// [batch, groups, rest].
   static Status ungroup(const Value* result, Builder& b) {
     const Node* norm = private_node_of<ImageNorm>(reshaped_from(result, result->type.rank(), 3));
     const Value* image = norm != nullptr ? reshaped_from(norm->operand(0), 3, result->type.rank()) : nullptr;
