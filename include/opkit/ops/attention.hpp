@@ -60,11 +60,11 @@ struct Attention final {
     s.attribute("right_window_size", right_window_size).since(25);
   }
 
-  /// At opset 23 a mask of one column is broadcast. Later, a mask that is too short is padded.
+  /// At opset 23 the columns of a mask broadcast. Later, a mask that is too short is padded.
   Status upgrade(const SourceNode& written, Builder& b) const {
     const Term mask(b, attn_mask);
     const Term past(b, past_key);
-    if (written.opset > 23 || !mask || provably_different(mask.dim(-1), 1)) return {};
+    if (written.opset > 23 || !mask) return {};
     if (provably_equal(mask.dim(-1), Term(b, K).dim(-2) + (past ? past.dim(-2) : 0))) return {};
     const Term total = sum_of(size_along(Term(b, K), -2), past ? size_along(past, -2) : Term());
     b.set_input(attn_mask, mask.then(Expand{}, {terms::list_of(b, {total})}).value());
