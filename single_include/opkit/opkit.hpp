@@ -56,6 +56,7 @@
 // ---- opkit/registry/node.hpp
 // A graph once its ops are resolved: nodes that hold typed ops, and values that hold inferred types.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -954,13 +955,18 @@ OPKIT_NOINLINE inline std::string format_erased(std::string_view pattern, Span<F
   return out += pattern;
 }
 
+struct Formatter {
+  template <class... Args>
+  std::string operator()(std::string_view pattern, const Args&... arguments) const {
+    return format_erased(pattern, {FormatArgument(arguments)...});
+  }
+};
+
 }  // namespace detail
 
-/// Replaces each `{}` of `pattern` with the next argument.
-template <class... Args>
-std::string format(std::string_view pattern, const Args&... arguments) {
-  return detail::format_erased(pattern, {detail::FormatArgument(arguments)...});
-}
+/// Replaces each `{}` of `pattern` with the next argument. It is an object, so that an argument of a standard
+/// type cannot bring `std::format` into the call and make it ambiguous.
+inline constexpr detail::Formatter format{};
 
 }  // namespace opkit
 
@@ -1014,7 +1020,7 @@ class [[nodiscard]] Status {
 
   /// The same outcome; an error's message gets `place: ` in front.
   Status within(std::string_view place) const {
-    return ok() ? Status() : Status(code(), opkit::format("{}: {}", place, message()));
+    return ok() ? Status() : Status(code(), format("{}: {}", place, message()));
   }
 
  private:
@@ -1315,7 +1321,7 @@ class Tensor : public TensorView {
 }  // namespace opkit
 
 // ---- opkit/graph/source.hpp
-// A user's graph as it is written, with its C++ type erased. Everything behind the door reads this.
+// A user's graph as it is written, with its C++ type erased. Analysis reads only this.
 
 #include <cstdint>
 #include <string>
@@ -1376,6 +1382,9 @@ struct DeclaredType {
   DeclaredType() = default;
   DeclaredType(DType element) : dtype(element) {}
   DeclaredType(DType element, std::vector<DeclaredDim> dims) : dtype(element), shape(std::move(dims)) {}
+
+  /// Empty for an unknown rank, as for a scalar.
+  Span<DeclaredDim> stated_dims() const { return shape ? Span<DeclaredDim>(*shape) : Span<DeclaredDim>(); }
 };
 
 }  // namespace opkit
@@ -1429,8 +1438,8 @@ struct SourceNode {
   Span<SourceValue> outputs;
   Span<Attribute> attributes;
   std::string_view producer_name{};  ///< The tool that wrote the model.
-  const SourceGraph* function =
-      nullptr;                         ///< What it calls, if anything, with this call's attributes filled in.
+  /// What it calls, if anything, with this call's attributes filled in.
+  const SourceGraph* function = nullptr;
   const SourceNode* caller = nullptr;  ///< If it is in the body of a function.
   bool is_trimmed = false;             ///< The graph lists further operands, all absent.
 
@@ -1447,10 +1456,9 @@ struct SourceNode {
 
 /// `node "stem" (Conv, opset 13)`, or with its position if it has no name.
 inline std::string to_string(const SourceNode& node) {
-  std::string text =
-      node.name.empty() ? format("node {}", node.position) : opkit::format("node \"{}\"", node.name);
+  std::string text = node.name.empty() ? format("node {}", node.position) : format("node \"{}\"", node.name);
   if (node.op.empty()) return text;
-  text += opkit::format(" ({}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op);
+  text += format(" ({}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op);
   return text += node.opset > 0 ? format(", opset {})", node.opset) : ")";
 }
 
@@ -1466,12 +1474,19 @@ struct SourceGraph {
 }  // namespace opkit
 
 // ---- opkit/graph/type.hpp
-// What inference knows of a value: `f32[batch, 12, seq, past + seq]`, and for small tensors their elements too.
+// What inference knows of a value: `f32[batch, 12, seq, past + seq]`.
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
+
+// ---- opkit/graph/contents.hpp
+// What inference knows of the elements of a small tensor, such as a shape that the graph computes.
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
 
 // ---- opkit/symbolic/dim.hpp
 // A size that is a number, or an expression of symbols such as `past + seq`.
@@ -1709,6 +1724,38 @@ inline std::string to_string(Dim dim) {
 
 namespace opkit {
 
+/// One element of a small tensor, as far as it is known: exactly `count * factor`.
+/// Integers and booleans have a factor of 1; a float constant has a count of 1.
+struct Scalar {
+  Dim count = Dim::invalid();
+  double factor = 1;
+
+  Scalar() = default;  ///< Unknown.
+  Scalar(Dim integer) : count(integer) {}
+  Scalar(std::integral auto integer) : count(integer) {}
+  Scalar(Dim multiple, double unit) : count(multiple), factor(unit) {}
+
+  bool is_unknown() const { return !count.is_valid(); }
+
+  /// Invalid if unknown, or not known to be whole.
+  Dim integer() const { return factor == 1 ? count : Dim::invalid(); }
+
+  std::optional<double> real() const {
+    if (!count.is_known()) return std::nullopt;
+    return static_cast<double>(count.value()) * factor;
+  }
+};
+
+/// The elements of a tensor, in row-major order.
+using Contents = SmallVector<Scalar>;
+
+/// Contents are followed through tensors of up to this many elements: enough for shapes, axes and pads.
+inline constexpr std::int64_t max_contents_size = 64;
+
+}  // namespace opkit
+
+namespace opkit {
+
 using Dims = SmallVector<Dim, 6>;
 
 inline Dims to_dims(Span<std::int64_t> sizes) {
@@ -1728,7 +1775,6 @@ inline std::optional<Ints> to_ints(Span<Dim> dims) {
 }
 
 struct Type;
-struct Scalar;
 
 struct SequenceItem {
   const Type* type = nullptr;  ///< Its dimensions may be invalid.
@@ -1755,6 +1801,8 @@ struct Type {
   Type() = default;
   explicit Type(DType element) : dtype(element) {}
   Type(DType element, Span<Dim> shape) : dtype(element), has_rank(true), dims(shape) {}
+
+  static Type of(const TensorView& tensor) { return {tensor.dtype, to_dims(tensor.shape)}; }
 
   bool is_tensor() const { return container == Container::tensor; }
   bool holds_sequence() const {
@@ -1797,42 +1845,14 @@ constexpr std::string_view to_string(Container container) {
 inline std::string to_string(const Type& type) {
   std::string tensor = type.has_rank ? format("{}{}", type.dtype, type.dims) : format("{}[...]", type.dtype);
   switch (type.container) {
-    case Container::sequence: return opkit::format("sequence<{}>", tensor);
-    case Container::optional_tensor: return opkit::format("optional<{}>", tensor);
-    case Container::optional_sequence: return opkit::format("optional<sequence<{}>>", tensor);
+    case Container::sequence: return format("sequence<{}>", tensor);
+    case Container::optional_tensor: return format("optional<{}>", tensor);
+    case Container::optional_sequence: return format("optional<sequence<{}>>", tensor);
     case Container::map: return format("map<{}, {}>", type.key, type.dtype);
     case Container::sequence_of_maps: return format("sequence<map<{}, {}>>", type.key, type.dtype);
     default: return tensor;
   }
 }
-
-/// One element of a small tensor, as far as it is known: exactly `count * factor`.
-/// Integers and booleans have a factor of 1; a float constant has a count of 1.
-struct Scalar {
-  Dim count = Dim::invalid();
-  double factor = 1;
-
-  Scalar() = default;  ///< Unknown.
-  Scalar(Dim integer) : count(integer) {}
-  Scalar(std::integral auto integer) : count(integer) {}
-  Scalar(Dim multiple, double unit) : count(multiple), factor(unit) {}
-
-  bool is_unknown() const { return !count.is_valid(); }
-
-  /// Invalid if unknown, or not known to be whole.
-  Dim integer() const { return factor == 1 ? count : Dim::invalid(); }
-
-  std::optional<double> real() const {
-    if (!count.is_known()) return std::nullopt;
-    return static_cast<double>(count.value()) * factor;
-  }
-};
-
-/// The elements of a tensor, in row-major order.
-using Contents = SmallVector<Scalar>;
-
-/// Contents are followed through tensors of up to this many elements: enough for shapes, axes and pads.
-inline constexpr std::int64_t max_contents_size = 64;
 
 }  // namespace opkit
 
@@ -2062,6 +2082,12 @@ inline std::optional<Dims> dims_of(const Value& value) {
   return dims;
 }
 
+/// Absent operands at the end of a list mean nothing.
+inline Span<const Value*> without_absent_tail(Span<const Value*> operands) {
+  while (!operands.empty() && operands.back() == nullptr) operands = operands.first(operands.size() - 1);
+  return operands;
+}
+
 /// The operands of one node: what shape rules, decompositions, kernels and visitors ask of it.
 /// Operands stand in the order of the op's latest version, whatever opset the node was written at.
 struct NodeView {
@@ -2119,6 +2145,11 @@ struct Node : NodeView {
 
   std::string_view op_name() const { return op ? op.def->name : source->op; }
 
+  /// Of a value that it makes.
+  std::int64_t position_of_output(const Value& value) const {
+    return std::find(outputs.begin(), outputs.end(), &value) - outputs.begin();
+  }
+
   /// The op, if it is an `Op`; else null.
   template <class Op>
   const Op* as() const {
@@ -2128,8 +2159,8 @@ struct Node : NodeView {
 
 inline std::string to_string(const Node& node) {
   std::string written = to_string(*node.source);
-  if (node.source->caller != nullptr) written += opkit::format(" inside {}", node.source->outermost_call());
-  return node.op_name() == node.source->op ? written : opkit::format("{}, in its {}", written, node.op_name());
+  if (node.source->caller != nullptr) written += format(" inside {}", node.source->outermost_call());
+  return node.op_name() == node.source->op ? written : format("{}, in its {}", written, node.op_name());
 }
 
 /// The op that makes `value`, if it is an `Op`; else null.
@@ -2942,8 +2973,7 @@ inline bool narrow(Atom& atom, Bounds range) {
 #include <cstdlib>
 
 // ---- opkit/symbolic/solve.hpp
-// Rewrites a condition into the simplest one that holds for the same values: `(seq + 1) // 2 >= 3` is `seq >=
-// 5`.
+// Rewrites a condition into the simplest one that means the same: `(seq + 1) // 2 >= 3` is `seq >= 5`.
 //
 // It uses no ranges and nothing learned, so a condition keeps its meaning after it has itself been learned.
 
@@ -3952,6 +3982,17 @@ class Learner {
 #include <system_error>
 #include <utility>
 
+// ---- opkit/core/ascii.hpp
+// Classes of characters, whatever the locale.
+
+namespace opkit::detail {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_word_character(char c) { return is_digit(c) || is_ascii_letter(c) || c == '_'; }
+
+}  // namespace opkit::detail
+
 // ---- opkit/core/function_ref.hpp
 // A callable passed by reference, with no allocation. It must not outlive the call that it is passed to.
 
@@ -3983,11 +4024,6 @@ class FunctionRef<Return(Args...)> {
 }  // namespace opkit
 
 namespace opkit::detail {
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_word_character(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 constexpr bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word_character);
@@ -4937,7 +4973,7 @@ class InferContext : public NodeView {
   /// Sets the type too.
   void set_constant(std::int64_t k, const Tensor& tensor) {
     if (!has_output(k)) return;
-    results_[k]->type = Type(tensor.dtype, to_dims(tensor.shape));
+    results_[k]->type = Type::of(tensor);
     results_[k]->constant = &host_.arena().make<Tensor>(tensor);
   }
 
@@ -5356,7 +5392,9 @@ inline std::optional<Tensor> known_tensor(const Value& value) {
 //   using Parts = registry<...>;                        Every op that those two may add.
 //   static bool claims(const SourceNode&, const NodeView&);       False leaves the node to later entries.
 //   std::optional<Subgraph> chosen_body(const NodeView&) const;   The one subgraph that stands for the node.
-//   Dim multiply_adds(const NodeView&) const;
+//   Dim multiply_adds(const NodeView&) const;           For `cost_of`; 0 if absent.
+//
+// The opset that `upgrade` sees is never 0: where the graph states none, it is the domain's latest.
 
 #include <concepts>
 #include <optional>
@@ -5502,12 +5540,6 @@ class Builder : public NodeView {
     return tensor ? host_.add_constant(*std::move(tensor)) : fail(tensor.status());
   }
 
-  /// Fails the build, for a helper that must return a value.
-  const Value* fail(Status fault) {
-    if (fault_.ok()) fault_ = std::move(fault);
-    return host_.add_unknown();
-  }
-
   const Value* add_constant(const TensorView& view) { return host_.add_constant(Tensor(view)); }
   const Value* add_constant(const Tensor& tensor) { return host_.add_constant(tensor); }
 
@@ -5522,6 +5554,12 @@ class Builder : public NodeView {
     Result<Tensor> scalar = Tensor::allocate(dtype, {});
     if (scalar) write_real(dtype, scalar->writable<void>(), 0, number);
     return add_constant(std::move(scalar));
+  }
+
+  /// Fails the build, for a helper that must return a value.
+  const Value* fail(Status fault) {
+    if (fault_.ok()) fault_ = std::move(fault);
+    return host_.add_unknown();
   }
 
   /// A subgraph of the node that is being replaced. Null if it has not been inferred.
@@ -5774,7 +5812,7 @@ class Assembler : public InferHost, public BuildHost {
   }
 
   Value& add_constant_value(const Tensor& tensor) {
-    Value& value = add_value(Type(tensor.dtype, to_dims(tensor.shape)));
+    Value& value = add_value(Type::of(tensor));
     value.constant = &tensor;
     return value;
   }
@@ -5806,9 +5844,7 @@ class Assembler : public InferHost, public BuildHost {
 
   /// The node is in no block until it is appended.
   Result<const Node*> infer_node(const NodeRequest& request) {
-    Span<const Value*> inputs = request.inputs;
-    while (!inputs.empty() && inputs.back() == nullptr) inputs = inputs.first(inputs.size() - 1);
-
+    const Span<const Value*> inputs = without_absent_tail(request.inputs);
     OPKIT_TRY(check_ranks("input", inputs, limits()));
     Signature signature(request.op.def->schema(), request.opset);
     OPKIT_TRY(signature.bind_inputs({inputs, {}}));
@@ -5900,7 +5936,7 @@ class Assembler : public InferHost, public BuildHost {
   bool learns_;
   ConditionList conditions_{dims()};
   bool is_certain_ = true;
-  std::size_t values_before_ = 0;  // the outermost node that is being inferred
+  std::size_t values_before_ = 0;  // how many there were before the outermost node under inference
   const SourceNode* source_ = nullptr;
   Inferring* inferring_ = nullptr;
   std::vector<const Node*> nodes_;  // of the block that is being built
@@ -6026,7 +6062,7 @@ class DeclaredTypes {
   /// Names in it stand for the inputs' sizes.
   Result<Type> of_input(std::string_view name, const DeclaredType& declared) {
     Type type = without_shape(declared);
-    for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
+    for (const DeclaredDim& dim : declared.stated_dims()) {
       type.dims.push_back(may_vary(type, dim) ? Dim::invalid() : input_dim(dim, name, type.rank()));
     }
     input_names_.push_back(name);
@@ -6044,7 +6080,7 @@ class DeclaredTypes {
   /// For a value that no rule gives a type. A name is trusted only if the inputs give it a meaning.
   Type of_inner_value(const DeclaredType& declared) {
     Type type = without_shape(declared);
-    for (const DeclaredDim& dim : declared.shape ? Span<DeclaredDim>(*declared.shape) : Span<DeclaredDim>()) {
+    for (const DeclaredDim& dim : declared.stated_dims()) {
       type.dims.push_back(dim.size >= 0           ? Dim(dim.size)
                           : may_vary(type, dim)   ? Dim::invalid()
                           : is_dim_name(dim.name) ? fix(dims_.symbol(dim.name))
@@ -6072,7 +6108,7 @@ class DeclaredTypes {
     for (const std::string& text : options_.facts) {
       const auto read_side = [&](std::string_view side) { return dim_of_inputs(side); };
       const Result<SmallVector<Condition>> read = parse_comparisons(text, read_side);
-      OPKIT_TRY(read.status().within(opkit::format("the fact \"{}\"", text)));
+      OPKIT_TRY(read.status().within(format("the fact \"{}\"", text)));
       all.append(*read);
     }
     return all;
@@ -6133,8 +6169,7 @@ class DeclaredTypes {
 
   /// Its name is an identifier, so that expressions of it can be read back.
   Dim own_symbol(std::string_view input, std::int64_t axis) {
-    std::string name =
-        opkit::format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
+    std::string name = format("{}{}_dim{}", !input.empty() && is_digit(input[0]) ? "_" : "", input, axis);
     std::replace_if(name.begin(), name.end(), [](char c) { return !is_word_character(c); }, '_');
     while (is_dim_name(name)) name += format("_{}", dim_names_.size());
     add_dim_name(name);
@@ -6210,7 +6245,7 @@ struct NodeInput {
 
   NodeInput(std::nullopt_t) {}
   NodeInput(const Type& type) : value(Value{type}) {}
-  NodeInput(const Tensor& tensor) : value(Value{Type(tensor.dtype, to_dims(tensor.shape)), &tensor}) {}
+  NodeInput(const Tensor& tensor) : value(Value{Type::of(tensor), &tensor}) {}
   NodeInput(const Value& output) : value(output) {}
 };
 
@@ -6245,9 +6280,9 @@ class LoneNodeHost final : public InferHost {
 
 /// After a failure, `node` still has the conditions that came before it.
 inline Status infer_into(InferredNode& node, AnyOp op, Span<NodeInput> inputs, std::int64_t output_count) {
-  SmallVector<const Value*> operands;
-  for (const NodeInput& input : inputs) operands.push_back(input.value ? &*input.value : nullptr);
-  while (!operands.empty() && operands.back() == nullptr) operands.pop_back();
+  SmallVector<const Value*> given;
+  for (const NodeInput& input : inputs) given.push_back(input.value ? &*input.value : nullptr);
+  const Span<const Value*> operands = without_absent_tail(given);
   Signature signature(op.def->schema(), std::nullopt);
   OPKIT_TRY(signature.bind_inputs({operands, {}}));
 
@@ -6375,8 +6410,7 @@ inline ValueAxis origin_of(DimPool& dims, ValueAxis place) {
   for (int step = 0; step < max_steps && place.value->producer != nullptr && place.value->producer->op;
        ++step) {
     const Node& node = *place.value->producer;
-    const std::int64_t k =
-        std::find(node.outputs.begin(), node.outputs.end(), place.value) - node.outputs.begin();
+    const std::int64_t k = node.position_of_output(*place.value);
     const RuleProbe probe(dims, node.op, node.inputs, node.outputs.size());
     const std::optional<ValueAxis> source = probe.source_of(k, place.axis, place.size());
     if (!source) break;
@@ -6387,10 +6421,9 @@ inline ValueAxis origin_of(DimPool& dims, ValueAxis place) {
 
 inline std::string describe_origin(const Value& value) {
   if (value.producer == nullptr)
-    return opkit::format("{} \"{}\"", value.constant != nullptr ? "constant" : "input", value.name);
+    return format("{} \"{}\"", value.constant != nullptr ? "constant" : "input", value.name);
   const Node& node = *value.producer;
-  return opkit::format("the result of {}{}", node,
-                       node.has_input(0) ? opkit::format(" on {}", node.input(0)) : "");
+  return format("the result of {}{}", node, node.has_input(0) ? format(" on {}", node.input(0)) : "");
 }
 
 /// The failure of a node's rule, and `; 5 comes from axis 1 of input "x"` for each size that is to blame.
@@ -6399,8 +6432,8 @@ inline Status with_origins(const Status& failure, DimPool& dims, AnyOp op, Span<
   std::string message(failure.message());
   for (const ValueAxis& clashing : RuleProbe(dims, op, inputs, output_count).clashing_axes()) {
     const ValueAxis origin = origin_of(dims, clashing);
-    message += opkit::format("; {} comes from axis {} of {}", origin.size(), origin.axis,
-                             describe_origin(*origin.value));
+    message +=
+        format("; {} comes from axis {} of {}", origin.size(), origin.axis, describe_origin(*origin.value));
   }
   return {failure.code(), message};
 }
@@ -6611,14 +6644,14 @@ inline Result<LatestForm> read_latest_form(BuildHost& host, const OpDef& op, voi
     if (builder.is_replaced()) form.replacements = builder.replacements();
     form.operands = Operands(builder.inputs);
   }
-  while (!form.operands.empty() && form.operands.back() == nullptr) form.operands.pop_back();
+  form.operands = Operands(without_absent_tail(form.operands));
   return form;
 }
 
 }  // namespace opkit::detail
 
 // ---- opkit/graph/erased_graph.hpp
-// The door: reads a user's graph through its traits into `SourceGraph`s, and remembers the user's handles.
+// Reads a user's graph through its traits into `SourceGraph`s, and remembers the user's handles.
 
 #include <cstdint>
 #include <optional>
@@ -6840,6 +6873,10 @@ concept RangeOf = requires(Range& range) {
   static_cast<Element>(*range.begin());
 };
 
+/// Only for requirements, where a call is shorter than a constraint on a result.
+template <class Element, RangeOf<Element> Range>
+void read_range(Range&&);
+
 /// The first requirement that `graph_traits<G>` fails. One answer lets the compiler print one short error.
 enum class TraitsFault : std::uint8_t {
   none,
@@ -6876,25 +6913,12 @@ template <class G, class Traits, class Node, class Value>
 consteval TraitsFault find_member_fault() {
   using Operand = std::optional<Value>;
   if (!requires(Value value) { std::hash<Value>{}(value), value == value; }) return TraitsFault::hash;
-  if (!requires(const G& g) {
-        { Traits::nodes(g) } -> RangeOf<Node>;
-      })
-    return TraitsFault::nodes;
-  if (!requires(const G& g) {
-        { Traits::inputs(g) } -> RangeOf<Value>;
-      })
-    return TraitsFault::inputs;
-  if (!requires(const G& g) {
-        { Traits::outputs(g) } -> RangeOf<Value>;
-      })
-    return TraitsFault::outputs;
-  if (!requires(const G& g, Node n) {
-        { Traits::node_inputs(g, n) } -> RangeOf<Operand>;
-      })
+  if (!requires(const G& g) { read_range<Node>(Traits::nodes(g)); }) return TraitsFault::nodes;
+  if (!requires(const G& g) { read_range<Value>(Traits::inputs(g)); }) return TraitsFault::inputs;
+  if (!requires(const G& g) { read_range<Value>(Traits::outputs(g)); }) return TraitsFault::outputs;
+  if (!requires(const G& g, Node n) { read_range<Operand>(Traits::node_inputs(g, n)); })
     return TraitsFault::node_inputs;
-  if (!requires(const G& g, Node n) {
-        { Traits::node_outputs(g, n) } -> RangeOf<Operand>;
-      })
+  if (!requires(const G& g, Node n) { read_range<Operand>(Traits::node_outputs(g, n)); })
     return TraitsFault::node_outputs;
   if (!requires(const G& g, Value v) { DeclaredType(Traits::type(g, v)); }) return TraitsFault::type;
   if (!requires(const G& g, Value v) { TensorView(*Traits::constant(g, v)); }) return TraitsFault::constant;
@@ -6902,13 +6926,16 @@ consteval TraitsFault find_member_fault() {
 }
 
 template <class G>
+concept HasHandles = requires {
+  typename NodeHandle<G>;
+  typename ValueHandle<G>;
+};
+
+template <class G>
 consteval TraitsFault find_traits_fault() {
   if constexpr (!requires { sizeof(graph_traits<G>); }) {
     return TraitsFault::specialisation;
-  } else if constexpr (!requires {
-                         typename NodeHandle<G>;
-                         typename ValueHandle<G>;
-                       }) {
+  } else if constexpr (!HasHandles<G>) {
     return TraitsFault::handles;
   } else {
     return find_member_fault<G, graph_traits<G>, NodeHandle<G>, ValueHandle<G>>();
@@ -7471,8 +7498,7 @@ class Analyzer final : public Assembler {
   }
 
   Result<Operands> read_node(const SourceNode& written) {
-    Operands inputs = look_up(written.inputs);
-    while (!inputs.empty() && inputs.back() == nullptr) inputs.pop_back();  // those that a call leaves out
+    const Operands inputs(without_absent_tail(look_up(written.inputs)));  // a call may leave some out
     Operands outputs;  // a builder needs only to tell which are wanted
     for (const SourceValue output : written.outputs)
       outputs.push_back(output == no_source_value ? nullptr : &untyped_);
@@ -8072,14 +8098,18 @@ class CostCounter {
   }
 
   /// In any run whose outputs are not empty.
-  bool is_at_most(Dim a, Dim b) const {
+  bool is_at_most(Dim a, Dim b) {
+    constexpr std::int64_t most_quick_terms = 32;
+    if (terms_of(a).size() + terms_of(b).size() > most_quick_terms && --long_comparisons_left_ < 0)
+      return false;
     const auto from_one = [&](Dim symbol) { return is_output_size(symbol) ? symbol + 1 : symbol; };
     return provably_at_most(a, b) || provably_at_most(0, substitute(b - a, from_one));
   }
 
   /// Keeps the sums that no other is known to exceed.
-  void add_peak(SmallVector<Dim>& peaks, Dim bytes) const {
+  void add_peak(SmallVector<Dim>& peaks, Dim bytes) {
     constexpr std::int64_t max_peaks = 64;
+    if (long_comparisons_left_ < 0) peaks = {Dim::invalid()};
     const auto exceeds_it = [&](Dim peak) { return !peak.is_valid() || is_at_most(bytes, peak); };
     const auto is_exceeded = [&](Dim peak) { return is_at_most(peak, bytes); };
     if (peaks.contains(bytes) || std::any_of(peaks.begin(), peaks.end(), exceeds_it)) return;
@@ -8099,7 +8129,8 @@ class CostCounter {
 
   std::vector<Dim> output_sizes_;  // the symbols that are axes of the outputs
   HashIndex output_index_;
-  std::vector<Use> uses_;  // by value id
+  std::vector<Use> uses_;                    // by value id
+  std::int64_t long_comparisons_left_ = 32;  // those of dozens of unrelated sizes are slow, and tell little
 };
 
 }  // namespace detail
@@ -8254,18 +8285,16 @@ Status visit(const Model<Ops, G>& model, First&& first, Rest&&... rest) {
 //     static constexpr InputTypes types{DType::f32};
 //
 //     static Result<ReluParams> prepare(const ops::Relu&, PrepareContext&);  // precomputes; asks for scratch
-//     static void run(const ReluParams&, RunContext&);                       // allocates nothing; may return
-//     Status
+//     static void run(const ReluParams&, RunContext&);                       // allocates nothing
 //   };
 //
 // Without `prepare`, `run` gets the op. With several ops, the members are templates or take a common base.
-// Optional:
+// `run` and `emit` return nothing, or a `Status`. Optional:
 //
 //   static constexpr KernelTraits traits;
 //   static Status accepts(const Op&, const NodeView&, const KernelOptions&);  // `unsupported("why")` declines
 //   static Status pack(const Op&, PackContext&);                              // once per program
-//   static void emit(const Params&, EmitContext&);                            // for firmware; may return
-//   Status
+//   static void emit(const Params&, EmitContext&);                            // for firmware
 
 #include <concepts>
 #include <cstdint>
@@ -8399,6 +8428,10 @@ class Executor {
   using Task = FunctionRef<void(std::int64_t index, int worker)>;
 
   virtual int workers() const = 0;
+
+  /// The least work that repays handing a task to another thread, with the data that must follow it, counted in
+  /// floats streamed through the cache. The default takes some microseconds.
+  virtual std::int64_t least_task_cost() const { return 65536; }
 
   /// Calls `task` for every index below `count`, in any order, and returns when all have finished.
   /// Tasks do not call `for_each` themselves.
@@ -9239,6 +9272,18 @@ inline TypeRow& with_newer_types(TypeRow& row, int float8_opset) {
       .since(25, i2 | u2);
 }
 
+inline Status expect_at_least(std::string_view attribute, std::int64_t found, std::int64_t least) {
+  return found >= least ? Status()
+                        : invalid("attribute {} is {}, expected {} or more", attribute, found, least);
+}
+
+/// Gives output 0 the element type that an attribute must name.
+inline Status set_named_dtype(InferContext& ctx, std::string_view attribute, DType dtype) {
+  if (dtype == undefined) return invalid("attribute {} names no element type", attribute);
+  ctx.set_dtype(0, dtype);
+  return {};
+}
+
 }  // namespace opkit::ops
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
@@ -9436,7 +9481,7 @@ class KeyIndex {
 #include <array>
 
 // ---- opkit/ops/rules/ranks.hpp
-// Checks on the ranks of inputs. An input that is absent passes, and one of unknown rank all but the last.
+// Checks on the ranks of inputs. An absent input passes. Only `expect_known_ranks` refuses an unknown rank.
 
 #include <cstdint>
 
@@ -10764,10 +10809,7 @@ struct StringConcat final {
     s.output("Z", string);
   }
 
-  Status infer(InferContext& ctx) const {
-    OPKIT_TRY_ASSIGN(const Dims shape, broadcast_inputs(ctx));
-    return ctx.set_shape(0, shape);
-  }
+  Status infer(InferContext& ctx) const { return infer_broadcast(ctx); }
 };
 
 /// As Python's `str.split`. The parts lie along a new last axis, padded with empty strings; output 1 counts
@@ -10852,7 +10894,7 @@ struct TfIdfVectorizer final {
   Status infer(InferContext& ctx) const {
     if (min_gram_length < 1 || max_gram_length < min_gram_length)
       return invalid("the n-grams are {} to {} long, expected 1 or more", min_gram_length, max_gram_length);
-    if (max_skip_count < 0) return invalid("max_skip_count is {}, expected 0 or more", max_skip_count);
+    OPKIT_TRY(expect_at_least("max_skip_count", max_skip_count, 0));
     OPKIT_TRY(check_pool(ctx.input(0).dtype));
     const auto [lowest, highest] = std::minmax_element(ngram_indexes.begin(), ngram_indexes.end());
     if (ngram_indexes.empty() || *lowest < 0) return invalid("ngram_indexes is empty, or has a negative index");
@@ -12352,13 +12394,13 @@ using RangeTask = FunctionRef<void(std::int64_t begin, std::int64_t end, int wor
 
 /// Calls `task` on ranges that together cover [0, count). An item costs about as much as streaming `item_cost`
 /// floats through the cache. The ranges depend on the number of threads, so an item's result must not.
-inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item_cost, RangeTask task) {
-  constexpr std::int64_t least_task_cost = 32768;  // a few microseconds, about the cost of a hand-over
-  constexpr std::int64_t tasks_per_worker = 2;     // so that a delayed worker holds up less
+/// With several tasks for each worker, one that is delayed holds up less.
+inline void for_ranges(Executor& executor, std::int64_t count, std::int64_t item_cost, RangeTask task,
+                       std::int64_t tasks_per_worker = 2) {
   if (count <= 0) return;
   const std::int64_t workers = executor.workers();
   const std::int64_t worthwhile =
-      workers > 1 && item_cost > 0 ? count / ceil_divide(least_task_cost, item_cost) : 1;
+      workers > 1 && item_cost > 0 ? count / ceil_divide(executor.least_task_cost(), item_cost) : 1;
   if (worthwhile <= 1) {
     task(0, count, 0);
     return;
@@ -12377,12 +12419,15 @@ using BlockTask =
 /// Covers every panel of every block of rows. Threads get whole blocks where there are many, else parts of one.
 inline void for_blocks(Executor& executor, std::int64_t blocks, std::int64_t panels, std::int64_t panel_cost,
                        BlockTask task) {
-  for_ranges(executor, blocks * panels, panel_cost, [&](std::int64_t begin, std::int64_t end, int worker) {
+  const auto cover = [&](std::int64_t begin, std::int64_t end, int worker) {
     for (std::int64_t block = begin / panels; block * panels < end; ++block) {
       const std::int64_t first = block * panels;
       task(block, std::max<std::int64_t>(begin - first, 0), std::min(end - first, panels), worker);
     }
-  });
+  };
+  // A task prepares all rows of each block that it has a part of, so few blocks are cut no finer than need be.
+  const bool are_few = blocks < 4 * std::int64_t{executor.workers()};
+  for_ranges(executor, blocks * panels, panel_cost, cover, are_few ? 1 : 2);
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -12544,6 +12589,16 @@ namespace opkit::ops {
 /// For an axis that a rule has validated already, as it has by the time that a kernel sees it.
 constexpr std::int64_t wrap_axis(std::int64_t axis, std::int64_t rank) { return axis < 0 ? axis + rank : axis; }
 
+/// From `first` up to, but not including, `stop`.
+inline Ints axis_range(std::int64_t first, std::int64_t stop) {
+  Ints axes;
+  for (std::int64_t axis = first; axis < stop; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+/// 0, 1, 2...
+inline Ints leading_axes(std::int64_t count) { return axis_range(0, count); }
+
 inline Result<std::int64_t> resolve_axis(std::int64_t axis, std::int64_t rank) {
   if (axis < -rank || axis >= rank) return invalid("axis {} is out of range for rank {}", axis, rank);
   return wrap_axis(axis, rank);
@@ -12563,6 +12618,11 @@ inline Result<Ints> resolve_axes(Span<std::int64_t> axes, std::int64_t rank) {
     resolved.push_back(axis);
   }
   return resolved;
+}
+
+/// For an attribute that means all axes if it is absent.
+inline Result<Ints> resolve_axes_or_all(Span<std::int64_t> axes, std::int64_t rank) {
+  return axes.empty() ? leading_axes(rank) : resolve_axes(axes, rank);
 }
 
 }  // namespace opkit::ops
@@ -12711,14 +12771,6 @@ namespace opkit::ops {
 /// A sequence of up to this many tensors keeps the type of each.
 inline constexpr std::int64_t max_listed_items = 64;
 
-/// Invalid unless the value is known to have one element, and that is known too.
-inline Dim only_element(const Value& value) {
-  const std::optional<Contents> elements = contents_of(value);
-  return elements && elements->size() == 1 ? elements->front().integer() : Dim::invalid();
-}
-
-inline std::optional<bool> truth_of(const Value& flag) { return decide(differs(only_element(flag), 0)); }
-
 inline Dim join_dims(Dim a, Dim b) { return provably_equal(a, b) ? (b.is_known() ? b : a) : Dim::invalid(); }
 
 inline void forget_shape(Type& type) {
@@ -12783,6 +12835,49 @@ inline Type join_types(InferContext& ctx, const Type& a, const Type& b) {
   }
   set_sequence(ctx, joined, join_dims(a.length(), b.length()), items);
   return joined;
+}
+
+}  // namespace opkit::ops
+
+// ---- opkit/ops/rules/lists.hpp
+// Inputs that are short lists of integers, or single ones: sizes, amounts, axes and flags.
+
+#include <cstdint>
+
+namespace opkit::ops {
+
+/// Input `k`, which must have `count` elements. Those that are not known are invalid.
+inline Result<Dims> read_list(const NodeView& node, std::int64_t k, std::int64_t count) {
+  const std::optional<Dims> listed = node.dims(k);
+  if (!listed) return Dims(count, Dim::invalid());
+  if (listed->size() != count) return invalid("input {} is {}, expected {} elements", k, node.input(k), count);
+  return *listed;
+}
+
+/// Input `k`, which must have one element. It is invalid if it is not known.
+inline Result<Dim> read_one(const NodeView& node, std::int64_t k) {
+  OPKIT_TRY(expect_one_element(node, k));
+  const std::optional<Dims> listed = node.dims(k);
+  return listed ? listed->front() : Dim::invalid();
+}
+
+/// Invalid unless the value is known to have one element, and that is known too.
+inline Dim only_element(const Value& value) {
+  const std::optional<Contents> elements = contents_of(value);
+  return elements && elements->size() == 1 ? elements->front().integer() : Dim::invalid();
+}
+
+inline std::optional<bool> truth_of(const Value& flag) { return decide(differs(only_element(flag), 0)); }
+
+/// For opset 1, which held some counts in float tensors.
+inline Result<Ints> read_whole_numbers(const NodeView& node, std::int64_t k) {
+  const Tensor* tensor = node.constant(k);
+  if (tensor == nullptr || !dtypes::numbers.contains(tensor->dtype))
+    return unsupported("at opset 1, input {} must be a constant of numbers", k);
+  Ints whole;
+  for (std::int64_t index = 0; index < tensor->size(); ++index)
+    whole.push_back(truncate_to_integer(read_real(*tensor, index)));
+  return whole;
 }
 
 }  // namespace opkit::ops
@@ -13076,27 +13171,6 @@ concept Reduction = T::family == Family::reduction;
 // ---- opkit/ops/reshape.hpp
 // Ops that give the same elements, in the same order, another shape.
 
-// ---- opkit/ops/rules/opsets.hpp
-// For `upgrade`: differences between opsets that a schema's rows cannot state.
-
-#include <string_view>
-
-namespace opkit::ops {
-
-inline bool is_written_before(const SourceNode& written, int opset) {
-  return written.opset != 0 && written.opset < opset;
-}
-
-/// Refuses a value of a string attribute that only a later opset has.
-inline Status expect_choice_since(const SourceNode& written, std::string_view name, std::string_view choice,
-                                  int opset) {
-  const Attribute* attribute = written.attribute(name);
-  if (attribute == nullptr || attribute->text != choice || !is_written_before(written, opset)) return {};
-  return invalid("attribute {} is \"{}\", which needs opset {}", name, choice, opset);
-}
-
-}  // namespace opkit::ops
-
 namespace opkit::ops {
 
 inline void describe_data(Schema& s, TypeVar t, std::string_view input, std::string_view output) {
@@ -13121,9 +13195,8 @@ struct Identity final {
   Status upgrade(const SourceNode& written, Builder& b) {
     if (!b.has_input(0) || b.input(0).is_tensor()) return {};
     const int opset = b.input(0).container == Container::sequence ? 14 : 16;
-    return is_written_before(written, opset)
-               ? invalid("its input is {}, which needs opset {}", b.input(0), opset)
-               : Status();
+    return written.opset < opset ? invalid("its input is {}, which needs opset {}", b.input(0), opset)
+                                 : Status();
   }
 
   Status infer(InferContext& ctx) const {
@@ -13689,8 +13762,7 @@ namespace opkit::ops {
 
 /// For decompositions: appends `count` axes of size 1, so that `value` broadcasts along earlier axes.
 inline const Value* with_trailing_axes(Builder& b, const Value* value, std::int64_t count) {
-  Ints axes;
-  for (std::int64_t k = 0; k < count; ++k) axes.push_back(value->type.rank() + k);
+  const Ints axes = axis_range(value->type.rank(), value->type.rank() + count);
   return axes.empty() ? value : b.add(Unsqueeze{}, {value, b.add_ints(axes)});
 }
 
@@ -14455,7 +14527,7 @@ struct Optional final {
     Type held(type.dtype);
     held.container = type.container;
     held.has_rank = type.shape.has_value();
-    for (const DeclaredDim& dim : type.shape ? Span<DeclaredDim>(*type.shape) : Span<DeclaredDim>())
+    for (const DeclaredDim& dim : type.stated_dims())
       held.dims.push_back(dim.size >= 0 ? Dim(dim.size) : Dim::invalid());
     return held;
   }
@@ -14603,7 +14675,7 @@ struct SequenceEmpty final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (dtype == undefined) return invalid("attribute dtype names no element type");
+    OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
     ctx.set_type(0, sequence_of(ctx, dtype, {}));
     return {};
   }
@@ -15468,8 +15540,7 @@ class LoopCursor {
 namespace opkit::inline OPKIT_FLAGS::kernels::reference {
 
 /// GCC vectorises at -O2 only loops of a known length that store to local memory. Only the loops that make
-/// masks, of which a vector holds many, and the sums of integers pay for the extra
-/// code.
+/// masks, of which a vector holds many, and the sums of integers pay for the extra code.
 inline constexpr std::int64_t block_length = 32;
 
 /// Fills whole blocks of `y` with `element(block's start, place in it)`, and returns where they end.
@@ -16382,8 +16453,8 @@ using binary_kernels = backend<
 // ---- opkit/kernels/reference/cast.hpp
 // Converts between any two real or boolean element types. The output may be the input.
 //
-// Elements pass through a short buffer of f64, i64 or u64, whichever holds them
-// exactly. So each type needs a loop or two of its own, and only the halves have loops for a pair.
+// Elements pass through a short buffer of f64, i64 or u64, whichever holds them exactly. So each type needs a
+// loop or two of its own, and only the halves have loops for a pair.
 
 #include <algorithm>
 #include <array>
@@ -16647,8 +16718,7 @@ struct Cast final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (to == undefined) return invalid("attribute to names no element type");
-    ctx.set_dtype(0, to);
+    OPKIT_TRY(set_named_dtype(ctx, "to", to));
     return ctx.set_shape_like(0, ctx.input(0));
   }
 
@@ -16701,10 +16771,9 @@ struct BitCast final {
 
   Status infer(InferContext& ctx) const {
     const DType from = ctx.input(0).dtype;
-    if (to == undefined) return invalid("attribute to names no element type");
+    OPKIT_TRY(set_named_dtype(ctx, "to", to));
     if (from != undefined && bits_of(from) != bits_of(to))
       return invalid("{} has {} bits, expected {} like {}", to, bits_of(to), bits_of(from), from);
-    ctx.set_dtype(0, to);
     return ctx.set_shape_like(0, ctx.input(0));
   }
 };
@@ -16978,8 +17047,7 @@ inline void describe_input_to_match(Schema& s) {
 }
 
 inline Status infer_draw(InferContext& ctx, DType dtype, Span<std::int64_t> shape) {
-  if (dtype == undefined) return invalid("attribute dtype names no element type");
-  ctx.set_dtype(0, dtype);
+  OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
   return ctx.set_shape(0, to_dims(shape));
 }
 
@@ -17097,10 +17165,9 @@ struct Multinomial final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (dtype == undefined) return invalid("attribute dtype names no element type");
+    OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
     OPKIT_TRY(expect_rank(ctx, 0, 2));
     OPKIT_TRY(ctx.require(at_least(ctx.input(0).dim(1), 1), "{} has no classes", ctx.input(0)));
-    ctx.set_dtype(0, dtype);
     return ctx.set_shape(0, {ctx.input(0).dim(0), sample_size});
   }
 };
@@ -18575,53 +18642,6 @@ using matrix_kernels = backend<MatMulKernel, GemmKernel, DetKernel>;
 // ---- opkit/ops/concat.hpp
 // Ops that join tensors along an axis, or cut one up.
 
-// ---- opkit/ops/rules/lists.hpp
-// Inputs that are short lists of integers: sizes, amounts and axes.
-
-#include <cstdint>
-
-namespace opkit::ops {
-
-/// 0, 1, 2...
-inline Ints leading_axes(std::int64_t count) {
-  Ints axes;
-  for (std::int64_t axis = 0; axis < count; ++axis) axes.push_back(axis);
-  return axes;
-}
-
-/// For an attribute that means all axes if it is absent.
-inline Result<Ints> resolve_axes_or_all(Span<std::int64_t> axes, std::int64_t rank) {
-  return axes.empty() ? leading_axes(rank) : resolve_axes(axes, rank);
-}
-
-/// Input `k`, which must have `count` elements. Those that are not known are invalid.
-inline Result<Dims> read_list(const NodeView& node, std::int64_t k, std::int64_t count) {
-  const std::optional<Dims> listed = node.dims(k);
-  if (!listed) return Dims(count, Dim::invalid());
-  if (listed->size() != count) return invalid("input {} is {}, expected {} elements", k, node.input(k), count);
-  return *listed;
-}
-
-/// Input `k`, which must have one element. It is invalid if it is not known.
-inline Result<Dim> read_one(const NodeView& node, std::int64_t k) {
-  OPKIT_TRY(expect_one_element(node, k));
-  const std::optional<Dims> listed = node.dims(k);
-  return listed ? listed->front() : Dim::invalid();
-}
-
-/// For opset 1, which held some counts in float tensors.
-inline Result<Ints> read_whole_numbers(const NodeView& node, std::int64_t k) {
-  const Tensor* tensor = node.constant(k);
-  if (tensor == nullptr || !dtypes::numbers.contains(tensor->dtype))
-    return unsupported("at opset 1, input {} must be a constant of numbers", k);
-  Ints whole;
-  for (std::int64_t index = 0; index < tensor->size(); ++index)
-    whole.push_back(truncate_to_integer(read_real(*tensor, index)));
-  return whole;
-}
-
-}  // namespace opkit::ops
-
 // ---- opkit/ops/rules/walk.hpp
 // Where an op that only moves elements finds each of them. Kernels and symbolic contents follow the same walk.
 
@@ -18758,7 +18778,7 @@ struct Split final {
       b.set_input(split, b.add_ints(sizes));
       b.set_input(float_split, nullptr);
     }
-    if (!is_written_before(written, 18) && !b.has_input(split) && !num_outputs)
+    if (written.opset >= 18 && !b.has_input(split) && !num_outputs)
       return invalid("it has neither input split nor attribute num_outputs");
     return {};
   }
@@ -18852,17 +18872,9 @@ inline void describe_reduction(Schema& s, TypeVar t, int axes_input_since, bool&
   s.attribute("noop_with_empty_axes", noop_with_empty_axes).since(axes_input_since);
 }
 
-/// From `first` up to, but not including, `stop`.
-inline Ints axis_range(std::int64_t first, std::int64_t stop) {
-  Ints axes;
-  for (std::int64_t axis = first; axis < stop; ++axis) axes.push_back(axis);
-  return axes;
-}
-
 /// The axes that a list, which may be empty, stands for.
 inline Result<Ints> reduced_axes(Span<std::int64_t> listed, std::int64_t rank, ReductionMode mode) {
-  if (listed.empty() && !mode.noop_with_empty_axes) return axis_range(0, rank);
-  return resolve_axes(listed, rank);
+  return mode.noop_with_empty_axes ? resolve_axes(listed, rank) : resolve_axes_or_all(listed, rank);
 }
 
 /// The axes that a valid node folds. Nothing if they, or its rank, are known only at run time.
@@ -19103,7 +19115,7 @@ class Equation {
     std::erase(text, ' ');
     Equation equation;
     if (const Status fault = equation.read(text, ranks); !fault)
-      return fault.within(opkit::format("equation \"{}\"", written));
+      return fault.within(format("equation \"{}\"", written));
     return equation;
   }
 
@@ -19134,7 +19146,7 @@ class Equation {
         for (std::int64_t axis = ellipsis_rank - 1; axis >= 0; --axis)
           labels.push_back(last_ellipsis_axis + axis);
         at += ellipsis.size() - 1;
-      } else if ((term[at] >= 'a' && term[at] <= 'z') || (term[at] >= 'A' && term[at] <= 'Z')) {
+      } else if (opkit::detail::is_ascii_letter(term[at])) {
         labels.push_back(term[at]);
       } else {
         return invalid("\"{}\" is not letters with at most one ellipsis", term);
@@ -19953,10 +19965,6 @@ inline Status upgrade_order(const SourceNode& written, std::int64_t& p) {
   return unsupported("attribute p is {}, expected a whole number", order->real);
 }
 
-inline Status check_order(std::int64_t p) {
-  return p >= 1 ? Status() : invalid("attribute p is {}, expected 1 or more", p);
-}
-
 }  // namespace detail
 
 struct SlidingPool : Window {
@@ -20053,7 +20061,7 @@ struct LpPool final : SlidingPool {
   Status upgrade(const SourceNode& written, Builder& /*builder*/) { return detail::upgrade_order(written, p); }
 
   Status infer(InferContext& ctx) const {
-    OPKIT_TRY(detail::check_order(p));
+    OPKIT_TRY(expect_at_least("p", p, 1));
     return SlidingPool::infer(ctx);
   }
 };
@@ -20078,7 +20086,7 @@ struct GlobalLpPool final : GlobalPool {
   Status upgrade(const SourceNode& written, Builder& /*builder*/) { return detail::upgrade_order(written, p); }
 
   Status infer(InferContext& ctx) const {
-    OPKIT_TRY(detail::check_order(p));
+    OPKIT_TRY(expect_at_least("p", p, 1));
     return GlobalPool::infer(ctx);
   }
 };
@@ -20656,8 +20664,7 @@ struct Recurrent {
     return functions;
   }
 
-  /// W and R are [directions, gates * hidden, columns], or with `transposed` [directions, columns, gates *
-  /// hidden].
+  /// W and R are [directions, gates * hidden, columns]. With `transposed`, their last two axes change places.
   Status infer_layer(InferContext& ctx, std::int64_t gates, bool transposed = false) const {
     if (layout != 0 && layout != 1) return invalid("attribute layout is {}, expected 0 or 1", layout);
     if (clip && !(*clip > 0)) return invalid("attribute clip is {}, expected a positive number", *clip);
@@ -21497,7 +21504,7 @@ struct LinearQuantization {
   }
 
   Status infer_shape(InferContext& ctx) const {
-    if (block_size < 0) return invalid("attribute block_size is {}, expected 0 or more", block_size);
+    OPKIT_TRY(expect_at_least("block_size", block_size, 0));
     const Type& data = ctx.input(x);
     const Type& scales = ctx.input(scale);
     if (is_per_tensor(scales)) {
@@ -22656,14 +22663,14 @@ struct GroupNormalization final {
     if (written.opset >= 21) return {};
     const Type& x = b.input(0);
     if (x.rank() >= 2 && x.dim(1) == b.input(1).size()) return {};  // as exporters wrote it even then
-    OPKIT_TRY(check_groups());
+    OPKIT_TRY(expect_at_least("num_groups", num_groups, 1));
     const Value* groups = standardized_groups(b);
     return b.replace(reshaped_like(b, weighted_channels(b, groups), b.operand(0)));
   }
 
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(expect_rank_at_least(ctx, 0, 2));
-    OPKIT_TRY(check_groups());
+    OPKIT_TRY(expect_at_least("num_groups", num_groups, 1));
     const Dim channels = ctx.input(0).dim(1);
     OPKIT_TRY(ctx.require(equals(modulo(channels, num_groups), 0), "{} channels do not make {} groups",
                           channels, num_groups));
@@ -22681,10 +22688,6 @@ struct GroupNormalization final {
   }
 
  private:
-  Status check_groups() const {
-    return num_groups >= 1 ? Status() : invalid("attribute num_groups is {}, expected 1 or more", num_groups);
-  }
-
   const Value* standardized_groups(Builder& b) const {
     const Value* groups = b.add(Reshape{}, {b.operand(0), b.add_ints({0, num_groups, -1})});
     return Moments(b, {2}).standardize(groups, epsilon).result;
@@ -22880,7 +22883,7 @@ struct LRN final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (size < 1) return invalid("attribute size is {}, expected 1 or more", size);
+    OPKIT_TRY(expect_at_least("size", size, 1));
     OPKIT_TRY(expect_rank_at_least(ctx, 0, 2));
     return ctx.set_shape(0, ctx.input(0).dims);
   }
@@ -22931,7 +22934,7 @@ Status upgrade_softmax(Self& op, const SourceNode& written, Builder& b) {
   return b.replace(unflatten(b, b.add(Self{.axis = 1}, {rows}), op.axis));
 }
 
-/// The input less its largest element, which no power of overflows.
+/// The input less its largest element, so that `exp` of it cannot overflow.
 inline const Value* less_its_peak(Builder& b, const Value* axes) {
   return b.add(Sub{}, {b.operand(0), b.add(ReduceMax{}, {b.operand(0), axes})});
 }
@@ -23264,9 +23267,7 @@ struct TopK final {
   Status infer(InferContext& ctx) const {
     Dims result = ctx.input(0).dims;
     OPKIT_TRY_ASSIGN(const std::int64_t ranked, resolve_axis(axis, result.size()));
-    OPKIT_TRY(expect_one_element(ctx, 1));
-    const std::optional<Dims> given = ctx.dims(1);
-    const Dim k = given ? given->front() : Dim::invalid();
+    OPKIT_TRY_ASSIGN(const Dim k, read_one(ctx, 1));
     constexpr std::string_view complaint = "k is {}, expected 0 to {}";
     OPKIT_TRY(ctx.require(at_least(k, 0), complaint, k, result[ranked]));
     OPKIT_TRY(ctx.require(at_most(k, result[ranked]), complaint, k, result[ranked]));
@@ -24629,7 +24630,7 @@ struct Tile final {
   /// Before opset 6, one count for one axis.
   Status upgrade(const SourceNode& written, Builder& b) {
     constexpr std::int64_t old_axis = 2;
-    if (!is_written_before(written, 6)) return {};
+    if (written.opset >= 6) return {};
     OPKIT_TRY_ASSIGN(const Ints count, read_whole_numbers(b, repeats));
     OPKIT_TRY_ASSIGN(const Ints along, read_whole_numbers(b, old_axis));
     if (!b.has_input(input) || !b.input(input).has_rank || count.size() != 1 || along.size() != 1)
@@ -24820,6 +24821,23 @@ inline void apply_pad(Span<PadAxis> axes, const PadFill& fill, const std::byte* 
 
 #include <algorithm>
 #include <array>
+
+// ---- opkit/ops/rules/opsets.hpp
+// For `upgrade`: differences between opsets that a schema's rows cannot state.
+
+#include <string_view>
+
+namespace opkit::ops {
+
+/// Refuses a value of a string attribute that only a later opset has.
+inline Status expect_choice_since(const SourceNode& written, std::string_view name, std::string_view choice,
+                                  int opset) {
+  const Attribute* attribute = written.attribute(name);
+  if (attribute == nullptr || attribute->text != choice || written.opset >= opset) return {};
+  return invalid("attribute {} is \"{}\", which needs opset {}", name, choice, opset);
+}
+
+}  // namespace opkit::ops
 
 namespace opkit::ops {
 
@@ -25042,8 +25060,8 @@ struct Range final {
   static constexpr std::string_view name = "Range";
   enum Input : std::uint8_t { start, limit, delta };
 
-  DType stash_type =
-      f32;  ///< The least precision for 16-bit floats. Each element is in fact rounded only once.
+  /// The least precision for 16-bit floats. Each element is in fact rounded only once.
+  DType stash_type = f32;
 
   void describe(Schema& s) {
     s.since(11);
@@ -31516,8 +31534,8 @@ inline void dequantize_blocks(const BlockProductParams& params, const float* pac
 template <std::size_t LevelBits, std::size_t Rows>
 void add_block_products(const BlockProductParams& params, const float* packed, const float* const* rows,
                         Floats* totals) {
-  constexpr std::size_t chains =
-      block_tile_rows / Rows;  // of sums under way for each row, to hide their latency
+  // Several sums are under way for each row, to hide their latency.
+  constexpr std::size_t chains = block_tile_rows / Rows;
   BlockReader<LevelBits> reader(packed, params.has_zero_points);
   for (std::int64_t at = 0; at < params.depth;) {
     const Floats scales = reader.start_block();
@@ -31651,8 +31669,8 @@ inline void dequantize_blocks(const BlockProductParams& params, const float* pac
 template <std::size_t LevelBits, std::size_t Rows>
 void add_block_products(const BlockProductParams& params, const float* packed, const float* const* rows,
                         Floats* totals) {
-  constexpr std::size_t chains =
-      block_tile_rows / Rows;  // of sums under way for each row, to hide their latency
+  // Several sums are under way for each row, to hide their latency.
+  constexpr std::size_t chains = block_tile_rows / Rows;
   BlockReader<LevelBits> reader(packed, params.has_zero_points);
   for (std::int64_t at = 0; at < params.depth;) {
     const Floats scales = reader.start_block();
@@ -31785,8 +31803,8 @@ inline void dequantize_blocks(const BlockProductParams& params, const float* pac
 template <std::size_t LevelBits, std::size_t Rows>
 void add_block_products(const BlockProductParams& params, const float* packed, const float* const* rows,
                         Floats* totals) {
-  constexpr std::size_t chains =
-      block_tile_rows / Rows;  // of sums under way for each row, to hide their latency
+  // Several sums are under way for each row, to hide their latency.
+  constexpr std::size_t chains = block_tile_rows / Rows;
   BlockReader<LevelBits> reader(packed, params.has_zero_points);
   for (std::int64_t at = 0; at < params.depth;) {
     const Floats scales = reader.start_block();
@@ -31920,8 +31938,8 @@ inline void dequantize_blocks(const BlockProductParams& params, const float* pac
 template <std::size_t LevelBits, std::size_t Rows>
 void add_block_products(const BlockProductParams& params, const float* packed, const float* const* rows,
                         Floats* totals) {
-  constexpr std::size_t chains =
-      block_tile_rows / Rows;  // of sums under way for each row, to hide their latency
+  // Several sums are under way for each row, to hide their latency.
+  constexpr std::size_t chains = block_tile_rows / Rows;
   BlockReader<LevelBits> reader(packed, params.has_zero_points);
   for (std::int64_t at = 0; at < params.depth;) {
     const Floats scales = reader.start_block();
@@ -34546,8 +34564,8 @@ struct ConvOperands {
   const float* residual = nullptr;        ///< optional; has no gaps, and may be an output that has none
   float* output = nullptr;
   float* scratch = nullptr;  ///< `conv_scratch_size` floats, best on a cache line
-  bool has_finite_weights =
-      false;  ///< lets products pass over zeros in the input, which is faster after a ReLU
+  /// Lets products pass over zeros in the input, which is faster after a ReLU.
+  bool has_finite_weights = false;
 };
 
 }  // namespace opkit::inline OPKIT_FLAGS::kernels
@@ -36121,8 +36139,8 @@ struct DotConv {
   }
 
   static void run(const ConvParams& conv, const ConvOperands& operands, Executor& executor) {
-    constexpr std::int64_t stretch =
-        32 * std::int64_t{DotStrip::capacity};  // of a line, so that threads can share a signal
+    // Lines are cut into stretches, so that threads can share a signal.
+    constexpr std::int64_t stretch = 32 * std::int64_t{DotStrip::capacity};
     const BorderedImages images = bordered_input(conv);
     const float* input = images.make(operands.input, operands.scratch, executor);
     const RowPattern pattern = window_pattern(conv, images.line_floats());
@@ -37659,8 +37677,8 @@ struct LinePlan {
   std::int64_t patches;
   std::int64_t depth;  ///< pieces times channels
   std::int64_t block;  ///< patches that are multiplied together
-  std::int64_t
-      input_row;  ///< transformed inputs are [point, patch, piece, channel], with room for a vector more
+  /// Transformed inputs are [point, patch, piece, channel], with room for a vector more.
+  std::int64_t input_row;
   std::int64_t product_row;  ///< their products are [point, patch, column of a panel]
   std::int64_t input_plane;  ///< floats from point to point
   std::int64_t product_plane;
@@ -38802,7 +38820,7 @@ struct Resize final {
 
   Status upgrade(const SourceNode& written, Builder& b) {
     if (nearest_mode == NearestMode::by_direction) return invalid("ONNX has no nearest_mode \"by_direction\"");
-    if (is_written_before(written, 11)) {
+    if (written.opset < 11) {
       coordinate_transformation_mode = CoordinateTransformationMode::asymmetric;
       if (mode == Mode::nearest) nearest_mode = first_nearest_mode(b.contents(scales));
     }
@@ -46402,8 +46420,8 @@ class FuseImageNorms {
   }
 
  private:
-  /// PyTorch exports group normalization as instance normalization of the image reshaped to [batch, groups,
-  /// rest].
+  /// PyTorch exports group normalization as instance normalization of the image reshaped to
+  /// [batch, groups, rest].
   static Status ungroup(const Value* result, Builder& b) {
     const Node* norm = private_node_of<ImageNorm>(reshaped_from(result, result->type.rank(), 3));
     const Value* image = norm != nullptr ? reshaped_from(norm->operand(0), 3, result->type.rank()) : nullptr;
@@ -47774,8 +47792,8 @@ class RecurrentRun {
 
   /// The product of a [batch, hidden] state with some of the weights.
   void project_state(const GemmOperands& operands, std::int64_t columns, std::int64_t stride) {
-    constexpr std::int64_t least_shared_work =
-        1 << 19;  // multiply-adds; a shorter step is over before help comes
+    // In multiply-adds: a shorter step is over before help comes.
+    constexpr std::int64_t least_shared_work = 1 << 19;
     const std::int64_t hidden = params_.hidden_size;
     SerialExecutor serial;
     gemm({params_.target, params_.batch, columns, hidden, hidden, stride, stride}, operands,
@@ -48029,7 +48047,7 @@ struct SimdQuantizedLstmKernel : SimdRecurrentKernel {
     params.input_levels = ctx.request_scratch(ctx.input(Op::X).size());
     params.state_levels = ctx.request_scratch(layer.batch * layer.hidden);
     const auto scratch_for = [&](const kernels::IntegerProductParams& product) {
-      return product.output_pixels() > 0 ? integer_scratch_size(product) : 0;
+      return product.output_pixels() > 0 ? integer_scratch_size(product, ctx.workers()) : 0;
     };
     params.product_scratch =
         ctx.request_scratch(std::max(scratch_for(params.input_product), scratch_for(params.state_product)));
@@ -48367,7 +48385,7 @@ struct DFT final {
   }
 
   Status upgrade(const SourceNode& written, Builder& b) {
-    if (is_written_before(written, 20) && !b.has_input(axis)) b.set_input(axis, b.add_integer(1));
+    if (written.opset < 20 && !b.has_input(axis)) b.set_input(axis, b.add_integer(1));
     return {};
   }
 
@@ -48462,8 +48480,7 @@ struct CosineWindow {
   }
 
   Status infer(InferContext& ctx) const {
-    if (output_datatype == undefined) return invalid("attribute output_datatype names no element type");
-    ctx.set_dtype(0, output_datatype);
+    OPKIT_TRY(set_named_dtype(ctx, "output_datatype", output_datatype));
     OPKIT_TRY_ASSIGN(const Dim size, read_one(ctx, 0));
     return ctx.set_shape(0, {size});
   }
@@ -48506,8 +48523,7 @@ struct MelWeightMatrix final {
   }
 
   Status infer(InferContext& ctx) const {
-    if (output_datatype == undefined) return invalid("attribute output_datatype names no element type");
-    ctx.set_dtype(0, output_datatype);
+    OPKIT_TRY(set_named_dtype(ctx, "output_datatype", output_datatype));
     for (const Input k : {sample_rate, lower_edge_hertz, upper_edge_hertz})
       OPKIT_TRY(expect_one_element(ctx, k));
     OPKIT_TRY_ASSIGN(const Dim bands, read_one(ctx, num_mel_bins));
@@ -49387,14 +49403,12 @@ struct RoiAlign final {
   }
 
   Status upgrade(const SourceNode& written, Builder&) {
-    if (is_written_before(written, 16))
-      coordinate_transformation_mode = CoordinateTransformationMode::output_half_pixel;
+    if (written.opset < 16) coordinate_transformation_mode = CoordinateTransformationMode::output_half_pixel;
     return {};
   }
 
   Status infer(InferContext& ctx) const {
-    if (sampling_ratio < 0)
-      return invalid("attribute sampling_ratio is {}, expected 0 or more", sampling_ratio);
+    OPKIT_TRY(expect_at_least("sampling_ratio", sampling_ratio, 0));
     OPKIT_TRY(expect_rank(ctx, X, 4));
     OPKIT_TRY(expect_rank(ctx, rois, 2));
     const Dim boxes = ctx.input(rois).dim(0);
@@ -49722,7 +49736,7 @@ struct GridSample final {
   }
 
   Status upgrade(const SourceNode& written, Builder& b) {
-    if (!is_written_before(written, 20)) return {};
+    if (written.opset >= 20) return {};
     OPKIT_TRY(expect_rank(b, X, 4));
     if (mode == Mode::bilinear) mode = Mode::linear;
     if (mode == Mode::bicubic) mode = Mode::cubic;
@@ -50740,7 +50754,7 @@ struct rewrite_traits<Graph> {
     }
     Graph::Node& caller = writable(graph, call);
     for (std::size_t number = model.functions.size(); model.functions.position_of(caller); ++number)
-      caller.op = opkit::format("{}_{}", function.name, number);
+      caller.op = format("{}_{}", function.name, number);
     function.name = caller.op;
     model.functions.push_back(std::move(function));
   }
@@ -50766,7 +50780,7 @@ struct rewrite_traits<Graph> {
       if (is_called[k] || !is_unfit[k]) {
         kept.push_back(function);
       } else {
-        dropped.push_back(opkit::format("{}.{}", function.domain, function.name));
+        dropped.push_back(format("{}.{}", function.domain, function.name));
       }
     }
     model.functions = std::move(kept);
@@ -53864,7 +53878,7 @@ class Sizer final : private InferHost {
       operands_.push_back(inputs[k] != nullptr ? &*next : nullptr);
       if (inputs[k] == nullptr || inputs[k]->known == Known::nothing) continue;
       const Tensor& tensor = inputs[k]->tensor();
-      next->type = Type(tensor.dtype, to_dims(tensor.shape));
+      next->type = Type::of(tensor);
       next->type.quantization = node.input(k).quantization;
       if (inputs[k]->known == Known::elements || (sees_all_data && tensor.data != nullptr))
         next->constant = &tensor;
@@ -54514,16 +54528,16 @@ class InputSizes {
   std::string complaint(const ModelCondition& broken) const {
     SmallVector<Dim> sides;
     for (const Condition& condition : broken.any_of) sides.append({condition.left, condition.right});
-    if (broken.node == nullptr) return opkit::format("{}, but it was stated that {}", describe(sides), broken);
-    return opkit::format("{}, but {} needs {}", describe(sides), *broken.node, broken);
+    if (broken.node == nullptr) return format("{}, but it was stated that {}", describe(sides), broken);
+    return format("{}, but {} needs {}", describe(sides), *broken.node, broken);
   }
 
   /// Empty unless an axis does not have the size that its name has by the other axes.
   std::string disagreement() const {
     for (const Axis& axis : axes_) {
       if (value_of(axis.declared()).value_or(axis.size) == axis.size) continue;
-      return opkit::format("{}, but {} is {} and is declared as {}", describe({axis.declared()}), axis.place(),
-                           axis.size, axis.declared());
+      return format("{}, but {} is {} and is declared as {}", describe({axis.declared()}), axis.place(),
+                    axis.size, axis.declared());
     }
     return {};
   }
@@ -54535,7 +54549,7 @@ class InputSizes {
     std::int64_t size;
 
     Dim declared() const { return input->type.dims[axis]; }
-    std::string place() const { return opkit::format("axis {} of input \"{}\"", axis, input->name); }
+    std::string place() const { return format("axis {} of input \"{}\"", axis, input->name); }
   };
 
   struct Binding {
@@ -54577,8 +54591,8 @@ class InputSizes {
     std::string text;
     for (const Dim symbol : symbols) {
       const Binding binding = *binding_of(symbol);
-      text += opkit::format("{}{} is {} ({})", text.empty() ? "" : " and ", symbol, binding.value,
-                            binding.source->place());
+      text += format("{}{} is {} ({})", text.empty() ? "" : " and ", symbol, binding.value,
+                     binding.source->place());
     }
     return text;
   }
@@ -56133,7 +56147,7 @@ Result<Program> load(const std::filesystem::path& path, const CompileOptions& op
 // Every built-in op. A program that names only the ops it needs compiles faster and is smaller.
 
 // ---- opkit/ops/classical_ops.hpp
-// The ops that handle text, and those of `ai.onnx.ml`.
+// The ops that handle text, those of `ai.onnx.ml`, and the training optimizers.
 
 // ---- opkit/ops/optimizer.hpp
 // One step of a training optimizer, from ai.onnx.preview.training.
@@ -56988,11 +57002,12 @@ struct Attention final {
     s.attribute("right_window_size", right_window_size).since(25);
   }
 
-  /// At opset 23 a mask of one column is broadcast. Later, a mask that is too short is padded.
+  /// At opset 23 the columns of a mask broadcast. Later, a mask that is too short is padded.
   Status upgrade(const SourceNode& written, Builder& b) const {
     const Term mask(b, attn_mask);
-    if (written.opset > 23 || !mask || mask.dim(-1) != 1) return {};
     const Term past(b, past_key);
+    if (written.opset > 23 || !mask) return {};
+    if (provably_equal(mask.dim(-1), Term(b, K).dim(-2) + (past ? past.dim(-2) : 0))) return {};
     const Term total = sum_of(size_along(Term(b, K), -2), past ? size_along(past, -2) : Term());
     b.set_input(attn_mask, mask.then(Expand{}, {terms::list_of(b, {total})}).value());
     return {};
@@ -57291,9 +57306,9 @@ struct ProjectedAttention : MaskedAttention {
     const Term value =
         after_past(cached(1), split_heads(slice(projected, 2, width * 2, terms::to_the_end), num_heads));
 
-    const Term result = attend({.query = query, .key = key, .value = value, .bias = bias}, mask,
-                               past ? size_along(past, 3) : Term())
-                            .result;
+    const Term past_length = past ? size_along(past, 3) : Term();
+    const Term result =
+        attend({.query = query, .key = key, .value = value, .bias = bias}, mask, past_length).result;
     const Term present =
         b.has_output(1) ? terms::concat(0, {unsqueeze(key, {0}), unsqueeze(value, {0})}) : Term();
     return terms::replace(b, {merge_heads(result), present});
@@ -57560,11 +57575,7 @@ struct FastGelu final : BiasedActivation {
 
   void describe(Schema& s) { s.input("bias", describe_ends(s, "X", "Y")).optional(); }
 
-  Status decompose(Builder& b) const {
-    ops::Gelu gelu;
-    gelu.approximate = decltype(gelu.approximate)::tanh;
-    return replace_by(b, gelu);
-  }
+  Status decompose(Builder& b) const { return replace_by(b, {.approximate = ops::Gelu::Approximate::tanh}); }
 };
 
 struct QuickGelu final : BiasedActivation {
@@ -57613,16 +57624,9 @@ struct ActivatedOp {
     if (parameters.size() == 2) {
       if (activation == Clip::name)
         return by(x.then(Clip{}, {scalar_like(x, parameters[0]), scalar_like(x, parameters[1])}));
-      if (activation == HardSigmoid::name) {
-        auto op = with_alpha<HardSigmoid>(parameters);
-        op.beta = parameters[1];
-        return by(x.then(op));
-      }
-      if (activation == Selu::name) {
-        auto op = with_alpha<Selu>(parameters);
-        op.gamma = parameters[1];
-        return by(x.then(op));
-      }
+      if (activation == HardSigmoid::name)
+        return by(x.then(HardSigmoid{.alpha = parameters[0], .beta = parameters[1]}));
+      if (activation == Selu::name) return by(x.then(Selu{.alpha = parameters[0], .gamma = parameters[1]}));
     }
     return unsupported("there is no activation \"{}\" with {} parameters", activation, parameters.size());
   }
@@ -57736,8 +57740,7 @@ struct FusedMatMul final {
 
  private:
   Ints order(const NodeView& node, std::int64_t k) const {
-    Ints axes;
-    for (std::int64_t axis = 0; axis < node.input(k).rank(); ++axis) axes.push_back(axis);
+    Ints axes = leading_axes(node.input(k).rank());
     if (axes.size() < 2) return axes;
     if (k == 0 ? transBatchA : transBatchB) std::rotate(axes.begin(), axes.begin() + 1, axes.end() - 1);
     if (k == 0 ? transA : transB) std::swap(axes[axes.size() - 2], axes.back());
@@ -57756,8 +57759,7 @@ using fusions = registry<Gelu, BiasGelu, FastGelu, QuickGelu, FusedConv, FusedGe
 }  // namespace opkit::ops::microsoft
 
 // ---- opkit/ops/microsoft/group_query_attention.hpp
-// The attention and the rotary embedding of decoder-only language models, as ONNX Runtime's exporters write
-// them.
+// The attention of decoder-only language models, as ONNX Runtime's exporters write it.
 
 #include <array>
 
@@ -57859,60 +57861,6 @@ struct RotaryEmbedding final {
 
 namespace opkit::ops::microsoft {
 
-struct RotaryEmbedding final {
-  static constexpr std::string_view name = "RotaryEmbedding";
-  static constexpr Domain domain = microsoft_domain;
-  enum Input : std::uint8_t { input, position_ids, cos_cache, sin_cache };
-  using Parts = term_parts;
-
-  bool interleaved = false;
-  std::int64_t num_heads = 0;             ///< If 0, a head is as wide as the caches turn.
-  std::int64_t rotary_embedding_dim = 0;  ///< 0 for all that the caches turn.
-
-  void describe(Schema& s) {
-    const TypeVar t = s.type(f32 | f16 | bf16);
-    s.input("input", t);
-    s.input("position_ids", i64);
-    s.input("cos_cache", t);
-    s.input("sin_cache", t);
-    s.output("output", t);
-    s.attribute("interleaved", interleaved);
-    s.attribute("num_heads", num_heads);
-    s.attribute("rotary_embedding_dim", rotary_embedding_dim);
-    s.legacy_attribute("scale");
-    s.legacy_attribute("is_packed_batching");
-  }
-
-  Status infer(InferContext& ctx) const {
-    const bool counts_heads = num_heads != 0 || rotary_embedding_dim != 0;
-    OPKIT_TRY_ASSIGN(const Heads x, heads_of(ctx, input, "num_heads", counts_heads ? num_heads : 1));
-    OPKIT_TRY_ASSIGN(const Dim width, check_rotary_caches(ctx, cos_cache, 2, x.size));
-    if (rotary_embedding_dim < 0 || rotary_embedding_dim % 2 != 0 || provably_less(width, rotary_embedding_dim))
-      return invalid("attribute rotary_embedding_dim is {}, expected an even number up to {}",
-                     rotary_embedding_dim, width);
-    OPKIT_TRY(ctx.input(position_ids).rank() < 2 ? expect_one_element(ctx, position_ids)
-                                                 : expect_broadcast_to(ctx, position_ids, {x.batch, x.length}));
-    return ctx.set_shape_like(0, ctx.input(input));
-  }
-
-  Status decompose(Builder& b) const {
-    OPKIT_TRY(expect_known_ranks(b));
-    const Term x(b, input);
-    Term positions(b, position_ids);
-    if (positions.rank() < 2)
-      positions = unsqueeze(iota(size_along(x, -2)) + positions, {0});  // it is the first one
-
-    terms::Rotation rotation =
-        terms::Rotation{Term(b, cos_cache), Term(b, sin_cache), interleaved}.at(positions);
-    if (rotary_embedding_dim != 0) {
-      rotation.cos = slice(rotation.cos, 2, 0, rotary_embedding_dim / 2);
-      rotation.sin = slice(rotation.sin, 2, 0, rotary_embedding_dim / 2);
-    }
-    if (num_heads != 0) return terms::replace(b, {rotation.apply(x, {0, 0, num_heads, -1})});
-    return terms::replace(b, {rotation.apply(x, {0, 0, -1, size_along(rotation.cos, 2) * 2})});
-  }
-};
-
 /// Causal attention over a cache that each sequence fills to a length of its own, `seqlens_k + 1`. Without
 /// `key` and `value`, `query` holds the heads of all three.
 struct GroupQueryAttention final {
@@ -57991,9 +57939,8 @@ struct GroupQueryAttention final {
     OPKIT_TRY(shape.check(ctx));
     OPKIT_TRY(check_extras(ctx, shape.query));
     OPKIT_TRY_ASSIGN(const Dim past, shape.check_past(ctx, past_key));
-    const std::optional<Dims> given = ctx.dims(total_sequence_length);
-    const Dim total =
-        given && given->size() == 1 && given->front().is_valid() ? given->front() : ctx.fresh_dim();
+    const Dim given = only_element(*ctx.operand(total_sequence_length));
+    const Dim total = given.is_valid() ? given : ctx.fresh_dim();
     OPKIT_TRY(shape.set_present(ctx, max(total, past)));
     if (!ctx.has_input(past_key)) {
       for (const Output k : {present_key, present_value}) ctx.set_dtype(k, ctx.input(query).dtype);
@@ -58089,8 +58036,7 @@ struct GroupQueryAttention final {
       return packed ? slice(packed, 1, first, first + count) : split_heads(Term(b, k), count);
     };
     const auto normalized = [&](Term x, Input weight, std::optional<float> epsilon) {
-      RMSNormalization norm;
-      norm.epsilon = epsilon.value_or(qk_norm_epsilon);
+      const RMSNormalization norm{.epsilon = epsilon.value_or(qk_norm_epsilon)};
       return b.has_input(weight) ? x.then(norm, {Term(b, weight)}) : x;
     };
     return {normalized(part(query, 0, num_heads), q_norm_weight, q_norm_epsilon),
@@ -58159,7 +58105,7 @@ struct SimplifiedLayerNormalization final {
   using Parts = layer_norm_parts;
 
   std::int64_t axis = -1;
-  float epsilon = 1e-5F;
+  float epsilon = default_epsilon;
   DType stash_type = f32;
 
   void describe(Schema& s) {
@@ -58186,16 +58132,12 @@ struct SimplifiedLayerNormalization final {
 
   Status decompose(Builder& b) const {
     const Term x(b, X);
-    RMSNormalization norm;
-    norm.axis = axis;
-    norm.epsilon = epsilon;
-    norm.stash_type = stash_type;
+    const RMSNormalization norm{.axis = axis, .epsilon = epsilon, .stash_type = stash_type};
     const Term y = x.then(norm, {Term(b, scale)});
     if (!b.has_output(1)) return terms::replace(b, {y});
 
     OPKIT_TRY(expect_known_ranks(b));
-    Ints axes;
-    for (std::int64_t k = wrap_axis(axis, x.rank()); k < x.rank(); ++k) axes.push_back(k);
+    const Ints axes = axis_range(wrap_axis(axis, x.rank()), x.rank());
     return terms::replace(b, {y, inverse_rms(cast(x, stash_type), axes, epsilon)});
   }
 };
@@ -58244,8 +58186,7 @@ struct SkipLayerNormalization final : SkipNormalization {
 
   Status decompose(Builder& b) const {
     const Term sum = sum_of(Term(b, input), Term(b, bias)) + Term(b, skip);
-    LayerNormalization norm;
-    norm.epsilon = epsilon;
+    const LayerNormalization norm{.epsilon = epsilon};
     SmallVector<Term> results = sum.then(norm, {Term(b, gamma), Term(b, beta)}, wants_statistics(b) ? 3 : 1);
     results.resize(input_skip_bias_sum);
     results.push_back(sum);
@@ -58261,8 +58202,7 @@ struct SkipSimplifiedLayerNormalization final : SkipNormalization {
 
   Status decompose(Builder& b) const {
     const Term sum = sum_of(Term(b, input), Term(b, bias)) + Term(b, skip);
-    RMSNormalization norm;
-    norm.epsilon = epsilon;
+    const RMSNormalization norm{.epsilon = epsilon};
     const Term y = sum.then(norm, {Term(b, gamma)});
     if (!wants_statistics(b)) return terms::replace(b, {y, {}, {}, sum});
     const Term inverse = inverse_rms(cast(sum, f32), {-1}, epsilon);
@@ -58330,8 +58270,7 @@ struct EmbedLayerNormalization final {
     const Term positions = b.has_input(position_ids) ? Term(b, position_ids) : iota(size_along(words, 1));
     Term sum = gather(Term(b, word_embedding), 0, words) + gather(Term(b, position_embedding), 0, positions);
     if (b.has_input(segment_ids)) sum = sum + gather(Term(b, segment_embedding), 0, Term(b, segment_ids));
-    LayerNormalization norm;
-    norm.epsilon = epsilon;
+    const LayerNormalization norm{.epsilon = epsilon};
     return terms::replace(b, {sum.then(norm, {Term(b, gamma), Term(b, beta)}), unmasked_counts(b), sum});
   }
 
@@ -58345,6 +58284,67 @@ struct EmbedLayerNormalization final {
 
 using layer_norms = registry<SimplifiedLayerNormalization, SkipLayerNormalization,
                              SkipSimplifiedLayerNormalization, EmbedLayerNormalization>;
+
+}  // namespace opkit::ops::microsoft
+
+// ---- opkit/ops/microsoft/rotary.hpp
+// The rotary embedding as ONNX Runtime's exporters write it.
+
+namespace opkit::ops::microsoft {
+
+struct RotaryEmbedding final {
+  static constexpr std::string_view name = "RotaryEmbedding";
+  static constexpr Domain domain = microsoft_domain;
+  enum Input : std::uint8_t { input, position_ids, cos_cache, sin_cache };
+  using Parts = term_parts;
+
+  bool interleaved = false;
+  std::int64_t num_heads = 0;             ///< If 0, a head is as wide as the caches turn.
+  std::int64_t rotary_embedding_dim = 0;  ///< 0 for all that the caches turn.
+
+  void describe(Schema& s) {
+    const TypeVar t = s.type(f32 | f16 | bf16);
+    s.input("input", t);
+    s.input("position_ids", i64);
+    s.input("cos_cache", t);
+    s.input("sin_cache", t);
+    s.output("output", t);
+    s.attribute("interleaved", interleaved);
+    s.attribute("num_heads", num_heads);
+    s.attribute("rotary_embedding_dim", rotary_embedding_dim);
+    s.legacy_attribute("scale");
+    s.legacy_attribute("is_packed_batching");
+  }
+
+  Status infer(InferContext& ctx) const {
+    const bool counts_heads = num_heads != 0 || rotary_embedding_dim != 0;
+    OPKIT_TRY_ASSIGN(const Heads x, heads_of(ctx, input, "num_heads", counts_heads ? num_heads : 1));
+    OPKIT_TRY_ASSIGN(const Dim width, check_rotary_caches(ctx, cos_cache, 2, x.size));
+    if (rotary_embedding_dim < 0 || rotary_embedding_dim % 2 != 0 || provably_less(width, rotary_embedding_dim))
+      return invalid("attribute rotary_embedding_dim is {}, expected an even number up to {}",
+                     rotary_embedding_dim, width);
+    OPKIT_TRY(ctx.input(position_ids).rank() < 2 ? expect_one_element(ctx, position_ids)
+                                                 : expect_broadcast_to(ctx, position_ids, {x.batch, x.length}));
+    return ctx.set_shape_like(0, ctx.input(input));
+  }
+
+  Status decompose(Builder& b) const {
+    OPKIT_TRY(expect_known_ranks(b));
+    const Term x(b, input);
+    Term positions(b, position_ids);
+    if (positions.rank() < 2)
+      positions = unsqueeze(iota(size_along(x, -2)) + positions, {0});  // it is the first one
+
+    terms::Rotation rotation =
+        terms::Rotation{Term(b, cos_cache), Term(b, sin_cache), interleaved}.at(positions);
+    if (rotary_embedding_dim != 0) {
+      rotation.cos = slice(rotation.cos, 2, 0, rotary_embedding_dim / 2);
+      rotation.sin = slice(rotation.sin, 2, 0, rotary_embedding_dim / 2);
+    }
+    if (num_heads != 0) return terms::replace(b, {rotation.apply(x, {0, 0, num_heads, -1})});
+    return terms::replace(b, {rotation.apply(x, {0, 0, -1, size_along(rotation.cos, 2) * 2})});
+  }
+};
 
 }  // namespace opkit::ops::microsoft
 
@@ -59541,19 +59541,20 @@ bool takes_at_target(DType dtype, OpsetChange opsets) {
 /// of two, where both spacings round to that power.
 inline Term rounded_to(Term x, DType dtype, bool saturate) {
   using limits = std::numeric_limits<double>;
-  const Minifloat format = Minifloat::of(dtype);
-  const double largest = format.decode(format.encode(limits::max(), true));
-  const double too_large = format.decode(format.encode(limits::max(), saturate && float8s.contains(dtype)));
-  const double epsilon = format.decode(format.encode(1) + 1) - 1;
-  const double least_normal = format.decode(1) / epsilon;
+  const Minifloat minifloat = Minifloat::of(dtype);
+  const double largest = minifloat.decode(minifloat.encode(limits::max(), true));
+  const double too_large =
+      minifloat.decode(minifloat.encode(limits::max(), saturate && float8s.contains(dtype)));
+  const double epsilon = minifloat.decode(minifloat.encode(1) + 1) - 1;
+  const double least_normal = minifloat.decode(1) / epsilon;
 
   const Term exponent =
       (clamped(x.then(Abs{}), least_normal, largest).then(Log{}) / std::numbers::ln2).then(Floor{});
   const Term spacing = larger(scalar_like(x, 2).then(Pow{}, {exponent}), least_normal) * epsilon;
   Term y = (x / spacing).then(Round{}) * spacing;
   y = where(y > largest, scalar_like(x, too_large), where(y < -largest, scalar_like(x, -too_large), y));
-  if (!std::signbit(format.decode(format.encode(-0.0)))) y = y + 0;
-  return std::isnan(format.decode(format.encode(limits::quiet_NaN())))
+  if (!std::signbit(minifloat.decode(minifloat.encode(-0.0)))) y = y + 0;
+  return std::isnan(minifloat.decode(minifloat.encode(limits::quiet_NaN())))
              ? y
              : where(x.then(IsNaN{}), scalar_like(x, 0), y);
 }
@@ -60547,8 +60548,8 @@ inline Status pool_boxes_by_gathering(const RoiAlign& op, Builder& b, OpsetChang
       cast(reshaped(stack, list_of(b, {count, size_along(x, 1), op.output_height, op.output_width})), dtype));
 }
 
-/// What each tap of each window of a DeformConv reads: [channels of a group, batch, offset groups, taps,
-/// outputs...].
+/// What each tap of each window of a DeformConv reads:
+/// [channels of a group, batch, offset groups, taps, outputs...].
 inline Term deformed_samples(const DeformConv& op, Term x, Term offset, Term mask, const WindowAxes& axes) {
   Builder& b = x.builder();
   const std::int64_t rank = axes.size();
@@ -61745,8 +61746,8 @@ inline bool changes_nothing(const GraphEdit& graph) {
 
 struct Edits {
   GraphEdit main;
-  std::vector<std::string>
-      added_values;  ///< What their names begin with. They are numbered after the source's.
+  /// What their names begin with. They are numbered after the source's.
+  std::vector<std::string> added_values;
 };
 
 /// Calls `visit` for every node, those of subgraphs and of functions too.
@@ -61929,8 +61930,8 @@ struct Conversion {
   std::vector<Blocker> blockers{};
   std::optional<int> lowest_opset{};  ///< If there are blockers: the lowest opset above the target without any.
   std::int64_t rewritten_nodes = 0;
-  std::vector<std::int32_t>
-      origins{};  ///< For each top-level node, the position of the one that it comes from.
+  /// For each top-level node, the position of the one that it comes from.
+  std::vector<std::int32_t> origins{};
   std::vector<std::string> dropped_functions{};  ///< Those that nothing calls, and that could not be converted.
 
   bool is_done() const { return blockers.empty(); }
@@ -62896,8 +62897,7 @@ class ConversionPlanner {
         values_[to_size(name)] = converter_.add_constant(*source_.constant(name));
       values.push_back(name == no_source_value ? nullptr : values_[to_size(name)]);
     }
-    while (!values.empty() && values.back() == nullptr) values.pop_back();
-    return values;
+    return without_absent_tail(values);
   }
 
   const Value* shapeless(SourceValue name) {
@@ -63316,6 +63316,15 @@ Result<Conversion> convert(G& graph, int opset, const ConvertOptions& options = 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+// ---- opkit/support/judge.hpp
+// Puts the rules of a profile to one op, for a verdict on each platform and the reasons for it.
+
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63335,8 +63344,17 @@ Result<Conversion> convert(G& graph, int opset, const ConvertOptions& options = 
 #include <string_view>
 #include <utility>
 
+// ---- opkit/support/attribute_facts.hpp
+// A node's attributes as facts: as they are written, or with the defaults of its opset.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
 // ---- opkit/support/fact.hpp
-// The value of a formula for one node, and those of an op's attributes.
+// The value of a formula for one node.
 
 #include <cstddef>
 #include <cstdint>
@@ -63605,8 +63623,7 @@ class Outline {
     if (entry(value).view != nullptr) return entry(value).view;
 
     auto& view = arena_.make<Value>(resolved != nullptr ? *resolved : Value());
-    if (const Tensor* tensor = source().constant(value))
-      view = {.type = Type(tensor->dtype, to_dims(tensor->shape)), .constant = tensor};
+    if (const Tensor* tensor = source().constant(value)) view = {.type = Type::of(*tensor), .constant = tensor};
     view.source = value;
     view.name = source().name(value);
     return entry(value).view = &view;
@@ -63806,15 +63823,18 @@ inline std::string to_string(const Fact& fact) {
   switch (fact.kind) {
     case Fact::Kind::integer: return format("{}", fact.integer);
     case Fact::Kind::real: return format("{}", fact.real);
-    case Fact::Kind::text: return opkit::format("\"{}\"", fact.text);
+    case Fact::Kind::text: return format("\"{}\"", fact.text);
     case Fact::Kind::dtype: return format("{}", fact.dtype);
-    case Fact::Kind::operand:
-      return fact.operand != nullptr ? opkit::format("\"{}\"", fact.operand->name) : "absent";
+    case Fact::Kind::operand: return fact.operand != nullptr ? format("\"{}\"", fact.operand->name) : "absent";
     case Fact::Kind::node: return opkit::to_string(*fact.node->source);
-    case Fact::Kind::list: return opkit::format("{}", fact.elements);
+    case Fact::Kind::list: return format("{}", fact.elements);
     default: return "unknown";
   }
 }
+
+}  // namespace opkit::detail::support
+
+namespace opkit::detail::support {
 
 inline const Attribute* written_attribute(const Subject& node, std::string_view name) {
   return node.is_written ? node.source->attribute(name) : nullptr;
@@ -64083,12 +64103,12 @@ inline std::string spell_atom(const Formula& formula, std::string_view it) {
     case Form::predicate: return '<' + formula.text + '>';
     case Form::it: return std::string(it);
     case Form::written:
-    case Form::has: return opkit::format("{}({})", name, formula.text);
+    case Form::has: return format("{}({})", name, formula.text);
     case Form::element:
       return spell(formula.arguments[0], it, Level::atom) + '[' + spell(formula.arguments[1], it) + ']';
     default:
       if (formula.arguments.empty()) return std::string(name);
-      return opkit::format("{}({})", name, spell_arguments(formula, it, ", ", Level::guard));
+      return format("{}({})", name, spell_arguments(formula, it, ", ", Level::guard));
   }
 }
 
@@ -64098,10 +64118,9 @@ constexpr Level tighter(Level level) { return static_cast<Level>(static_cast<int
 inline std::string spell(const Formula& formula, std::string_view it, Level context) {
   const FormFacts& facts = facts_of(formula.form);
   if (facts.level == Level::atom) return spell_atom(formula, it);
-  const std::string text =
-      formula.form == Form::negation
-          ? "not " + spell(formula.arguments[0], it, Level::sum)
-          : spell_arguments(formula, it, opkit::format(" {} ", facts.name), tighter(facts.level));
+  const std::string text = formula.form == Form::negation
+                               ? "not " + spell(formula.arguments[0], it, Level::sum)
+                               : spell_arguments(formula, it, format(" {} ", facts.name), tighter(facts.level));
   return facts.level < context ? '(' + text + ')' : text;
 }
 
@@ -64256,7 +64275,7 @@ class Examiner {
       case Form::all: return demand_of_elements(test, wanted);
       case Form::predicate:
         if (test.predicate.call(test.predicate.callable.get(), *node_) == wanted) return {};
-        return failure([&] { return opkit::format("{} {}", wanted ? "needs" : "must not have", test.text); });
+        return failure([&] { return format("{} {}", wanted ? "needs" : "must not have", test.text); });
       default:
         return facts_of(test.form).level == Level::comparison ? demand_comparison(test, wanted)
                                                               : demand_property(test, wanted);
@@ -64289,7 +64308,7 @@ class Examiner {
       const std::string name = explains_ ? element_name(test.arguments[0], element, k) : std::string();
       Finding finding = at_element(element, name).demand(test.arguments[1], wanted);
       if (explains_ && finding.verdict == Verdict::unsupported && element.is(Fact::Kind::node))
-        finding.text = opkit::format("{} has {}, where {}", name_of(test.arguments[0]), element, finding.text);
+        finding.text = format("{} has {}, where {}", name_of(test.arguments[0]), element, finding.text);
       return finding;
     });
   }
@@ -64305,7 +64324,7 @@ class Examiner {
 
   std::string element_name(const Formula& list, const Fact& element, std::int64_t index) const {
     if (list.form == Form::list) return name_of(list.arguments[to_size(index)]);
-    if (!element.is(Fact::Kind::operand)) return opkit::format("{}[{}]", name_of(list), index);
+    if (!element.is(Fact::Kind::operand)) return format("{}[{}]", name_of(list), index);
     for (const bool is_input : {true, false}) {
       const Span<const Value*> operands = is_input ? node_->inputs : node_->outputs;
       const auto* found = std::find(operands.begin(), operands.end(), element.operand);
@@ -64336,8 +64355,8 @@ class Examiner {
     return failure([&] {
       const std::string limit = name_of(test.arguments[1]);
       const std::string shown = to_string(right);
-      return opkit::format("{} is {}, needs {}{}{}", name_of(test.arguments[0]), left, facts_of(form).phrase,
-                           shown, limit == shown ? "" : ", which is " + limit);
+      return format("{} is {}, needs {}{}{}", name_of(test.arguments[0]), left, facts_of(form).phrase, shown,
+                    limit == shown ? "" : ", which is " + limit);
     });
   }
 
@@ -64345,7 +64364,7 @@ class Examiner {
     if (has_property(test).value_or(wanted) == wanted) return {};
     return failure([&] {
       const std::string name = name_of(test.form == Form::has ? test : test.arguments[0]);
-      return opkit::format("{} is {}{}", name, wanted ? "not " : "", facts_of(test.form).phrase);
+      return format("{} is {}{}", name, wanted ? "not " : "", facts_of(test.form).phrase);
     });
   }
 
@@ -64504,6 +64523,14 @@ class Examiner {
 #include <utility>
 #include <vector>
 
+// ---- opkit/support/platforms.hpp
+// Settles which version and device of a profile a caller means.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
 // ---- opkit/support/profile.hpp
 // What a back end takes, as data. `rules.hpp` builds a profile in C++, and `parse_profile.hpp` from text.
 
@@ -64513,26 +64540,17 @@ class Examiner {
 #include <string_view>
 #include <vector>
 
-namespace opkit {
+// ---- opkit/support/names.hpp
+// The names in a profile, of ops, versions and devices, and lists of them.
 
-/// An SDK version and a device. To `check`, an empty one means the latest version, or the first device.
-struct Platform {
-  std::string_view sdk{};
-  std::string_view device{};
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
 
-  bool operator==(const Platform&) const = default;
-};
-
-inline std::string to_string(const Platform& platform) {
-  const bool has_both = !platform.sdk.empty() && !platform.device.empty();
-  return opkit::format("{}{}{}", platform.sdk, has_both ? " on " : "", platform.device);
-}
-
-namespace detail::support {
+namespace opkit::detail::support {
 
 using Names = Span<std::string>;
-
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 inline bool lists(Names names, std::string_view wanted) {
   return std::find(names.begin(), names.end(), wanted) != names.end();
@@ -64544,7 +64562,7 @@ inline void add_once(std::vector<std::string>& names, std::string_view name) {
 
 inline std::string joined(Names names, std::string_view separator = ", ") {
   std::string text;
-  for (const std::string& name : names) text += opkit::format("{}{}", text.empty() ? "" : separator, name);
+  for (const std::string& name : names) text += format("{}{}", text.empty() ? "" : separator, name);
   return text;
 }
 
@@ -64568,10 +64586,25 @@ inline Status check_among(std::string_view what, std::string_view name, Names kn
 
 /// Each op is named as `Relu` or `com.microsoft.Gelu`.
 inline std::string qualified_name(std::string_view domain, std::string_view op) {
-  return domain.empty() ? std::string(op) : opkit::format("{}.{}", domain, op);
+  return domain.empty() ? std::string(op) : format("{}.{}", domain, op);
 }
 
-}  // namespace detail::support
+}  // namespace opkit::detail::support
+
+namespace opkit {
+
+/// An SDK version and a device. To `check`, an empty one means the latest version, or the first device.
+struct Platform {
+  std::string_view sdk{};
+  std::string_view device{};
+
+  bool operator==(const Platform&) const = default;
+};
+
+inline std::string to_string(const Platform& platform) {
+  const bool has_both = !platform.sdk.empty() && !platform.device.empty();
+  return format("{}{}{}", platform.sdk, has_both ? " on " : "", platform.device);
+}
 
 /// Where a rule is in force. An empty member sets no limit.
 struct RuleScope {
@@ -64658,7 +64691,32 @@ struct Profile {
     };
     return reaches(rule) && std::none_of(rules.begin(), rules.end(), waives);
   }
+
+  /// Whether an `accept` rule is in force for this op, whatever its tests.
+  bool is_listed(std::string_view op, const Platform& platform) const {
+    const auto accepts = [&](const Rule& rule) {
+      return rule.kind == RuleKind::accept && applies(rule, op, platform);
+    };
+    return std::any_of(rules.begin(), rules.end(), accepts);
+  }
+
+  /// Those that any `accept` rule names, in alphabetical order. `*` stands for every op.
+  std::vector<std::string> listed_ops() const {
+    using detail::support::add_once;
+    std::vector<std::string> ops;
+    for (const Rule& rule : rules) {
+      if (rule.kind != RuleKind::accept) continue;
+      if (rule.ops.empty()) add_once(ops, "*");
+      for (const std::string& op : rule.ops) add_once(ops, op);
+    }
+    std::sort(ops.begin(), ops.end());
+    return ops;
+  }
 };
+
+}  // namespace opkit
+
+namespace opkit {
 
 /// Every pair of a profile's versions and devices, and the one among them that was asked for.
 class Platforms {
@@ -64673,7 +64731,8 @@ class Platforms {
     versions_ = profile.known_versions();
     devices_ = profile.known_devices();
     // Where the versions are not declared, one between or beyond those of the rules has a meaning too.
-    if (profile.versions.empty() && !versions_.empty() && !wanted.sdk.empty() && is_digit(wanted.sdk[0])) {
+    if (profile.versions.empty() && !versions_.empty() && !wanted.sdk.empty() &&
+        detail::is_digit(wanted.sdk[0])) {
       add_once(versions_, wanted.sdk);
       std::sort(versions_.begin(), versions_.end(), is_earlier);
     }
@@ -64917,17 +64976,8 @@ struct Reason {
 };
 
 inline std::string to_string(const Reason& reason) {
-  return reason.id.empty() ? reason.message : opkit::format("{}: {}", reason.id, reason.message);
+  return reason.id.empty() ? reason.message : format("{}: {}", reason.id, reason.message);
 }
-
-/// Its views last as long as a copy of its report.
-struct NodeVerdict {
-  const SourceNode* node = nullptr;
-  Verdict verdict = Verdict::supported;
-  std::vector<Reason> reasons{};      ///< Each failed test; or if it is conditional, each undecided one.
-  std::string condition{};            ///< If it is conditional: `seq <= 2048`.
-  std::vector<Platform> passes_on{};  ///< If it is unsupported: where it is not.
-};
 
 namespace detail::support {
 
@@ -64990,8 +65040,7 @@ class Judge {
     if (nearest) {
       reasons.insert(reasons.end(), nearest->begin(), nearest->end());
     } else {
-      const std::string where =
-          rules_.accepting.empty() ? "" : opkit::format(" for {}", book_.platforms().chosen());
+      const std::string where = rules_.accepting.empty() ? "" : format(" for {}", book_.platforms().chosen());
       reasons.push_back({rules_.op, book_.listing_id(), nullptr, "the profile does not list this op" + where});
     }
   }
@@ -65009,6 +65058,23 @@ class Judge {
   Examiner examiner_;
   SmallVector<std::optional<Verdict>, 32> answers_;  // the accepting rules', then the limiting ones'
 };
+
+}  // namespace detail::support
+
+}  // namespace opkit
+
+namespace opkit {
+
+/// Its views last as long as a copy of its report.
+struct NodeVerdict {
+  const SourceNode* node = nullptr;
+  Verdict verdict = Verdict::supported;
+  std::vector<Reason> reasons{};      ///< Each failed test; or if it is conditional, each undecided one.
+  std::string condition{};            ///< If it is conditional: `seq <= 2048`.
+  std::vector<Platform> passes_on{};  ///< If it is unsupported: where it is not.
+};
+
+namespace detail::support {
 
 struct Checked {
   Checked(const AnyModel& model, const Profile& profile)
@@ -65509,8 +65575,8 @@ template <class NodeKey, class ValueKey>
 struct BasicPart {
   std::int32_t backend = host_backend;  ///< An index into the reports.
   std::vector<NodeKey> nodes{};         ///< All that it runs, each after those that it reads from.
-  std::vector<NodeKey>
-      repeated{};  ///< Among `nodes`, each `Constant` or DequantizeLinear that another step owns.
+  /// Among `nodes`, each `Constant` or DequantizeLinear that another step owns.
+  std::vector<NodeKey> repeated{};
   std::vector<ValueKey> inputs{};   ///< Constants aside.
   std::vector<ValueKey> outputs{};  ///< What later steps read, or the graph returns.
 };
@@ -65862,6 +65928,7 @@ Result<Mixed> offload(const Model<Ops, G>& model, const Partitioning<G>& parts, 
 //   opkit::ThreadPool pool(4);  // the calling thread and three more
 //   auto runner = program.runner({.executor = &pool});
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <thread>
@@ -65871,10 +65938,14 @@ namespace opkit {
 
 /// Runners may share a pool: one that finds it busy does its work on its own thread. Workers spin through the
 /// short gaps between kernels, and sleep through longer ones.
+///
+/// Each worker starts on its own share of the tasks, and then helps with the others. So it gets the same part
+/// of a tensor from kernel to kernel, and finds its input in its own cache.
 class ThreadPool final : public Executor {
  public:
   /// If the system refuses a thread, this throws as `std::thread` does.
   explicit ThreadPool(int thread_count) : ThreadPool() {
+    shares_ = std::vector<Share>(to_size(std::max(thread_count, 1)));
     for (int worker = 1; worker < thread_count; ++worker)
       threads_.emplace_back([this, worker] { serve(worker); });
   }
@@ -65894,10 +65965,14 @@ class ThreadPool final : public Executor {
     if (count <= 1 || threads_.empty() || is_busy_.exchange(true))
       return SerialExecutor().for_each(count, task);
 
-    Job job{task, count};
-    job_ = &job;
+    for (int worker = 0; worker < workers(); ++worker) {
+      Share& share = shares_[to_size(worker)];
+      share.next.store(ceil_divide(count * worker, workers()), std::memory_order_relaxed);
+      share.end = ceil_divide(count * (worker + 1), workers());
+    }
+    job_ = &task;
     announce();
-    work(job, 0);
+    work(task, 0);
 
     // Workers that come from now on find no job; those that came in time are waited for.
     job_ = nullptr;
@@ -65915,14 +65990,17 @@ class ThreadPool final : public Executor {
   static constexpr int spins_before_yielding = 100'000;
   static constexpr int yields_before_sleeping = 200;
 
-  struct Job {
-    Task task;
-    std::int64_t count;
+  /// On a cache line of its own, which stays with its worker until another runs out of tasks.
+  struct alignas(64) Share {
     std::atomic<std::int64_t> next = 0;
+    std::int64_t end = 0;
   };
 
-  static void work(Job& job, int worker) {
-    for (std::int64_t index = job.next++; index < job.count; index = job.next++) job.task(index, worker);
+  void work(Task task, int worker) {
+    for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
+      Share& share = shares_[(to_size(worker) + turn) % shares_.size()];
+      for (std::int64_t index = share.next++; index < share.end; index = share.next++) task(index, worker);
+    }
   }
 
   void announce() {
@@ -65945,18 +66023,19 @@ class ThreadPool final : public Executor {
       const std::uint32_t seen = announcements_;
       if (is_stopping_) return;
       ++visitors_;
-      if (Job* job = job_) work(*job, worker);
+      if (const Task* job = job_) work(*job, worker);
       --visitors_;
       await_announcement(seen);
     }
   }
 
-  std::atomic<Job*> job_ = nullptr;
+  std::atomic<const Task*> job_ = nullptr;
   std::atomic<std::uint32_t> announcements_ = 0;
   std::atomic<int> visitors_ = 0;
   std::atomic<int> sleepers_ = 0;
   std::atomic<bool> is_busy_ = false;
   std::atomic<bool> is_stopping_ = false;
+  std::vector<Share> shares_;
   std::vector<std::thread> threads_;
 };
 
@@ -66125,7 +66204,7 @@ class Tokens {
   }
 
   Status expect(std::string_view wanted) {
-    return take_if(wanted) ? Status() : unexpected(opkit::format("\"{}\"", wanted));
+    return take_if(wanted) ? Status() : unexpected(format("\"{}\"", wanted));
   }
 
   Result<std::string_view> take_word(std::string_view expected) {
@@ -66134,8 +66213,7 @@ class Tokens {
   }
 
   Status unexpected(std::string_view expected) const {
-    const std::string found =
-        at_end() || token_ == "\n" ? "the end of the line" : opkit::format("\"{}\"", token_);
+    const std::string found = at_end() || token_ == "\n" ? "the end of the line" : format("\"{}\"", token_);
     return located(invalid("found {}, expected {}", found, expected), start_);
   }
 
@@ -66153,9 +66231,7 @@ class Tokens {
   static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
   static bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-  static bool is_word_letter(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.';
-  }
+  static bool is_word_letter(char c) { return is_word_character(c) || c == '.'; }
 
   void skip_blanks(bool and_line_ends) {
     while (start_ < text_.size()) {
@@ -66291,7 +66367,7 @@ class FormulaParser {
     Formula whole{form};
     while (!tokens_.take_if(closer)) {
       if (!whole.arguments.empty() && !tokens_.take_if(","))
-        return tokens_.unexpected(opkit::format("\",\" or \"{}\"", closer));
+        return tokens_.unexpected(format("\",\" or \"{}\"", closer));
       OPKIT_TRY_ASSIGN(Formula argument, parse());
       whole.arguments.push_back(std::move(argument));
     }
@@ -66669,6 +66745,152 @@ inline Result<Profile> builtin_profile(std::string_view name) {
 
 }  // namespace opkit
 
+// ---- opkit/support/difference.hpp
+// How two versions of a profile differ.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// ---- opkit/support/print_profile.hpp
+// Writes a profile in the text form that `parse_profile.hpp` reads.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opkit {
+namespace detail::support {
+
+inline std::string tests_of(const Rule& rule) {
+  std::vector<std::string> tests;
+  for (const Formula& test : rule.tests) tests.push_back(opkit::to_string(test));
+  return joined(tests);
+}
+
+inline std::string_view keyword_of(const Rule& rule) {
+  return rule_keywords[static_cast<std::size_t>(rule.kind)];
+}
+inline std::string id_of(const Rule& rule) { return rule.id.empty() ? "" : format("[{}] ", rule.id); }
+inline std::string ops_of(const Rule& rule) { return rule.ops.empty() ? "*" : joined(rule.ops); }
+inline std::string after(std::string_view lead, const std::string& text) {
+  return text.empty() ? text : std::string(lead) + text;
+}
+
+/// A rule as it bears on one op.
+inline std::string clause_of(const Rule& rule) {
+  return format("{}{}{}", id_of(rule), keyword_of(rule), after(" ", tests_of(rule)));
+}
+
+}  // namespace detail::support
+
+/// A line of the text form.
+inline std::string to_string(const Rule& rule) {
+  using namespace detail::support;
+  return format("{}{} {}{}{}", id_of(rule), keyword_of(rule), ops_of(rule), after(" ", to_string(rule.scope)),
+                after(": ", tests_of(rule)));
+}
+
+/// The text form. `parse_profile` reads it back, unless it has a predicate of your own.
+inline std::string to_string(const Profile& profile) {
+  using namespace detail::support;
+  std::string text;
+  const auto add = [&](const std::string& line) { text += line.empty() ? line : line + '\n'; };
+  add(after("profile ", profile.name));
+  add(after("versions ", joined(profile.versions)));
+  add(after("devices ", joined(profile.devices)));
+  if (profile.has_connected_parts) add("parts connected");
+  if (profile.has_quantized_units) add("units quantized");
+  for (const Rule& rule : profile.rules) add(to_string(rule));
+  return text;
+}
+
+}  // namespace opkit
+
+namespace opkit {
+
+/// What comes or goes between two versions.
+struct ProfileChange {
+  bool is_added = false;
+  std::string rule;
+  std::vector<std::string> ops{};
+  std::vector<std::string> devices{};
+};
+
+inline std::string to_string(const ProfileChange& change) {
+  using namespace detail::support;
+  return format("{} {}{}: {}", change.is_added ? "+" : "-", joined(change.ops),
+                after(" on ", joined(change.devices)), change.rule);
+}
+
+namespace detail::support {
+
+/// The op's listing, and the rules that name it. For `*`, those on all ops.
+inline std::vector<std::string> clauses_in_force(const Profile& profile, std::string_view op,
+                                                 const Platform& platform) {
+  std::vector<std::string> clauses;
+  if (op != "*" && !profile.is_listed(op, platform)) return clauses;
+  for (const Rule& rule : profile.rules) {
+    if (rule.scope.covers(platform) && (op == "*" ? rule.ops.empty() : lists(rule.ops, op)))
+      add_once(clauses, clause_of(rule));
+  }
+  return clauses;
+}
+
+inline void add_change(std::vector<ProfileChange>& changes, const ProfileChange& change) {
+  for (ProfileChange& known : changes) {
+    if (known.is_added != change.is_added || known.rule != change.rule) continue;
+    if (known.ops == change.ops) return add_once(known.devices, joined(change.devices));
+  }
+  changes.push_back(change);
+}
+
+/// Changes that differ only in their op become one.
+inline std::vector<ProfileChange> merged_by_op(Span<ProfileChange> changes) {
+  std::vector<ProfileChange> merged;
+  for (const ProfileChange& change : changes) {
+    const auto twin = std::find_if(merged.begin(), merged.end(), [&](const ProfileChange& known) {
+      return known.is_added == change.is_added && known.rule == change.rule && known.devices == change.devices;
+    });
+    if (twin == merged.end()) {
+      merged.push_back(change);
+    } else {
+      twin->ops.push_back(change.ops.front());
+    }
+  }
+  return merged;
+}
+
+}  // namespace detail::support
+
+inline Result<std::vector<ProfileChange>> difference(const Profile& profile, std::string_view from,
+                                                     std::string_view to) {
+  using namespace detail::support;
+  for (const std::string_view version : {from, to}) OPKIT_TRY(Platforms().choose(profile, {version}));
+  std::vector<std::string> ops = profile.listed_ops();
+  add_once(ops, "*");
+  std::vector<std::string> devices = profile.known_devices();
+  if (devices.empty()) devices.emplace_back();
+
+  std::vector<ProfileChange> changes;
+  for (const std::string& op : ops) {
+    for (const std::string& device : devices) {
+      const std::vector<std::string> before = clauses_in_force(profile, op, {from, device});
+      const std::vector<std::string> now = clauses_in_force(profile, op, {to, device});
+      for (const std::string& clause : before) {
+        if (!lists(now, clause)) add_change(changes, {false, clause, {op}, {device}});
+      }
+      for (const std::string& clause : now) {
+        if (!lists(before, clause)) add_change(changes, {true, clause, {op}, {device}});
+      }
+    }
+  }
+  return merged_by_op(changes);
+}
+
+}  // namespace opkit
+
 // ---- opkit/support/extract.hpp
 // Makes a model of its own from one part of a `Graph`. It shares the graph's weights.
 
@@ -66786,231 +67008,6 @@ struct Legalization {
 #include <optional>
 #include <utility>
 #include <vector>
-
-// ---- opkit/support/document.hpp
-// What can be said of a profile without a model: its text, its support table, and how two versions differ.
-
-#include <algorithm>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace opkit {
-namespace detail::support {
-
-inline std::string tests_of(const Rule& rule) {
-  std::vector<std::string> tests;
-  for (const Formula& test : rule.tests) tests.push_back(opkit::to_string(test));
-  return joined(tests);
-}
-
-inline std::string_view keyword_of(const Rule& rule) {
-  return rule_keywords[static_cast<std::size_t>(rule.kind)];
-}
-inline std::string id_of(const Rule& rule) { return rule.id.empty() ? "" : opkit::format("[{}] ", rule.id); }
-inline std::string ops_of(const Rule& rule) { return rule.ops.empty() ? "*" : joined(rule.ops); }
-inline std::string after(std::string_view lead, const std::string& text) {
-  return text.empty() ? text : std::string(lead) + text;
-}
-
-/// In alphabetical order.
-inline std::vector<std::string> listed_ops(const Profile& profile) {
-  std::vector<std::string> ops;
-  for (const Rule& rule : profile.rules) {
-    if (rule.kind != RuleKind::accept) continue;
-    if (rule.ops.empty()) add_once(ops, "*");
-    for (const std::string& op : rule.ops) add_once(ops, op);
-  }
-  std::sort(ops.begin(), ops.end());
-  return ops;
-}
-
-inline bool is_listed(const Profile& profile, std::string_view op, const Platform& platform) {
-  const auto accepts = [&](const Rule& rule) {
-    return rule.kind == RuleKind::accept && profile.applies(rule, op, platform);
-  };
-  return std::any_of(profile.rules.begin(), profile.rules.end(), accepts);
-}
-
-/// For a cell of a table, where it stays mere text.
-inline std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (std::string_view("\\`*_[]<>|&").find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-  }
-  return escaped;
-}
-
-inline std::string markdown_row(Names cells) {
-  std::string row = "|";
-  for (const std::string& cell : cells) row += opkit::format(" {} |", markdown_text(cell));
-  return row + '\n';
-}
-
-inline std::string markdown_head(Names cells) {
-  return markdown_row(cells) + markdown_row(std::vector<std::string>(to_size(cells.size()), "---"));
-}
-
-/// `yes`, `no`, `since 2.1`, or the versions.
-inline std::string availability(const Profile& profile, std::string_view op, Names versions,
-                                std::string_view device) {
-  std::vector<std::string> listed;
-  for (const std::string& version : versions) {
-    if (is_listed(profile, op, {version, device})) listed.push_back(version);
-  }
-  if (listed.empty()) return "no";
-  const bool is_listed_earlier = !profile.versions.empty() || is_listed(profile, op, {"", device});
-  if (std::ssize(listed) == versions.size() && is_listed_earlier) return "yes";
-  return Names(listed) == versions.last(std::ssize(listed)) ? "since " + listed.front() : joined(listed);
-}
-
-/// A rule as it bears on one op.
-inline std::string clause_of(const Rule& rule) {
-  return opkit::format("{}{}{}", id_of(rule), keyword_of(rule), after(" ", tests_of(rule)));
-}
-
-inline std::string scoped_clause_of(const Rule& rule) {
-  const std::string scope = opkit::to_string(rule.scope);
-  return clause_of(rule) + (scope.empty() ? scope : " (" + scope + ")");
-}
-
-}  // namespace detail::support
-
-/// A line of the text form.
-inline std::string to_string(const Rule& rule) {
-  using namespace detail::support;
-  return opkit::format("{}{} {}{}{}", id_of(rule), keyword_of(rule), ops_of(rule),
-                       after(" ", to_string(rule.scope)), after(": ", tests_of(rule)));
-}
-
-/// The text form. `parse_profile` reads it back, unless it has a predicate of your own.
-inline std::string to_string(const Profile& profile) {
-  using namespace detail::support;
-  std::string text;
-  const auto add = [&](const std::string& line) { text += line.empty() ? line : line + '\n'; };
-  add(after("profile ", profile.name));
-  add(after("versions ", joined(profile.versions)));
-  add(after("devices ", joined(profile.devices)));
-  if (profile.has_connected_parts) add("parts connected");
-  if (profile.has_quantized_units) add("units quantized");
-  for (const Rule& rule : profile.rules) add(to_string(rule));
-  return text;
-}
-
-/// In Markdown: a row for each op, with a column for each device, and then the rules on all ops and on parts.
-inline std::string support_table(const Profile& profile) {
-  using namespace detail::support;
-  std::vector<std::string> versions = profile.known_versions();
-  std::vector<std::string> devices = profile.known_devices();
-  if (versions.empty()) versions.emplace_back();
-  if (devices.empty()) devices.emplace_back();
-
-  std::vector<std::string> cells{"Op"};
-  for (const std::string& device : devices) cells.push_back(device.empty() ? "Listed" : device);
-  cells.emplace_back("Limits");
-  std::string text = markdown_head(cells);
-  for (const std::string& op : listed_ops(profile)) {
-    cells = {op};
-    for (const std::string& device : devices) cells.push_back(availability(profile, op, versions, device));
-    std::vector<std::string> limits;
-    for (const Rule& rule : profile.rules) {
-      const bool says_more =
-          rule.kind != RuleKind::decline && (rule.kind != RuleKind::accept || !rule.tests.empty());
-      if (says_more && lists(rule.ops, op)) limits.push_back(scoped_clause_of(rule));
-    }
-    cells.push_back(joined(limits, "; "));
-    text += markdown_row(cells);
-  }
-
-  std::string general;
-  for (const Rule& rule : profile.rules) {
-    if (rule.kind == RuleKind::decline || (rule.ops.empty() && !rule.tests.empty()))
-      general += markdown_row({rule.ops.empty() ? "all" : joined(rule.ops), scoped_clause_of(rule)});
-  }
-  return text + after("\n" + markdown_head({"Ops", "Rules on all ops, and on parts"}), general);
-}
-
-/// What comes or goes between two versions.
-struct ProfileChange {
-  bool is_added = false;
-  std::string rule;
-  std::vector<std::string> ops{};
-  std::vector<std::string> devices{};
-};
-
-inline std::string to_string(const ProfileChange& change) {
-  using namespace detail::support;
-  return opkit::format("{} {}{}: {}", change.is_added ? "+" : "-", joined(change.ops),
-                       after(" on ", joined(change.devices)), change.rule);
-}
-
-namespace detail::support {
-
-/// The op's listing, and the rules that name it. For `*`, those on all ops.
-inline std::vector<std::string> clauses_in_force(const Profile& profile, std::string_view op,
-                                                 const Platform& platform) {
-  std::vector<std::string> clauses;
-  if (op != "*" && !is_listed(profile, op, platform)) return clauses;
-  for (const Rule& rule : profile.rules) {
-    if (rule.scope.covers(platform) && (op == "*" ? rule.ops.empty() : lists(rule.ops, op)))
-      add_once(clauses, clause_of(rule));
-  }
-  return clauses;
-}
-
-inline void add_change(std::vector<ProfileChange>& changes, const ProfileChange& change) {
-  for (ProfileChange& known : changes) {
-    if (known.is_added != change.is_added || known.rule != change.rule) continue;
-    if (known.ops == change.ops) return add_once(known.devices, joined(change.devices));
-  }
-  changes.push_back(change);
-}
-
-/// Changes that differ only in their op become one.
-inline std::vector<ProfileChange> merged_by_op(Span<ProfileChange> changes) {
-  std::vector<ProfileChange> merged;
-  for (const ProfileChange& change : changes) {
-    const auto twin = std::find_if(merged.begin(), merged.end(), [&](const ProfileChange& known) {
-      return known.is_added == change.is_added && known.rule == change.rule && known.devices == change.devices;
-    });
-    if (twin == merged.end()) {
-      merged.push_back(change);
-    } else {
-      twin->ops.push_back(change.ops.front());
-    }
-  }
-  return merged;
-}
-
-}  // namespace detail::support
-
-inline Result<std::vector<ProfileChange>> difference(const Profile& profile, std::string_view from,
-                                                     std::string_view to) {
-  using namespace detail::support;
-  for (const std::string_view version : {from, to}) OPKIT_TRY(Platforms().choose(profile, {version}));
-  std::vector<std::string> ops = listed_ops(profile);
-  add_once(ops, "*");
-  std::vector<std::string> devices = profile.known_devices();
-  if (devices.empty()) devices.emplace_back();
-
-  std::vector<ProfileChange> changes;
-  for (const std::string& op : ops) {
-    for (const std::string& device : devices) {
-      const std::vector<std::string> before = clauses_in_force(profile, op, {from, device});
-      const std::vector<std::string> now = clauses_in_force(profile, op, {to, device});
-      for (const std::string& clause : before) {
-        if (!lists(now, clause)) add_change(changes, {false, clause, {op}, {device}});
-      }
-      for (const std::string& clause : now) {
-        if (!lists(before, clause)) add_change(changes, {true, clause, {op}, {device}});
-      }
-    }
-  }
-  return merged_by_op(changes);
-}
-
-}  // namespace opkit
 
 // ---- opkit/support/respellings.hpp
 // Exact rewrites into the plain forms that back ends tend to ask for. Each looks at one node in its latest
@@ -67196,8 +67193,8 @@ class RemedyRewriter final : public NodeRewriter {
       if (const std::optional<Tensor> known = compute(*node.outputs[0], 0))
         return b.replace(b.add_constant(*known));
     }
-    if (is_listed(report_.profile(), qualified_name(node.op.def->domain.name, node.op_name()),
-                  report_.platform()))
+    if (report_.profile().is_listed(qualified_name(node.op.def->domain.name, node.op_name()),
+                                    report_.platform()))
       return apply_first(restatements, node, b);
     OPKIT_TRY(apply_first(substitutions, node, b));
     return b.is_replaced() ? Status() : decompose(node, b);
@@ -67242,8 +67239,7 @@ class RemedyRewriter final : public NodeRewriter {
     const std::optional<std::vector<Tensor>> results =
         is_foldable(node) ? evaluator_->evaluate(node) : std::nullopt;
     if (!results) return std::nullopt;
-    return (
-        *results)[to_size(std::find(node.outputs.begin(), node.outputs.end(), &value) - node.outputs.begin())];
+    return (*results)[to_size(node.position_of_output(value))];
   }
 
   Remedy remedy_;
@@ -67272,7 +67268,7 @@ inline SmallVector<int> opsets_to_try(const AnyReport& report, bool keeps_opset)
   for (const NodeVerdict& verdict : keeps_opset ? Span<NodeVerdict>() : report.nodes()) {
     for (const Subject* subject : report.details().outline.node(verdict.node->position).subjects) {
       if (verdict.verdict != Verdict::unsupported || !subject->op || !subject->domain.empty()) continue;
-      if (!is_listed(report.profile(), subject->name, report.platform())) continue;
+      if (!report.profile().is_listed(subject->name, report.platform())) continue;
       for (const OperandRow& row : subject->op.def->schema().inputs) {
         const int before = row.opsets.since - 1;
         if (before >= oldest_target_opset && before < own && !opsets.contains(before)) opsets.push_back(before);
@@ -67740,6 +67736,92 @@ RuleBuilder waive(std::string id) {
 namespace opkit {
 
 Profile profile(std::convertible_to<Rule> auto... statements) { return {.rules = {Rule(statements)...}}; }
+
+}  // namespace opkit
+
+// ---- opkit/support/support_table.hpp
+// A profile as the table of supported ops that a back end's manual has.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opkit {
+
+namespace detail::support {
+
+/// For a cell of a table, where it stays mere text.
+inline std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (std::string_view("\\`*_[]<>|&").find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return escaped;
+}
+
+inline std::string markdown_row(Names cells) {
+  std::string row = "|";
+  for (const std::string& cell : cells) row += format(" {} |", markdown_text(cell));
+  return row + '\n';
+}
+
+inline std::string markdown_head(Names cells) {
+  return markdown_row(cells) + markdown_row(std::vector<std::string>(to_size(cells.size()), "---"));
+}
+
+/// `yes`, `no`, `since 2.1`, or the versions.
+inline std::string availability(const Profile& profile, std::string_view op, Names versions,
+                                std::string_view device) {
+  std::vector<std::string> listed;
+  for (const std::string& version : versions) {
+    if (profile.is_listed(op, {version, device})) listed.push_back(version);
+  }
+  if (listed.empty()) return "no";
+  const bool is_listed_earlier = !profile.versions.empty() || profile.is_listed(op, {"", device});
+  if (std::ssize(listed) == versions.size() && is_listed_earlier) return "yes";
+  return Names(listed) == versions.last(std::ssize(listed)) ? "since " + listed.front() : joined(listed);
+}
+
+inline std::string scoped_clause_of(const Rule& rule) {
+  const std::string scope = opkit::to_string(rule.scope);
+  return clause_of(rule) + (scope.empty() ? scope : " (" + scope + ")");
+}
+
+}  // namespace detail::support
+
+/// In Markdown: a row for each op, with a column for each device, and then the rules on all ops and on parts.
+inline std::string support_table(const Profile& profile) {
+  using namespace detail::support;
+  std::vector<std::string> versions = profile.known_versions();
+  std::vector<std::string> devices = profile.known_devices();
+  if (versions.empty()) versions.emplace_back();
+  if (devices.empty()) devices.emplace_back();
+
+  std::vector<std::string> cells{"Op"};
+  for (const std::string& device : devices) cells.push_back(device.empty() ? "Listed" : device);
+  cells.emplace_back("Limits");
+  std::string text = markdown_head(cells);
+  for (const std::string& op : profile.listed_ops()) {
+    cells = {op};
+    for (const std::string& device : devices) cells.push_back(availability(profile, op, versions, device));
+    std::vector<std::string> limits;
+    for (const Rule& rule : profile.rules) {
+      const bool says_more =
+          rule.kind != RuleKind::decline && (rule.kind != RuleKind::accept || !rule.tests.empty());
+      if (says_more && lists(rule.ops, op)) limits.push_back(scoped_clause_of(rule));
+    }
+    cells.push_back(joined(limits, "; "));
+    text += markdown_row(cells);
+  }
+
+  std::string general;
+  for (const Rule& rule : profile.rules) {
+    if (rule.kind == RuleKind::decline || (rule.ops.empty() && !rule.tests.empty()))
+      general += markdown_row({rule.ops.empty() ? "all" : joined(rule.ops), scoped_clause_of(rule)});
+  }
+  return text + after("\n" + markdown_head({"Ops", "Rules on all ops, and on parts"}), general);
+}
 
 }  // namespace opkit
 
