@@ -94,6 +94,8 @@ foreach(source IN LISTS fuzzers)
   set_target_properties(fuzz_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
 endforeach()
 target_link_libraries(fuzz_onnx PRIVATE opkit_compiled)
+target_link_libraries(fuzz_profile PRIVATE opkit_compiled)
+target_sources(fuzz_profile PRIVATE support/notation.cpp)
 
 # A test that is a script of cmake/. Further arguments are its -D options.
 function(add_script_test name script)

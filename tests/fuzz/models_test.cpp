@@ -1,7 +1,10 @@
 // Random models, whole and damaged. `OPKIT_FUZZ_SEEDS=FIRST:END` runs more of them; see README.md.
+#include <climits>
+
 #include "fuzz/agreement.hpp"
 #include "fuzz/generator.hpp"
 #include "support/cases.hpp"
+#include "support/kept_models.hpp"
 
 namespace opkit::test::fuzz {
 
@@ -10,7 +13,8 @@ void check_mutants(const Graph& graph, Span<Data> inputs, std::int64_t first_see
     Mutator mutator(graph, inputs, seed, Seeds::are_set());
     const WrittenModel fed = mutator.with_inputs();
     INFO("mutation ", seed, ": ", mutator.log());
-    CHECK(std::string(check_mutant(mutator, fed).message()) == "");
+    Dice dice(~seed);
+    CHECK(std::string(check_mutant(mutator, fed, dice).message()) == "");
   }
 }
 
@@ -50,6 +54,20 @@ TEST_CASE("a damaged conformance case gives a result or an error") {
     REQUIRE(inputs.ok());
     check_mutants(*read_onnx(folder / "model.onnx"), *inputs, next_seed, seeds.end - seeds.first);
     next_seed += seeds.end - seeds.first;
+  }
+}
+
+TEST_CASE("a damaged model of another test gives a result or an error") {
+  const Seeds seeds = Seeds::chosen(0);
+  const std::vector<std::string> texts = kept_models();
+  for (std::int64_t seed = seeds.first; seed < seeds.end && !texts.empty(); ++seed) {
+    const std::string& text = texts[to_size(seed) % texts.size()];
+    INFO(text);
+    const WrittenModel written = parse_model(text, INT_MAX);
+    const Result<compiled::Model> model = analyze_copy(written.graph);
+    if (!model) continue;  // it needs its literals to be constants
+    Dice dice(seed);
+    check_mutants(written.graph, Sample(*model, dice, written.feeds).inputs, seed, 1);
   }
 }
 

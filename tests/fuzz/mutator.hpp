@@ -27,7 +27,7 @@ class Mutator {
     }
     for (std::int64_t k = 0; k < feeds.size(); ++k)
       operands_.push_back({graph_.inputs.at(to_size(k)), feeds[k], k == 0 || dice_.one_in(2)});
-    for (std::int64_t left = dice_.one_in(2) ? 1 : 2 + dice_.below(2); left > 0; --left) mutate();
+    for (std::int64_t left = dice_.pick(mutation_counts); left > 0; --left) mutate();
   }
 
   /// What was changed.
@@ -56,6 +56,8 @@ class Mutator {
     Data data;
     bool is_fed;
   };
+
+  static constexpr int mutation_counts[] = {0, 1, 1, 1, 1, 1, 2, 2, 3, 3};
 
   using Limits = std::numeric_limits<std::int64_t>;
 

@@ -9,6 +9,7 @@
 #include "opkit/symbolic/evaluate.hpp"
 #include "support/backward_executor.hpp"
 #include "support/difference.hpp"
+#include "support/kept_models.hpp"
 #include "support/notation.hpp"
 #include "support/substitution.hpp"
 #include "support/targets.hpp"
@@ -208,6 +209,7 @@ void check_conditions(std::string_view model, std::string_view expected, Place p
 }
 
 void check_run(std::string_view model, std::string_view expected, Place place) {
+  keep_model(model);
   const std::vector<Data> results = parse_data(expected);
   Status outcome;
   for (const int fed : {0, 1, INT_MAX}) {
@@ -231,10 +233,12 @@ void check_error(std::string_view model, std::string_view fragment, Place place)
 }
 
 void check_same(std::string_view model, std::string_view equivalent, Place place) {
+  keep_model(model);
   report(place, model, try_same(model, equivalent));
 }
 
 void check_tuned(std::string_view model, std::string_view kernels, Place place) {
+  keep_model(model);
   report(place, model, try_tuned(model, kernels));
 }
 

@@ -13,6 +13,7 @@
 #include "opkit/graph/graph.hpp"
 #include "opkit/io/tensor_writer.hpp"
 #include "opkit/io/type_reader.hpp"
+#include "opkit/registry/op_def.hpp"
 
 namespace opkit {
 
@@ -114,7 +115,9 @@ class ModelWriter {
     out.add_integer(ModelProto::ir_version, graph.ir_version);
     out.add_unless_empty(ModelProto::producer_name, graph.producer);
     out.add_message(ModelProto::graph, encode_graph(graph, "main"));
-    add_opsets(out, ModelProto::opset_import, graph);
+    // A graph that states no opset is at the latest, but a file must say so.
+    const Graph::Opset latest{"", onnx_domain.latest_opset};
+    add_opsets(out, ModelProto::opset_import, graph.opsets.empty() ? std::vector{latest} : graph.opsets);
     for (const Graph::Function& function : graph.functions)
       out.add_message(ModelProto::functions, encode_function(function));
     out.add_encoded(graph.other_model_fields);
@@ -122,8 +125,8 @@ class ModelWriter {
   }
 
  private:
-  static void add_opsets(WireWriter& out, WireTag tag, const Graph& graph) {
-    for (const Graph::Opset& opset : graph.opsets) {
+  static void add_opsets(WireWriter& out, WireTag tag, Span<Graph::Opset> opsets) {
+    for (const Graph::Opset& opset : opsets) {
       WireWriter entry;
       entry.add_bytes(OperatorSetIdProto::domain, opset.domain);
       entry.add_integer(OperatorSetIdProto::version, opset.version);
@@ -195,7 +198,7 @@ class ModelWriter {
                       encode_node({"Constant", {}, {value.name}, {{"value", *value.initializer}}}));
     }
     for (const Graph::Node& node : body.nodes) out.add_message(FunctionProto::node, encode_node(node));
-    add_opsets(out, FunctionProto::opset_import, body);
+    add_opsets(out, FunctionProto::opset_import, body.opsets);
   }
 
   WireWriter encode_node(const Graph::Node& node) const {

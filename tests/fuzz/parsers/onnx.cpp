@@ -1,12 +1,29 @@
-// A model that can be read can be written and read again, and analysis ends with a result or an error.
-#include "compiled/compiled.hpp"
+// A model that can be read can be written and read again, and analysis, checking, conversion and compiling end
+// with a result or an error.
+#include "compiled/convert.hpp"
+#include "compiled/support.hpp"
+#include "opkit/analysis/cost.hpp"
 #include "opkit/io/parse_onnx.hpp"
 #include "opkit/io/serialize_onnx.hpp"
 #include "target.hpp"
 
 void fuzz(std::string_view bytes) {
-  opkit::Result<opkit::Graph> graph = opkit::parse_onnx(opkit::as_bytes(bytes));
+  using namespace opkit;
+  Result<Graph> graph = parse_onnx(as_bytes(bytes), {.max_sparse_bytes = 1 << 16});
   if (!graph) return;
-  if (auto written = opkit::serialize_onnx(*graph)) expect(opkit::parse_onnx(*std::move(written)).ok());
-  static_cast<void>(compiled::analyze(std::make_shared<opkit::Graph>(*std::move(graph))));
+  if (auto written = serialize_onnx(*graph)) expect(parse_onnx(*std::move(written)).ok());
+
+  const Result<compiled::Model> model = compiled::analyze(std::make_shared<Graph>(*graph));
+  if (!model) return;
+  static_cast<void>(cost_of(*model));
+
+  static const Profile profile = *compiled::parse_profile("units quantized\naccept *: rank(out0) < 3");
+  const Result<compiled::Report> report = compiled::check(*model, profile);
+  expect(report.ok());
+  static_cast<void>(compiled::partition(*model, {&*report}));
+
+  const int targets = onnx_domain.latest_opset + 1 - oldest_target_opset;
+  static_cast<void>(
+      compiled::convert(*graph, oldest_target_opset + static_cast<int>(bytes.size() % to_size(targets))));
+  static_cast<void>(compiled::compile(*model, {}, compiled::reference_kernels()));
 }

@@ -3,13 +3,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
 void fuzz(std::string_view bytes);
 
-inline void expect(bool holds) {
-  if (!holds) std::abort();
+inline void expect(bool holds, int line = __builtin_LINE()) {
+  if (holds) return;
+  std::fprintf(stderr, "the expectation on line %d failed\n", line);
+  std::abort();
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming, misc-definitions-in-headers)
