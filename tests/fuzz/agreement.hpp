@@ -1,6 +1,7 @@
 // Runs one model in every way that must give the same results.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -47,14 +48,35 @@ inline Status check_agreement(std::string_view text, Dice& dice, ThreadPool& poo
   return {};
 }
 
+/// They follow from those of the inputs, whatever else is unknown.
+inline Status check_element_types(const Graph& graph, Span<Data> results) {
+  const Result<compiled::Model> model = analyze_copy(graph);
+  for (std::int64_t k = 0; model && k < results.size(); ++k) {
+    const Type& claim = model->outputs()[k]->type;
+    if (results[k].is_tensor() && claim.dtype != results[k].tensor().dtype)
+      return invalid("analysis gave {}, and a run on constants {}", claim, results[k].tensor());
+  }
+  return {};
+}
+
+/// Some exports break the specification, and opkit can make sense of them only where it knows their sizes.
+inline bool is_excused(const Status& refusal) {
+  static constexpr std::string_view leniencies[] = {
+      "(Conv): the length of the bias", "(Einsum), in its", "(GroupNormalization, opset 18)",
+      "(GroupNormalization, opset 19)", "(GroupNormalization, opset 20)"};
+  const auto is_named = [&](std::string_view text) {
+    return refusal.message().find(text) != std::string_view::npos;
+  };
+  return !refusal.is(ErrorCode::invalid) || std::ranges::any_of(leniencies, is_named);
+}
+
 /// A mutant may be refused. If it runs as constants on the reference kernels, it must give the same with inputs
 /// on all kernels, and after one of the transforms.
 inline Status check_mutant(Mutator& mutator, const WrittenModel& fed, Dice& dice) {
-  if (mutator.has_loop()) return {};
   Status claims;
   const auto run = [&](const WrittenModel& written, const Backend& backend) -> Outcome {
     OPKIT_TRY_ASSIGN(const auto model, analyze_copy(written.graph));
-    OPKIT_TRY_ASSIGN(const Program program, compiled::compile(model, {}, backend));
+    OPKIT_TRY_ASSIGN(const Program program, compile_modestly(model, backend));
     Outcome outcome = program.runner().run(written.feeds);
     if (!outcome || !claims.ok()) return outcome;
     const Sample sample(model, written.feeds);
@@ -65,7 +87,8 @@ inline Status check_mutant(Mutator& mutator, const WrittenModel& fed, Dice& dice
   Outcome want = run(constant, compiled::reference_kernels());
   const Outcome got = run(fed, compiled::all_kernels());
   OPKIT_TRY(claims);
-  if (!got && got.status().code() != ErrorCode::invalid) want = got;
+  if (want && !got) OPKIT_TRY(check_element_types(fed.graph, *want));
+  if (!got && is_excused(got.status())) want = got;
   if (got && !mutator.has_definite_values()) want = unsupported("its values are not definite");
   OPKIT_TRY(expect_alike(got, want, along_a_chain));
 

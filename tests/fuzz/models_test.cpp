@@ -10,7 +10,7 @@ namespace opkit::test::fuzz {
 
 void check_mutants(const Graph& graph, Span<Data> inputs, std::int64_t first_seed, std::int64_t count) {
   for (std::int64_t seed = first_seed; seed < first_seed + count; ++seed) {
-    Mutator mutator(graph, inputs, seed, Seeds::are_set());
+    Mutator mutator(graph, inputs, seed);
     const WrittenModel fed = mutator.with_inputs();
     INFO("mutation ", seed, ": ", mutator.log());
     Dice dice(~seed);

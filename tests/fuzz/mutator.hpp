@@ -16,10 +16,8 @@ namespace opkit::test {
 
 class Mutator {
  public:
-  /// `feeds` has a value for each input that has no initializer. Sizes are small or too large to allocate,
-  /// unless it `tries_gigabytes`, which wants a cap on memory.
-  Mutator(const Graph& graph, Span<Data> feeds, std::int64_t seed, bool tries_gigabytes)
-      : graph_(graph), dice_(seed), tries_gigabytes_(tries_gigabytes) {
+  /// `feeds` has a value for each input that has no initializer.
+  Mutator(const Graph& graph, Span<Data> feeds, std::int64_t seed) : graph_(graph), dice_(seed) {
     std::erase_if(graph_.inputs, [&](const std::string& name) { return graph_.value(name).initializer; });
     for (const Graph::Value& value : graph.values()) {
       if (value.initializer) operands_.push_back({value.name, *value.initializer, false});
@@ -40,9 +38,6 @@ class Mutator {
              Span<std::string_view>{"Bernoulli", "Dropout", "Multinomial"}.contains(node.op);
     });
   }
-
-  /// Damage may make it endless, which is not a fault of opkit's.
-  bool has_loop() const { return std::ranges::count(graph_.nodes, "Loop", &Graph::Node::op) > 0; }
 
   /// Every tensor is an initializer.
   WrittenModel with_constants() { return written(false); }
@@ -65,7 +60,7 @@ class Mutator {
     static constexpr std::int64_t huge[] = {Limits::max(), Limits::min(), Limits::max() - 1, -Limits::max(),
                                             1LL << 62,     1LL << 46,     (1LL << 40) + 1,   -(1LL << 40)};
     static constexpr std::int64_t small[] = {0, 0, 0, 1, 1, -1, -1, 2, -2, 3, 4, 5, -5, 7, 17, 64};
-    if (tries_gigabytes_ && dice_.one_in(8)) return std::numeric_limits<std::int32_t>::max();
+    if (dice_.one_in(8)) return std::numeric_limits<std::int32_t>::max();
     return dice_.one_in(4) ? dice_.pick(huge) : dice_.pick(small);
   }
 
@@ -82,6 +77,9 @@ class Mutator {
     has_odd_floats_ = true;
     return dice_.one_in(2) ? dice_.pick(odd) : static_cast<float>(integer());
   }
+
+  /// Another element type may round between two nodes, which magnifies the slightest difference.
+  void note_rounding() { has_odd_floats_ |= graph_.nodes.size() > 1; }
 
   void mutate() {
     if (graph_.nodes.empty()) return;
@@ -164,6 +162,7 @@ class Mutator {
   void change_content(Graph::Attribute::Content& content, const AttributeRow& row) {
     const auto note = [&](const auto& value) { log_ += opkit::format(" = {}; ", value); };
     if (auto* number = std::get_if<std::int64_t>(&content)) {
+      if (row.kind == FieldKind::dtype) note_rounding();
       note(*number = row.kind == FieldKind::flag    ? 1 - *number % 2
                      : row.kind == FieldKind::dtype ? dice_.below(dtype_count + 1)
                                                     : integer());
@@ -207,6 +206,7 @@ class Mutator {
       if (operand.data.is_tensor() && operand.data.tensor().dtype == from)
         operand.data = random_tensor(to, operand.data.tensor().shape, static_cast<unsigned>(dice_.below(1000)));
     }
+    note_rounding();
     log_ += format("every {} is {}; ", from, to);
   }
 
@@ -278,7 +278,6 @@ class Mutator {
 
   Graph graph_;
   Dice dice_;
-  bool tries_gigabytes_;
   std::vector<Operand> operands_;
   bool has_odd_floats_ = false;
   int symbols_ = 0;

@@ -18,6 +18,9 @@ using Outcome = Result<std::vector<Data>>;
 
 inline constexpr Tolerance along_a_chain{1e-3, 1e-3, 1e-4};
 
+/// Damaged models ask for terabytes, and loop for ever.
+inline constexpr Limits modest_limits{.max_memory = 32 << 20, .max_loop_trips = 200};
+
 /// Inputs, with a size for each of their symbols.
 class Sample {
  public:
@@ -80,7 +83,6 @@ class Sample {
       if (!results[k].is_tensor()) continue;
       Type claim = model.outputs()[k]->type;
       for (Dim& dim : claim.dims) dim = evaluate(dim, size_of) ? Dim(*evaluate(dim, size_of)) : Dim::invalid();
-      if (claim.dtype == DType::undefined) continue;
       if (claim.dtype != results[k].tensor().dtype || !admits(claim, results[k].tensor().shape))
         return invalid("analysis gave {}, and a run {}", model.outputs()[k]->type, results[k].tensor());
     }
@@ -96,21 +98,27 @@ class Sample {
   std::map<std::string, std::int64_t> sizes_;
 };
 
-/// Sizes that the model does not allow need only be survived, since a fusion may remove the node that objects.
+/// What fails on the reference kernels need only be survived, since a fusion may remove the node that objects.
 inline Status expect_alike(const Outcome& got, const Outcome& want, Tolerance tolerance = {}) {
-  if (!want) return {};
+  if (!want || got.status().is(ErrorCode::limit)) return {};
   if (!got) return got.status();
   const std::string fault = difference(*got, *want, tolerance);
   return fault.empty() ? Status() : invalid("{}", fault);
 }
 
-inline Result<compiled::Model> analyze_copy(const Graph& graph, const AnalysisOptions& options = {}) {
+inline Result<compiled::Model> analyze_copy(const Graph& graph, AnalysisOptions options = {}) {
+  options.limits = modest_limits;
   return compiled::analyze(std::make_shared<Graph>(graph), options);
+}
+
+inline Result<Program> compile_modestly(const AnyModel& model,
+                                        const Backend& backend = compiled::all_kernels()) {
+  return compiled::compile(model, {.limits = modest_limits}, backend);
 }
 
 inline Outcome run_graph(const Graph& graph, Span<Data> inputs, const AnalysisOptions& options = {}) {
   OPKIT_TRY_ASSIGN(const auto model, analyze_copy(graph, options));
-  OPKIT_TRY_ASSIGN(const Program program, compiled::compile(model));
+  OPKIT_TRY_ASSIGN(const Program program, compile_modestly(model));
   return program.runner().run(inputs);
 }
 

@@ -52,7 +52,8 @@ inline Status check_converted(const Original& original, Dice& dice) {
         oldest_target_opset + static_cast<int>(dice.below(onnx_domain.latest_opset + 1 - oldest_target_opset));
     const Graph before = graph;
     const Result<Conversion> outcome = compiled::convert(
-        graph, opset, {.expanded_domains = Span<std::string_view>::of(expanded, dice.below(2))});
+        graph, opset,
+        {.expanded_domains = Span<std::string_view>::of(expanded, dice.below(2)), .limits = modest_limits});
     if (!outcome || !outcome->is_done()) {
       if (!are_written_alike(graph, before))
         return invalid("{}: a refusal of opset {} changed the graph", route, opset);
@@ -73,7 +74,8 @@ inline Status check_legalized(const Original& original, Dice& dice) {
     return report.count(Verdict::unsupported);
   };
   Graph graph = original.graph;
-  const Result<Legalization> done = compiled::legalize(graph, profile, {}, {.keeps_opset = dice.one_in(3)});
+  const Result<Legalization> done =
+      compiled::legalize(graph, profile, {}, {.keeps_opset = dice.one_in(3), .limits = modest_limits});
   if (are_written_alike(graph, original.graph)) return {};
   OPKIT_TRY(done.status().within("a failed legalization changed the graph"));
   OPKIT_TRY_ASSIGN(const std::int64_t before, count_unsupported(original.graph));
@@ -124,6 +126,12 @@ inline Status check_partitioned(const Original& original, Dice& dice) {
   }
   if (owned != std::ssize(graph->nodes))
     return invalid("the steps own {} nodes of {}", owned, graph->nodes.size());
+
+  // An extracted graph has no way to state the quantized types of Glow's dialect.
+  const auto is_dialect = [](const Node* node) {
+    return node->op && (node->op.def->claims != nullptr || node->op.def->domain.name == any_domain.name);
+  };
+  if (std::ranges::any_of(model->nodes(), is_dialect)) return {};
 
   // The steps' types are those of analysis, so they rest on its conditions.
   if (!original.want ||

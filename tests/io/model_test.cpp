@@ -84,6 +84,13 @@ TEST_CASE("a model is read into its parts") {
 
 TEST_CASE("a round trip loses nothing") { CHECK(written(must(parse(rich_model()))) == rich_model()); }
 
+TEST_CASE("a graph that states no opset is written at the latest") {
+  Graph graph;
+  graph.add_input("x", {DType::f32});
+  graph.add_output("x");
+  CHECK(must(parse(written(graph))).opsets.at(0).version == onnx_domain.latest_opset);
+}
+
 TEST_CASE("a changed type replaces the one that the file had") {
   Graph graph = must(parse(rich_model()));
   graph.value("x").type = {DType::i8, {3}};

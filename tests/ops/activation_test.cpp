@@ -58,6 +58,7 @@ TEST_CASE("PRelu") {
   check_run("PRelu(i32[2]{-3, 3}, i32[]{2})", "i32[2]{-6, 3}");
   check_run("PRelu@6(f32[1, 2, 2]{-1}, f32[2]{2, 3})", "f32[1, 2, 2]{-2, -2, -3, -3}");
   check_error("PRelu(f32[2], f32[2, 2])", "does not broadcast to [2]");
+  check_error("PRelu@6(f32[1, 2, 2], f32[...])", "the rank of the slope must be known");
 }
 
 }  // namespace opkit::test

@@ -79,6 +79,7 @@ TEST_CASE("FlexAttention") {
       "(x: f32[1, 1, 2, 4]) { return ai.onnx.preview.FlexAttention<score_mod=(a) { return Flatten(a) }>(x, x, "
       "x) }",
       "score_mod: it returns f32[1, 4]");
+  check_error("ai.onnx.preview.FlexAttention(f32[1, 0, 2, 4], f32[1, 1, 2, 4], f32[1, 1, 2, 4])", "no heads");
 }
 
 TEST_CASE("RotaryEmbedding") {
@@ -118,6 +119,9 @@ TEST_CASE("LinearAttention") {
               "needs input decay");
   check_error("(x: f32[1, 2, 4]) { return LinearAttention<q_num_heads=2, kv_num_heads=2>(x, x, x, _, x, x) }",
               "expected the shape [1, 2, 1]");
+  check_types(
+      R"((x: f16[...]) { return LinearAttention<q_num_heads=1, kv_num_heads=1, update_rule="linear">(x, x, x)*2 })",
+      "f16[...]; f16[...]");
 }
 
 TEST_CASE("CausalConvWithState") {

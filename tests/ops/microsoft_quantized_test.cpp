@@ -113,6 +113,8 @@ TEST_CASE("MatMulNBits") {
               "expected a power of two");
   check_error("com.microsoft.MatMulNBits<K=20, N=2, block_size=16, bits=3>(" + operands + ")",
               "expected 2, 4 or 8");
+  check_error("com.microsoft.MatMulNBits<K=64, N=9, block_size=16>(f32[...], u8[1]{0}, f32[1]{1})",
+              "elements for each of 9 columns");
 }
 
 TEST_CASE("GatherBlockQuantized") {

@@ -47,6 +47,9 @@ TEST_CASE("GroupNormalization") {
   check_types("GroupNormalization@18<num_groups=2>(f32[n, 4, h, w], f32[2], f32[2])", "f32[n, 4, h, w]");
   check_error("GroupNormalization<num_groups=3>(f32[1, 4], f32[4], f32[4])", "4 channels do not make 3 groups");
   check_error("GroupNormalization<num_groups=0>(f32[1, 4], f32[4], f32[4])", "num_groups is 0");
+  // The decomposition would broadcast this scale, since n is 3.
+  check_error("GroupNormalization<num_groups=1>(f32[1, 6, 2], Slice(f32[n], i64[1]{2}, i64[1]{99}), f32[6]{0})",
+              "n is 3");
 }
 
 TEST_CASE("LayerNormalization and RMSNormalization") {

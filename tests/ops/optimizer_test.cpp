@@ -22,6 +22,9 @@ TEST_CASE("Optimizers") {
             "f32[]{-4}; f32[]{5}");
   check_run(momentum + R"("nesterov">(f32[]{1}, i64[]{1}, f32[]{1}, f32[]{3}, f32[]{2})*2)",
             "f32[]{-4}; f32[]{2}");
+  check_types(
+      R"((x: f64[...]) { return ai.onnx.preview.training.Momentum<alpha=0.5, beta=1.0, mode="standard", norm_coefficient=0.0>(f32[]{1}, i64[]{0}, x, x, x)*2 })",
+      "f64[...]; f64[...]");
 }
 
 }  // namespace opkit::test

@@ -32,6 +32,8 @@ TEST_CASE("QuantizeLinear") {
   check_error("QuantizeLinear<precision=i8>(f32[2], f32[])", "attribute precision is i8");
   check_error("QuantizeLinear@19(f32[2], f32[], i4[])", "is i4, expected one of");
   check_error("QuantizeLinear@21(f16[2], f32[])", "the scale is f32, expected f16");
+  check_runs("(x: f32[2], s: f32[n]) { return QuantizeLinear(x, s, u8[]{1}) }",
+             {{"f32[2]{2, 4}; f32[1]{2}", "u8[2]{2, 3}"}});
 }
 
 TEST_CASE("DequantizeLinear") {

@@ -12,6 +12,10 @@ TEST_CASE("MatMulInteger") {
   check_run("MatMulInteger(u8[2]{1, 2}, u8[2, 2, 1]{1..}, u8[1, 1]{0})", "i32[2, 1]{5, 11}");
   check_error("MatMulInteger(u8[2, 3], u8[3, 4], u8[3])", "expected the shape [2]");
   check_error("MatMulInteger(u8[2, 3], u8[3, 4], _, u8[3, 4])", "does not broadcast to [1, 4]");
+  check_runs("(z: u8[m, n]) { return MatMulInteger(u8[2]{2, 3}, u8[2, 1]{1, 10}, z) }",
+             {{"u8[1, 1]{1}", "i32[1]{21}"}});
+  check_error("(b: u8[...], z: u8[n]) { return MatMulInteger(u8[2, 2]{1}, b, z) }",
+              "needs operands of known rank");
 }
 
 TEST_CASE("QLinearMatMul") {

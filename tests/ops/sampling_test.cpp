@@ -29,7 +29,7 @@ TEST_CASE("GridSample") {
   check_run("GridSample(f32[1, 1, 2, 2, 2]{1..}, f32[1, 1, 1, 1, 3]{0.25, 0, -0.5})",
             "f32[1, 1, 1, 1, 1]{2.75}");
   check_run("GridSample<align_corners=1>(u8[1, 1, 2]{0, 200}, f32[1, 1, 1]{0.5})", "u8[1, 1, 1]{150}");
-  check_run(R"(GridSample<padding_mode="border">(f32[1, 1, 0]{}, f32[1, 1, 1]{0}))", "f32[1, 1, 1]{0}");
+  check_error(R"(GridSample<padding_mode="border">(f32[1, 1, 0]{}, f32[1, 1, 1]{0}))", "has no pixels");
   check_same(
       "(x: f32[2, 3, 9, 17]) { return GridSample(x, AffineGrid(!f32[2, 2, 3]{1, 0, 0, 0, 1, 0, 1, 0, 0, 0, 1, "
       "0}, Shape(x))) }",

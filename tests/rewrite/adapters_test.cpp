@@ -337,6 +337,7 @@ TEST_CASE("GridSample in each mode") {
   }
   check_converts("GridSample@20<mode=\"cubic\">(f32[1, 1, 3, 3], f32[1, 2, 2, 2])", 16, "GridSample");
   check_converts("GridSample@16<mode=\"bicubic\">(f32[1, 1, 3, 3], f32[1, 2, 2, 2])", 20, "GridSample");
+  check_converts("AffineGrid<align_corners=1>(f32[1, 2, 3], i64[4]{1, 1, 1, 3})", 19);
 }
 
 TEST_CASE("Pools keep their windows at every size") {

@@ -121,6 +121,27 @@ TEST_CASE("Other domains stay, unless they are to be expanded") {
   check_same_results(graph, expanded);
 }
 
+TEST_CASE("Channels that are last are moved for the standard op") {
+  for (const char* op : {"QLinearGlobalAveragePool<", "QLinearAveragePool<kernel_shape=[2], "}) {
+    const Graph graph = parse_graph(
+        format("com.microsoft.{}channels_last=1>(u8[1, n, 3], f32[]{1}, u8[]{0}, f32[]{0.125}, u8[]{0})", op));
+    check_same_results(graph, converted(graph, 17, {.expanded_domains = {"com.microsoft"}}));
+  }
+  const Graph graph = parse_graph(
+      "com.microsoft.QLinearConv<channels_last=1>(u8[1, n, 2], f32[]{1}, u8[]{0}, i8[3, 2, 2]{random}, "
+      "f32[]{1}, i8[]{0}, f32[]{1}, u8[]{0})");
+  check_same_results(graph, converted(graph, 17, {.expanded_domains = {"com.microsoft"}}));
+}
+
+TEST_CASE("An output without a name still has its type") {
+  for (const char* text : {"Cast<to=i4>(f32[2])", R"(Pad<mode="wrap">(f32[2]{1, 2}, i64[2]{9, 9}))"}) {
+    Graph graph = parse_graph(text);
+    graph.nodes.back().outputs.clear();
+    graph.outputs.clear();
+    if (compiled::convert(graph, 13)->is_done()) CHECK(results_of(graph, {}, 1).ok());
+  }
+}
+
 TEST_CASE("A refusal lists every blocking node, and the opsets that would work") {
   Graph graph = parse_graph("(x: f64[n], s: string[n]) { return Erf@20(Gelu(x)), Equal(s, s), Neg(x) }");
   const Result<Conversion> outcome = compiled::convert(graph, 8);

@@ -128,6 +128,11 @@ TEST_CASE("a byte-order mark, CRLF, blank lines and comments change nothing") {
   CHECK(plain.name == "my-npu");
 }
 
+TEST_CASE("a whole real number is written with its point") {
+  const std::string text = "accept *: @alpha in [-0.0, 2.0, 2]\n";
+  CHECK(to_string(must(compiled::parse_profile(text))) == text);
+}
+
 TEST_CASE("an error in a profile gives its line and column") {
   CHECK(error_in("accept Relu\r\naccept Cnov") == "line 2, column 8: unknown op \"Cnov\"");
   check_contains(error_in("accept Conv: @gruop == 1"),

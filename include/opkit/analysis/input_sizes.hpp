@@ -33,12 +33,15 @@ class InputSizes {
     });
   }
 
+  // Both are false of a condition on a size that has no value.
   bool breaks(const ModelCondition& entry) const {
-    return std::all_of(entry.any_of.begin(), entry.any_of.end(), [&](const Condition& condition) {
-      const std::optional<std::int64_t> left = value_of(condition.left);
-      const std::optional<std::int64_t> right = value_of(condition.right);
-      return left && right && !detail::holds(*left, condition.relation, *right);
-    });
+    return std::all_of(entry.any_of.begin(), entry.any_of.end(),
+                       [&](const Condition& condition) { return truth_of(condition) == false; });
+  }
+
+  bool meets(const ModelCondition& entry) const {
+    return std::any_of(entry.any_of.begin(), entry.any_of.end(),
+                       [&](const Condition& condition) { return truth_of(condition) == true; });
   }
 
   /// `seq is 600 (axis 1 of input "ids"), but node "add" (Add) needs seq <= 512`.
@@ -73,6 +76,12 @@ class InputSizes {
     const Axis* source;
     std::int64_t value;
   };
+
+  std::optional<bool> truth_of(const Condition& condition) const {
+    const std::optional<std::int64_t> left = value_of(condition.left);
+    const std::optional<std::int64_t> right = value_of(condition.right);
+    return left && right ? std::optional(detail::holds(*left, condition.relation, *right)) : std::nullopt;
+  }
 
   std::optional<Binding> named_by_axis(Dim symbol) const {
     for (const Axis& axis : axes_) {

@@ -9,13 +9,6 @@
 
 namespace opkit::detail {
 
-inline bool has_every_rank(const NodeView& node) {
-  for (const Value* input : node.inputs) {
-    if (input != nullptr && input->type.is_tensor() && !input->type.has_rank) return false;
-  }
-  return true;
-}
-
 inline Status check_ranks(std::string_view role, Span<const Value*> operands, const Limits& limits) {
   for (std::int64_t k = 0; k < operands.size(); ++k) {
     if (operands[k] == nullptr || operands[k]->type.dims.size() <= limits.max_rank) continue;
@@ -26,7 +19,7 @@ inline Status check_ranks(std::string_view role, Span<const Value*> operands, co
 }
 
 inline Status infer_shapes(AnyOp op, InferContext& context) {
-  if (!has_every_rank(context) && !op.def->schema().handles_unknown_rank) return {};
+  if (!context.has_every_rank() && !op.def->schema().handles_unknown_rank) return {};
   return op.def->infer(op.fields, context);
 }
 

@@ -80,4 +80,9 @@ struct Formatter {
 /// type cannot bring `std::format` into the call and make it ambiguous.
 inline constexpr detail::Formatter format{};
 
+/// The digits of a real number, in a form that is not read back as an integer.
+inline std::string with_point(const std::string& digits) {
+  return digits.find_first_not_of("-0123456789") == std::string::npos ? digits + ".0" : digits;
+}
+
 }  // namespace opkit

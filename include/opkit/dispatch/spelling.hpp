@@ -5,7 +5,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -71,11 +70,11 @@ inline std::string spell_struct(std::string_view names, Span<std::string> values
 template <class Real>
 std::string spell_real(Real number) {
   const std::string limits = opkit::format("std::numeric_limits<{}>", cpp_type_of(dtype_of<Real>));
-  if (std::isnan(number)) return limits + "::quiet_NaN()";
-  if (std::isinf(number)) return (number < 0 ? "-" : "") + limits + "::infinity()";
-  std::string digits = opkit::format("{}", number);
-  if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
-  return std::is_same_v<Real, float> ? digits + 'F' : digits;
+  const std::string digits = opkit::format("{}", number);
+  // The text tells, since -ffast-math makes std::isnan and std::isinf always say no.
+  if (digits.ends_with("nan")) return limits + "::quiet_NaN()";
+  if (digits.ends_with("inf")) return (digits.starts_with('-') ? "-" : "") + limits + "::infinity()";
+  return with_point(digits) + (std::is_same_v<Real, float> ? "F" : "");
 }
 
 }  // namespace detail

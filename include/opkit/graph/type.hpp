@@ -78,7 +78,7 @@ struct Type {
   Dim dim(std::int64_t axis) const { return dims[axis < 0 ? axis + rank() : axis]; }
 
   /// The number of elements. Requires `has_rank`.
-  Dim size() const { return product(dims); }
+  Dim size() const { return has_rank ? product(dims) : Dim::invalid(); }
 
   /// The shape, if this is a tensor whose every dimension is a plain integer.
   std::optional<Ints> static_shape() const { return is_tensor() && has_rank ? to_ints(dims) : std::nullopt; }

@@ -85,6 +85,7 @@ struct PRelu final : BinaryOp {
   /// Before opset 7, a vector held one slope per channel.
   Status upgrade(const SourceNode& written, Builder& b) const {
     if (written.opset >= 7) return {};
+    if (!b.input(1).has_rank) return unsupported("before opset 7, the rank of the slope must be known");
     if (b.input(1).rank() != 1 || b.input(1).size() == 1) return {};
     if (!b.input(0).has_rank) return unsupported("a slope per channel needs an input of known rank");
     b.set_input(1, with_trailing_axes(b, b.operand(1), b.input(0).rank() - 2));

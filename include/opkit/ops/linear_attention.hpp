@@ -26,6 +26,7 @@ struct LinearAttention final {
 
   void describe(Schema& s) {
     s.since(27);
+    s.handles_unknown_rank = true;
     const TypeVar t = s.type(f32 | f16 | bf16);
     const TypeVar state = s.type(f32 | f16 | bf16);
     s.input("query", t);
@@ -44,6 +45,8 @@ struct LinearAttention final {
   }
 
   Status infer(InferContext& ctx) const {
+    if (!ctx.has_input(past_state)) ctx.set_dtype(1, ctx.input(query).dtype);
+    if (!ctx.has_every_rank()) return {};
     for (const Input k : {query, key, value, decay, beta}) OPKIT_TRY(expect_rank(ctx, k, 3));
     AttentionShape shape;
     OPKIT_TRY_ASSIGN(shape.query, heads_of(ctx, query, "q_num_heads", q_num_heads));
@@ -58,7 +61,6 @@ struct LinearAttention final {
 
     const Dims state = shape.value.with_length(shape.key.size).split();
     OPKIT_TRY(expect_shape(ctx, past_state, state));
-    if (!ctx.has_input(past_state)) ctx.set_dtype(1, ctx.input(query).dtype);
     OPKIT_TRY(ctx.set_shape(1, state));
     return ctx.set_shape(0, shape.result().merged());
   }

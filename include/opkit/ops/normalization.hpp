@@ -153,6 +153,7 @@ struct GroupNormalization final {
     if (written.opset >= 21) return {};
     const Type& x = b.input(0);
     if (x.rank() >= 2 && x.dim(1) == b.input(1).size()) return {};  // as exporters wrote it even then
+    OPKIT_TRY(expect_known_ranks(b, 1));
     OPKIT_TRY(expect_at_least("num_groups", num_groups, 1));
     const Value* groups = standardized_groups(b);
     return b.replace(reshaped_like(b, weighted_channels(b, groups), b.operand(0)));

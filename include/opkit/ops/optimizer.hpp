@@ -71,6 +71,7 @@ struct OptimizerOp {
 
  protected:
   static void describe_operands(Schema& s) {
+    s.handles_unknown_rank = true;
     s.input("R", f32 | f64);
     s.input("T", i64);
     const TypeVar t = s.type(f32 | f64);
@@ -95,14 +96,16 @@ struct OptimizerOp {
       const auto input = [&](std::int64_t kind) -> const Type& {
         return ctx.input(OptimizerStep::first_tensor + kind * count + index);
       };
+      for (std::int64_t kind = 0; kind <= states; ++kind) ctx.set_dtype(kind * count + index, input(0).dtype);
+      if (!ctx.has_every_rank()) continue;
       OPKIT_TRY_ASSIGN(const Dims gradient, broadcast_shapes(ctx, input(0).dims, input(1).dims));
       Dims updated = gradient;
       for (std::int64_t state = 0; state < states; ++state) {
         OPKIT_TRY_ASSIGN(const Dims shape, broadcast_shapes(ctx, gradient, input(2 + state).dims));
         OPKIT_TRY_ASSIGN(updated, broadcast_shapes(ctx, updated, shape));
-        ctx.set_type((1 + state) * count + index, Type(input(0).dtype, shape));
+        OPKIT_TRY(ctx.set_shape((1 + state) * count + index, shape));
       }
-      ctx.set_type(index, Type(input(0).dtype, updated));
+      OPKIT_TRY(ctx.set_shape(index, updated));
     }
     return {};
   }

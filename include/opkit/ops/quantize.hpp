@@ -9,7 +9,7 @@
 namespace opkit::ops {
 
 /// Whether one scale or zero point is known to serve a whole tensor.
-inline bool is_per_tensor(const Type& parameter) { return parameter.has_rank && parameter.size() == 1; }
+inline bool is_per_tensor(const Type& parameter) { return parameter.size() == 1; }
 
 /// Input 1 is the scale and input 2 the zero point. There is one for the tensor, one for each position along
 /// `axis`, or with a `block_size` one for each block along `axis` at each position on the other axes.
@@ -39,7 +39,10 @@ struct LinearQuantization {
     const Type& scales = ctx.input(scale);
     if (is_per_tensor(scales)) {
       OPKIT_TRY(expect_one_element(ctx, zero_point));
-    } else if (data.has_rank && scales.has_rank) {
+    } else if (!provably_different(scales.size(), 1)) {  // it may yet be per tensor, in any shape
+      if (ctx.has_input(zero_point))
+        OPKIT_TRY(ctx.match(ctx.input(zero_point).size(), scales.size(), "the number of zero points").status());
+    } else if (data.has_rank) {
       OPKIT_TRY(check_scales(ctx));
       OPKIT_TRY(expect_shape(ctx, zero_point, scales.dims));
     }
@@ -49,7 +52,6 @@ struct LinearQuantization {
  private:
   Status check_scales(InferContext& ctx) const {
     Dims expected = ctx.input(x).dims;
-    if (!provably_different(ctx.input(scale).size(), 1)) return {};  // it may yet be per tensor
     OPKIT_TRY_ASSIGN(const std::int64_t along, resolve_axis(axis, expected.size()));
     if (block_size == 0) return expect_shape(ctx, scale, {expected[along]});
     expected[along] = ceil_divide(expected[along], block_size);

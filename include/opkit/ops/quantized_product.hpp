@@ -23,8 +23,9 @@ inline Status infer_quantized_matmul(InferContext& ctx, std::int64_t left, Span<
 
 inline const Value* centred_product(Builder& b, const Value* left, const Value* left_zero_point,
                                     const Value* right, const Value* right_zero_point) {
-  return b.add(MatMul{}, {centred(b, left, broadcastable(b, left_zero_point, 1)),
-                          centred(b, right, broadcastable(b, right_zero_point))});
+  const ProductParameters shaped{b, left->type, right->type};
+  return b.add(MatMul{}, {centred(b, left, shaped.of_rows(left_zero_point)),
+                          centred(b, right, shaped.of_columns(right_zero_point))});
 }
 
 struct MatMulInteger final {
@@ -89,8 +90,8 @@ struct QLinearMatMul final {
                             ? centred_product(builder, cast_to(builder, in[a], f32), in[a_zero_point],
                                               cast_to(builder, in[b], f32), in[b_zero_point])
                             : builder.add(MatMulInteger{}, {in[a], in[b], in[a_zero_point], in[b_zero_point]});
-    const Value* scale =
-        joint_scale(builder, broadcastable(builder, in[a_scale], 1), broadcastable(builder, in[b_scale]));
+    const ProductParameters shaped{builder, in[a]->type, in[b]->type};
+    const Value* scale = joint_scale(builder, shaped.of_rows(in[a_scale]), shaped.of_columns(in[b_scale]));
     return builder.replace(requantized(builder, sums, scale, in[y_scale], in[y_zero_point]));
   }
 };
@@ -123,7 +124,7 @@ struct ConvInteger final : Convolution {
 
   Status decompose(Builder& b) const {
     OPKIT_TRY_ASSIGN(const std::int64_t rank, known_rank(b, w));
-    const Value* image = centred(b, b.operand(x), broadcastable(b, b.operand(x_zero_point)));
+    const Value* image = centred(b, b.operand(x), per_tensor(b, b.operand(x_zero_point)));
     const Value* weights = centred(b, b.operand(w), broadcastable(b, b.operand(w_zero_point), rank - 1));
     return b.replace(b.add(Conv{*this}, {image, weights}));
   }
@@ -149,8 +150,7 @@ struct QuantizedConvolution : Convolution {
     const Span<const Value*> in = b.inputs;
     const Value* sums = b.add(ConvInteger{*this}, {in[x], in[w], in[x_zero_point], in[w_zero_point]});
     if (b.has_input(B)) sums = b.add(Add{}, {sums, broadcastable(b, in[B], later_axes)});
-    const Value* scale =
-        joint_scale(b, broadcastable(b, in[x_scale]), broadcastable(b, in[w_scale], later_axes));
+    const Value* scale = joint_scale(b, per_tensor(b, in[x_scale]), broadcastable(b, in[w_scale], later_axes));
     return b.replace(requantized(b, sums, scale, in[y_scale], in[y_zero_point]));
   }
 

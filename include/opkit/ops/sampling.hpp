@@ -55,6 +55,8 @@ struct GridSample final {
     OPKIT_TRY(expect_rank(ctx, grid, x.rank()));
     OPKIT_TRY(ctx.match(points.dim(-1), x.rank() - 2, "the number of coordinates").status());
     OPKIT_TRY_ASSIGN(const Dim batch, ctx.match(points.dim(0), x.dim(0), "the grid's batch size"));
+    for (const Dim size : x.dims.from(2))
+      OPKIT_TRY(ctx.require(at_least(size, 1), "the image {} has no pixels", x));
     Dims result{batch, x.dim(1)};
     result.append(points.dims.between(1, x.rank() - 1));
     return ctx.set_shape(0, result);

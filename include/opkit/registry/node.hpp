@@ -87,6 +87,14 @@ struct NodeView {
   const Type& input(std::int64_t k) const { return inputs[k]->type; }
   const Type& output(std::int64_t k) const { return outputs[k]->type; }
 
+  /// Of the inputs that are tensors.
+  bool has_every_rank() const {
+    for (const Value* value : inputs) {
+      if (value != nullptr && value->type.is_tensor() && !value->type.has_rank) return false;
+    }
+    return true;
+  }
+
   // Each of these gives nothing for an input that is absent or not known.
 
   const Tensor* constant(std::int64_t k) const { return has_input(k) ? inputs[k]->constant : nullptr; }

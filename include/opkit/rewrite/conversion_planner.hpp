@@ -144,7 +144,20 @@ class ConversionPlanner {
     for (const Value* output : outputs) {
       if (output != nullptr) converter_.try_folding(*output);
     }
+    if (op != nullptr) add_unnamed_outputs(*op, written, inputs, outputs);
     return outputs;
+  }
+
+  /// What the op requires is computed even if the node has no name for it, so its type must suit the opset.
+  void add_unnamed_outputs(const OpDef& op, const SourceNode& written, const Operands& inputs,
+                           Operands& outputs) {
+    const std::int64_t required = Signature(op.schema(), std::nullopt).required_outputs();
+    outputs.resize(std::max(outputs.size(), required), nullptr);
+    if (!outputs.first(required).contains(nullptr)) return;
+    const Result<Operands> inferred = converter_.infer(op, written, {inputs, outputs});
+    for (std::int64_t k = 0; inferred && k < std::min(required, inferred->size()); ++k) {
+      if (outputs[k] == nullptr) outputs[k] = (*inferred)[k];
+    }
   }
 
   Status add_replacement(const SourceNode& origin, Span<const Value*> inputs, Replacement replacement,

@@ -59,14 +59,26 @@ inline Status check_input(const Value& input, const Data& data) {
   return wrong_input(input, describe_data(data), data.tensor().dtype);
 }
 
-/// The facts that the caller stated, which come first among a model's conditions. The others need no check: the
-/// runtime infers each node anew on plain integers, and relies on no assumption.
+/// The facts that the caller stated, which come first among a model's conditions.
 inline Status check_facts(Span<ModelCondition> conditions, const InputSizes& sizes) {
   for (const ModelCondition& entry : conditions) {
     if (entry.node != nullptr) break;
     if (sizes.breaks(entry)) return invalid("{}", sizes.complaint(entry));
   }
   return {};
+}
+
+/// Planning infers each step anew on plain integers, but a node that was decomposed or fused is no step, and
+/// its replacement may take sizes that it would not. What analysis required of it holds only if the assumptions
+/// do, and if each name stands for one size.
+inline Status check_requirements(Span<ModelCondition> conditions, const InputSizes& sizes) {
+  const ModelCondition* broken = nullptr;
+  for (const ModelCondition& entry : conditions) {
+    if (entry.is_assumed && !sizes.meets(entry)) return {};
+    if (broken == nullptr && sizes.breaks(entry)) broken = &entry;
+  }
+  return broken == nullptr || !sizes.disagreement().empty() ? Status()
+                                                            : invalid("{}", sizes.complaint(*broken));
 }
 
 /// Puts in front of a node's failure what is wrong with the sizes of the inputs, if anything is.

@@ -129,6 +129,7 @@ class Runner {
     std::optional<std::vector<Ints>> real_time_shapes;  ///< Those that `prepare` has accepted.
     StepObserver* observer = nullptr;
     InputSizes sizes;  ///< Of the latest inputs.
+    detail::ShapeWatch checked_shapes;
   };
 
   const detail::Ports& ports() const { return state_->program->ports; }
@@ -215,6 +216,7 @@ class Runner {
     begin_run();
     Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
     if (!evaluated) return explained(evaluated.status());
+    OPKIT_TRY(check_requirements());
     std::vector<Data> results = *std::move(evaluated);
     std::size_t k = ports().outputs.size();
     for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
@@ -235,6 +237,15 @@ class Runner {
 
   Span<ModelCondition> conditions() const { return state_->program->model.conditions(); }
   Status check_facts() const { return detail::check_facts(conditions(), state_->sizes); }
+
+  /// After planning, whose own errors say more.
+  Status check_requirements() {
+    if (conditions().empty() || !state_->checked_shapes.update(plan().inputs())) return {};
+    Status outcome = detail::check_requirements(conditions(), state_->sizes);
+    if (!outcome) state_->checked_shapes.forget();
+    return outcome;
+  }
+
   Status explained(const Status& failure) const {
     return detail::blame_inputs(failure, conditions(), state_->sizes);
   }
@@ -267,6 +278,7 @@ class Runner {
     OPKIT_TRY(check_facts());
     OPKIT_TRY(bind_state());
     if (const Status outcome = plan().prepare(); !outcome) return explained(outcome);
+    OPKIT_TRY(check_requirements());
     std::int64_t k = std::ssize(ports().outputs);
     for (auto& carried : state_->carried) {
       if (!plan().has_late_output(k)) OPKIT_TRY(carried.check(plan().outputs()[k]->tensor()));

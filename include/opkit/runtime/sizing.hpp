@@ -27,6 +27,8 @@ class Sizer final : private InferHost {
       const std::optional<Ints> shape = context.output(k).static_shape();
       if (shape && !checked_element_count(*shape))
         return error(ErrorCode::limit, "output {} would have the shape {}", k, *shape);
+      if (shape && context.output(k).dtype == DType::undefined)
+        return unsupported("the element type of output {} is not known", k);
       outputs[k]->known = shape ? Known::shape : Known::nothing;
       outputs[k]->data = Tensor(TensorView(context.output(k).dtype, shape.value_or(Ints()), nullptr));
     }

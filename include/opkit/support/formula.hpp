@@ -182,7 +182,7 @@ inline std::string spell_atom(const Formula& formula, std::string_view it) {
   const std::string_view name = facts_of(formula.form).name;
   switch (formula.form) {
     case Form::integer: return format("{}", formula.integer);
-    case Form::real: return format("{}", formula.real);
+    case Form::real: return with_point(format("{}", formula.real));
     case Form::text: return '"' + formula.text + '"';
     case Form::element_type: return format("{}", static_cast<DType>(formula.integer));
     case Form::list: return '[' + spell_arguments(formula, it, ", ", Level::guard) + ']';

@@ -9,11 +9,12 @@
 
 void fuzz(std::string_view bytes) {
   using namespace opkit;
-  Result<Graph> graph = parse_onnx(as_bytes(bytes), {.max_sparse_bytes = 1 << 16});
+  constexpr Limits limits{.max_memory = 1 << 18};
+  Result<Graph> graph = parse_onnx(as_bytes(bytes), limits);
   if (!graph) return;
   if (auto written = serialize_onnx(*graph)) expect(parse_onnx(*std::move(written)).ok());
 
-  const Result<compiled::Model> model = compiled::analyze(std::make_shared<Graph>(*graph));
+  const Result<compiled::Model> model = compiled::analyze(std::make_shared<Graph>(*graph), {.limits = limits});
   if (!model) return;
   static_cast<void>(cost_of(*model));
 
@@ -23,7 +24,7 @@ void fuzz(std::string_view bytes) {
   static_cast<void>(compiled::partition(*model, {&*report}));
 
   const int targets = onnx_domain.latest_opset + 1 - oldest_target_opset;
-  static_cast<void>(
-      compiled::convert(*graph, oldest_target_opset + static_cast<int>(bytes.size() % to_size(targets))));
-  static_cast<void>(compiled::compile(*model, {}, compiled::reference_kernels()));
+  static_cast<void>(compiled::convert(
+      *graph, oldest_target_opset + static_cast<int>(bytes.size() % to_size(targets)), {.limits = limits}));
+  static_cast<void>(compiled::compile(*model, {.limits = limits}, compiled::reference_kernels()));
 }

@@ -1,8 +1,9 @@
 // A profile that can be read can be printed and read again, documented, and used on a model.
-#include "compiled/support.hpp"
+#include "compiled/compiled.hpp"
 #include "opkit/support/blockers.hpp"
 #include "opkit/support/document.hpp"
 #include "opkit/support/parse_profile.hpp"
+#include "opkit/support/partition.hpp"
 #include "support/notation.hpp"
 #include "target.hpp"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "opkit/cpu/common.hpp"
@@ -31,7 +32,7 @@ inline std::optional<double> scalar_operand(const Node& node, std::int64_t k) {
   if (node.constant(k) == nullptr || !other.has_rank || node.input(k).rank() > other.rank())
     return std::nullopt;
   const std::optional<double> number = node.real(k);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+  return number && std::abs(*number) <= std::numeric_limits<double>::max() ? number : std::nullopt;
 }
 
 struct WithScalar {

@@ -6,6 +6,7 @@
 #include "opkit/cpu/common.hpp"
 #include "opkit/ops/reshape.hpp"
 #include "opkit/ops/rules/axes.hpp"
+#include "opkit/ops/rules/layout.hpp"
 #include "opkit/ops/transpose.hpp"
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
@@ -28,15 +29,8 @@ inline Ints moved_axes(Ints axes, std::int64_t rank) {
   return axes;
 }
 
-/// The `perm` of a Transpose.
-inline Ints to_channels_first(std::int64_t rank) { return moved_axes(first_axes(rank), rank); }
-
-inline Ints to_channels_last(std::int64_t rank) {
-  Ints perm = first_axes(rank);
-  perm.erase(1);
-  perm.push_back(1);
-  return perm;
-}
+using ops::to_channels_first;
+using ops::to_channels_last;
 
 /// The axes of input 0 that input `k` lists, none of them negative; if it is absent, the first `count`.
 inline std::optional<Ints> listed_axes(const NodeView& node, std::int64_t k, std::int64_t count) {

@@ -34,6 +34,7 @@ struct MatMulNBits final {
   std::int64_t weight_prepacked = 0;
 
   void describe(Schema& s) {
+    s.handles_unknown_rank = true;  // the weights are checked before they are packed
     const TypeVar real = s.type(f16 | bf16 | f32);
     s.input("A", real);
     s.input("B", u8);
@@ -62,6 +63,7 @@ struct MatMulNBits final {
     OPKIT_TRY(check_weights(ctx));
     OPKIT_TRY(expect_shape(ctx, bias, {N}));
     OPKIT_TRY(expect_rank_at_least(ctx, A, 1));
+    if (!ctx.input(A).has_rank) return {};
     Dims shape = ctx.input(A).dims;
     OPKIT_TRY(ctx.match(shape.back(), K, "the last size of input 0").status());
     shape.back() = N;

@@ -38,8 +38,9 @@ struct MatMulIntegerToFloat final {
   Status decompose(Builder& b) const {
     const Value* sums =
         b.add(MatMulInteger{}, {b.operand(A), b.operand(B), b.operand(a_zero_point), b.operand(b_zero_point)});
+    const ProductParameters shaped{b, b.input(A), b.input(B)};
     const Value* scale =
-        joint_scale(b, broadcastable(b, b.operand(a_scale), 1), broadcastable(b, b.operand(b_scale)));
+        joint_scale(b, shaped.of_rows(b.operand(a_scale)), shaped.of_columns(b.operand(b_scale)));
     const Value* result = rescaled(b, sums, scale);
     if (b.has_input(bias)) result = b.add(Add{}, {result, cast_to(b, b.operand(bias), f32)});
     return b.replace(cast_to(b, result, b.input(a_scale).dtype));
@@ -130,7 +131,7 @@ struct QGemm final {
     const Value* sums = b.add(MatMulInteger{}, {left, right, in[a_zero_point], in[b_zero_point]});
     if (b.has_input(C)) sums = b.add(Add{}, {sums, in[C]});
 
-    const Value* left_scale = broadcastable(b, in[a_scale]);
+    const Value* left_scale = per_tensor(b, in[a_scale]);
     if (alpha != 1) left_scale = b.add(Mul{}, {b.add_scalar(f32, alpha), left_scale});
     const Value* scale = joint_scale(b, left_scale, broadcastable(b, in[b_scale]));
     if (!b.has_input(y_scale)) return b.replace(rescaled(b, sums, scale));

@@ -60,6 +60,7 @@ struct AttentionShape {
     OPKIT_TRY(ctx.match(value.count, key.count, "the number of value heads").status());
     OPKIT_TRY(ctx.match(value.length, key.length, "the number of values").status());
     constexpr std::string_view uneven = "{} query heads cannot share {} key heads evenly";
+    OPKIT_TRY(ctx.require(at_least(query.count, 1), "the queries have no heads"));
     OPKIT_TRY(ctx.require(at_least(key.count, 1), uneven, query.count, key.count));
     return ctx.require(equals(modulo(query.count, key.count), 0), uneven, query.count, key.count);
   }

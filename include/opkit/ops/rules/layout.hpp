@@ -17,6 +17,20 @@ constexpr std::int64_t channel_axis(Layout layout, std::int64_t rank) {
   return layout == Layout::channels_first ? 1 : rank - 1;
 }
 
+/// The `perm` of a Transpose between the layouts, for a rank of two or more.
+inline Ints to_layout(Layout layout, std::int64_t rank) {
+  const Layout other = layout == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
+  Ints perm;
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    if (axis != channel_axis(other, rank)) perm.push_back(axis);
+  }
+  perm.insert(channel_axis(layout, rank), channel_axis(other, rank));
+  return perm;
+}
+
+inline Ints to_channels_first(std::int64_t rank) { return to_layout(Layout::channels_first, rank); }
+inline Ints to_channels_last(std::int64_t rank) { return to_layout(Layout::channels_last, rank); }
+
 /// The shape of a batch of images, whatever its layout.
 struct ImageShape {
   Dim batch;

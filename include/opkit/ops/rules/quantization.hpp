@@ -42,6 +42,12 @@ inline Status expect_per_line(InferContext& ctx, Span<std::int64_t> parameters, 
 
 using QuantizationParts = registry<Cast, Reshape, Add, Sub, Mul, Div, QuantizeLinear>;
 
+/// For a scale or a zero point that must have one element. An absent one stays absent.
+inline const Value* per_tensor(Builder& b, const Value* parameter) {
+  if (parameter == nullptr || (parameter->type.has_rank && parameter->type.rank() == 0)) return parameter;
+  return b.add(Reshape{}, {parameter, b.add_ints({})});
+}
+
 /// Shapes a scale or a zero point so that it broadcasts, a vector along the axis that has `later_axes` after
 /// it. An absent one stays absent.
 inline const Value* broadcastable(Builder& b, const Value* parameter, std::int64_t later_axes = 0) {
@@ -49,12 +55,32 @@ inline const Value* broadcastable(Builder& b, const Value* parameter, std::int64
   const Type& type = parameter->type;
   if (!type.has_rank && later_axes > 0)
     return b.fail(unsupported("the rank of a scale or a zero point is not known"));
-  if (is_per_tensor(type)) return type.rank() == 0 ? parameter : b.add(Reshape{}, {parameter, b.add_ints({})});
+  if (is_per_tensor(type)) return per_tensor(b, parameter);
   if (type.rank() != 1 || later_axes == 0) return parameter;
   Ints shape(later_axes + 1, 1);
   shape.front() = 0;
   return b.add(Reshape{}, {parameter, b.add_ints(shape)});
 }
+
+/// Shapes the parameters of a product's operands so that they broadcast with its result, which lacks the axis
+/// of an operand that is a vector.
+struct ProductParameters {
+  Builder& b;
+  const Type& left;
+  const Type& right;
+
+  const Value* of_rows(const Value* parameter) const {
+    if (parameter == nullptr || is_per_tensor(parameter->type) || left.rank() == 1 || right.rank() == 1)
+      return per_tensor(b, parameter);
+    if (!left.has_rank || !right.has_rank)
+      return b.fail(unsupported("a scale or a zero point for each row needs operands of known rank"));
+    return broadcastable(b, parameter, 1);
+  }
+
+  const Value* of_columns(const Value* parameter) const {
+    return right.rank() == 1 ? per_tensor(b, parameter) : broadcastable(b, parameter);
+  }
+};
 
 /// `x - zero_point`, in `i32` for integers and `f32` for floats. The zero point may be absent.
 inline const Value* centred(Builder& b, const Value* x, const Value* zero_point) {
@@ -75,7 +101,7 @@ inline const Value* rescaled(Builder& b, const Value* sums, const Value* scale) 
 /// Brings sums of products to the output's scale with one multiplication, as integer kernels do.
 inline const Value* requantized(Builder& b, const Value* sums, const Value* scale, const Value* y_scale,
                                 const Value* y_zero_point) {
-  const Value* multiplier = b.add(Div{}, {scale, cast_to(b, broadcastable(b, y_scale), f32)});
+  const Value* multiplier = b.add(Div{}, {scale, cast_to(b, per_tensor(b, y_scale), f32)});
   return b.add(QuantizeLinear{}, {rescaled(b, sums, multiplier), b.add_scalar(f32, 1), y_zero_point});
 }
 

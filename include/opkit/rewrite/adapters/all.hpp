@@ -11,6 +11,7 @@
 #include "opkit/rewrite/adapters/cumulative.hpp"
 #include "opkit/rewrite/adapters/elementwise.hpp"
 #include "opkit/rewrite/adapters/indexing.hpp"
+#include "opkit/rewrite/adapters/layouts.hpp"
 #include "opkit/rewrite/adapters/narrow_floats.hpp"
 #include "opkit/rewrite/adapters/network.hpp"
 #include "opkit/rewrite/adapters/padding.hpp"
@@ -30,6 +31,7 @@
 namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
+  list.insert(list.end(), layouts.begin(), layouts.end());  // the others take the channels to be first
   const std::initializer_list<Span<Adapter>> families{
       elementwise,  narrow_types,  sequence_items, bitwise, shapes,    along_axes, cumulative, indexing,
       paddings,     scattering,    pooling,        network, resizing,  sampling,   regions,    signals,

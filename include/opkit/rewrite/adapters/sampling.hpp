@@ -99,7 +99,8 @@ inline Status make_affine_grid(const AffineGrid& op, Builder& b, OpsetChange ops
     const Term count = gather(Term(b, AffineGrid::size), 0, 2 + axis);
     const Term size = cast(count, theta.dtype());
     const Term doubled = cast(iota(count), theta.dtype()) * 2;
-    const Term places = op.align_corners ? doubled / (size - 1).then(Max{}, {scalar_like(size, 1)}) - 1
+    const Term last = size - 1;  // a single pixel counts as the last
+    const Term places = op.align_corners ? (doubled - last * 2) / last.then(Max{}, {scalar_like(size, 1)}) + 1
                                          : (doubled + 1) / size - 1;
     grid = grid + unsqueeze(places, axis_range(1, rank - axis + 1)) * column(rank - 1 - axis);
   }
