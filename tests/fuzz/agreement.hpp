@@ -51,7 +51,8 @@ inline Status check_agreement(std::string_view text, Dice& dice, ThreadPool& poo
 /// They follow from those of the inputs, whatever else is unknown.
 inline Status check_element_types(const Graph& graph, Span<Data> results) {
   const Result<compiled::Model> model = analyze_copy(graph);
-  for (std::int64_t k = 0; model && k < results.size(); ++k) {
+  if (!model || has_glow_op(*model)) return {};
+  for (std::int64_t k = 0; k < results.size(); ++k) {
     const Type& claim = model->outputs()[k]->type;
     if (results[k].is_tensor() && claim.dtype != results[k].tensor().dtype)
       return invalid("analysis gave {}, and a run on constants {}", claim, results[k].tensor());

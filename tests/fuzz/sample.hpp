@@ -21,6 +21,12 @@ inline constexpr Tolerance along_a_chain{1e-3, 1e-3, 1e-4};
 /// Damaged models ask for terabytes, and loop for ever.
 inline constexpr Limits modest_limits{.max_memory = 32 << 20, .max_loop_trips = 200};
 
+/// Glow's dialect is for graphs whose shapes are static, and has types of its own.
+inline bool has_glow_op(const AnyModel& model) {
+  return std::ranges::any_of(
+      model.nodes(), [](const Node* node) { return node->op && node->op.def->domain.name == any_domain.name; });
+}
+
 /// Inputs, with a size for each of their symbols.
 class Sample {
  public:
@@ -83,6 +89,7 @@ class Sample {
       if (!results[k].is_tensor()) continue;
       Type claim = model.outputs()[k]->type;
       for (Dim& dim : claim.dims) dim = evaluate(dim, size_of) ? Dim(*evaluate(dim, size_of)) : Dim::invalid();
+      if (claim.dtype == DType::undefined && has_glow_op(model)) continue;
       if (claim.dtype != results[k].tensor().dtype || !admits(claim, results[k].tensor().shape))
         return invalid("analysis gave {}, and a run {}", model.outputs()[k]->type, results[k].tensor());
     }

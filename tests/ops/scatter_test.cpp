@@ -17,6 +17,7 @@ TEST_CASE("ScatterElements and Scatter") {
   check_error("Scatter@11(f32[3], i64[1], f32[1])", "Scatter");
   check_error("ScatterElements(f32[3], i64[1], f32[2])", "input 2 is f32[2], expected the shape [1]");
   check_error("ScatterElements(f32[1]{0}, i64[1]{1}, f32[1]{0})", "index 1 is out of range");
+  check_error("ScatterElements(f32[0], i64[1]{0}, f32[1]{4})", "which is empty");
 }
 
 TEST_CASE("ScatterND") {

@@ -380,6 +380,7 @@ TEST_CASE("Quantizers stay, where the target can say the same") {
   check_converts("DequantizeLinear@21<axis=0>(i4[2]{-8, 7}, f32[2])", 13, "DequantizeLinear");
   check_converts_fed("QuantizeLinear@13<axis=0>(f32[2, n], f32[2]{0.001, 0.1}, u8[2]{3, 200})", 11);
   check_converts("DequantizeLinear@21<block_size=2>(i16[n, 3], f32[n, 2], i16[n, 2])", 13);
+  check_converts_fed("QuantizeLinear<output_dtype=i16, precision=f16>(f32[1]{2049}, f32[]{1})", 12);
 }
 
 }  // namespace opkit::test::conversions

@@ -133,6 +133,12 @@ TEST_CASE("Channels that are last are moved for the standard op") {
   check_same_results(graph, converted(graph, 17, {.expanded_domains = {"com.microsoft"}}));
 }
 
+TEST_CASE("Adapters do not act on attributes that no rule has checked") {
+  check_refused("Resize<axes=[4000]>(f32[2, 2], _, _, i64[...])", 13, "is not known");
+  check_refused("MaxPool<kernel_shape=[2, 2], strides=[0], ceil_mode=1>(f32[...])", 9, "strides");
+  check_refused("QuantizeLinear<axis=7>(f32[2], f32[n])", 10, "axis 7");
+}
+
 TEST_CASE("An output without a name still has its type") {
   for (const char* text : {"Cast<to=i4>(f32[2])", R"(Pad<mode="wrap">(f32[2]{1, 2}, i64[2]{9, 9}))"}) {
     Graph graph = parse_graph(text);

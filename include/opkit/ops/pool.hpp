@@ -35,6 +35,8 @@ inline Status upgrade_order(const SourceNode& written, std::int64_t& p) {
 }  // namespace detail
 
 struct SlidingPool : Window {
+  using Window::check_lists;
+
   bool ceil_mode = false;
 
   /// For a shape that the rule has accepted.

@@ -132,6 +132,7 @@ struct Multinomial final {
 
   void describe(Schema& s) {
     s.since(7);
+    s.handles_unknown_rank = true;
     s.input("input", float_types(s, 22));
     describe_draw(s, s.type(indices), dtype, seed);
     s.attribute("sample_size", sample_size);
@@ -140,6 +141,7 @@ struct Multinomial final {
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
     OPKIT_TRY(expect_rank(ctx, 0, 2));
+    if (!ctx.has_every_rank()) return {};
     OPKIT_TRY(ctx.require(at_least(ctx.input(0).dim(1), 1), "{} has no classes", ctx.input(0)));
     return ctx.set_shape(0, {ctx.input(0).dim(0), sample_size});
   }

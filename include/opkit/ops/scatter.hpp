@@ -40,6 +40,9 @@ struct ScatterElements final {
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(expect_element_indices(ctx, axis));
     OPKIT_TRY(expect_shape(ctx, updates, ctx.input(indices).dims));
+    // No kernel would look at the indices, since there is nothing to compute.
+    if (ctx.input(data).size() == 0 && provably_different(ctx.input(indices).size(), 0))
+      return invalid("it has indices into {}, which is empty", ctx.input(data));
     return ctx.set_shape_like(0, ctx.input(data));
   }
 };

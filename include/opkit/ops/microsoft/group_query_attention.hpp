@@ -58,6 +58,7 @@ struct GroupQueryAttention final {
   bool sliding_window_cache = false;
 
   void describe(Schema& s) {
+    s.handles_unknown_rank = true;
     describe_operands(s);
     s.attribute("num_heads", num_heads).required();
     s.attribute("kv_num_heads", kv_num_heads).required();
@@ -83,6 +84,10 @@ struct GroupQueryAttention final {
         sliding_window_cache || ctx.has_input(query_seqlens)) {
       return unsupported("a quantized cache, sliding_window_cache and query_seqlens are not supported");
     }
+    if (!ctx.has_input(past_key)) {
+      for (const Output k : {present_key, present_value}) ctx.set_dtype(k, ctx.input(query).dtype);
+    }
+    if (!ctx.has_every_rank()) return {};
     OPKIT_TRY_ASSIGN(AttentionShape shape, projected_shape(ctx));
     OPKIT_TRY(shape.check(ctx));
     OPKIT_TRY(check_extras(ctx, shape.query));
@@ -90,9 +95,6 @@ struct GroupQueryAttention final {
     const Dim given = only_element(*ctx.operand(total_sequence_length));
     const Dim total = given.is_valid() ? given : ctx.fresh_dim();
     OPKIT_TRY(shape.set_present(ctx, max(total, past)));
-    if (!ctx.has_input(past_key)) {
-      for (const Output k : {present_key, present_value}) ctx.set_dtype(k, ctx.input(query).dtype);
-    }
     OPKIT_TRY(ctx.set_shape(output_qk, shape.query.with_size(total).split()));
     return ctx.set_shape(output, shape.result().merged());
   }

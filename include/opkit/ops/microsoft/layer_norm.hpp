@@ -29,6 +29,7 @@ struct SimplifiedLayerNormalization final {
   DType stash_type = f32;
 
   void describe(Schema& s) {
+    s.handles_unknown_rank = true;
     const TypeVar scaled = s.type(floats | bf16);
     s.input("X", floats | bf16);
     s.input("scale", scaled);
@@ -40,12 +41,13 @@ struct SimplifiedLayerNormalization final {
   }
 
   Status infer(InferContext& ctx) const {
+    ctx.set_dtype(1, stash_type);
+    if (!ctx.has_every_rank()) return {};
     const Type& x = ctx.input(X);
     OPKIT_TRY_ASSIGN(const std::int64_t first, resolve_axis(axis, x.rank()));
     OPKIT_TRY(expect_broadcast_to(ctx, scale, x.dims));
     Dims reduced = x.dims.first(first);
     reduced.resize(x.rank(), 1);
-    ctx.set_dtype(1, stash_type);
     OPKIT_TRY(ctx.set_shape(1, reduced));
     return ctx.set_shape(0, x.dims);
   }

@@ -65,7 +65,7 @@ inline Status remainder_by_dividing(const Mod& op, Builder& b, OpsetChange opset
 /// Axes that are known only at run time: every axis is sliced, and those that are not listed stay whole.
 inline Status slice_all_axes(const Slice& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(10) || !b.has_input(Slice::axes) || b.ints(Slice::axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const auto for_all = [&](Slice::Input list, std::int64_t usual) {
     if (!b.has_input(list)) return Term();

@@ -7,6 +7,7 @@
 #include "opkit/ops/activation.hpp"
 #include "opkit/ops/reduce.hpp"
 #include "opkit/ops/rules/lists.hpp"
+#include "opkit/ops/rules/ranks.hpp"
 #include "opkit/ops/rules/reduction.hpp"
 #include "opkit/ops/term.hpp"
 #include "opkit/ops/unary.hpp"
@@ -33,10 +34,6 @@ inline Operands with_input(const NodeView& node, std::int64_t k, Term value) {
   if (k >= operands.size()) operands.resize(k + 1);
   operands[k] = value.value();
   return operands;
-}
-
-inline Status expect_known_rank_of(const NodeView& node, std::int64_t k) {
-  return node.input(k).has_rank ? Status() : unsupported("the rank of input {} is not known", k);
 }
 
 /// Here a size of 0 is one.

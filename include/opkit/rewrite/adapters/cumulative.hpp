@@ -34,7 +34,7 @@ Term accumulated(const T& op, Term x, std::int64_t axis) {
 template <class T>
 Status accumulate_by_doubling(const T& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(op_def<T>.schema().opsets.since)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const DType dtype = b.input(0).dtype;
   const Term x = cast(Term(b, 0), is_float(dtype) ? working_float(dtype) : dtype);
   if (const std::optional<std::int64_t> axis = x.rank() == 1 ? 0 : b.integer(1))

@@ -13,7 +13,7 @@ namespace opkit::adapters {
 /// Negative indices came with opset 11.
 inline Status gather_from_start(const Gather& op, Builder& b, OpsetChange opsets) {
   if (!opsets.loses(11) || !may_be_negative(*b.operand(1))) return {};
-  if (op.axis < 0) OPKIT_TRY(expect_known_rank_of(b, 0));
+  if (op.axis < 0) OPKIT_TRY(expect_known_ranks(b));
   return rebuild(b, op, with_input(b, 1, wrapped(Term(b, 1), size_along(Term(b, 0), op.axis))));
 }
 
@@ -28,7 +28,7 @@ inline Status one_hot_from_start(const OneHot& op, Builder& b, OpsetChange opset
 /// Before opset 12, each tuple of indices has to begin with its place in the batch.
 inline Status gather_without_batch(const GatherND& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(12) || op.batch_dims == 0) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 1));
+  OPKIT_TRY(expect_known_ranks(b, 1));
   const Term tuples(b, 1);
   const Term column = concat(0, {tuples.then(Shape{.end = -1}), ints(b, {1})});
   SmallVector<Term> parts;
@@ -61,7 +61,7 @@ inline Status mask_triangle(const Trilu& op, Builder& b, OpsetChange opsets) {
 
 inline Status one_hot_by_comparing(const OneHot& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(9)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term depth = cast(as_scalar(Term(b, OneHot::depth)), i64);
   const std::int64_t axis = wrap_axis(op.axis, b.input(0).rank() + 1);
   const Term index = unsqueeze(wrapped(cast(Term(b, 0), i64), depth), {axis});
@@ -76,7 +76,7 @@ inline Status eye_by_comparing(const EyeLike& op, Builder& b, OpsetChange opsets
 
 inline Status reverse_by_gathering(const ReverseSequence& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(10)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const Term steps = places_along(x, op.time_axis);
   const Term lengths =

@@ -30,7 +30,7 @@ inline Term all_pads(Builder& b) {
 
 inline Status pad_all_axes(const Pad& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(18) || !b.has_input(Pad::axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   return rebuild(b, op, {b.operand(0), all_pads(b).value(), b.operand(Pad::constant_value)});
 }
 
@@ -55,7 +55,7 @@ inline bool fits_attributes(const NodeView& pad) {
 inline Status pad_each_axis(const Pad& op, Builder& b, OpsetChange opsets) {
   if (!(opsets.lacks(19) && op.mode == Pad::Mode::wrap) && !(opsets.loses(11) && !fits_attributes(b)))
     return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const std::int64_t rank = b.input(0).rank();
   const Term pads = all_pads(b);
   const std::optional<Dims> amounts = dims_of(*pads.value());

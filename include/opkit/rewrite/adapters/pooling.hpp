@@ -84,6 +84,7 @@ inline bool is_dilated(const Window& op) { return op.dilations != Ints(op.dilati
 template <class Pool>
 Status round_down(const Pool& op, Builder& b, OpsetChange opsets) {
   if (!op.ceil_mode) return {};
+  OPKIT_TRY(op.check_lists(op.kernel_shape.size()));  // which the rule has not, if the rank is unknown
   const bool becomes_conv = is_dilated(op) && opsets.lacks(dilations_since<Pool>);
   if (becomes_conv || opsets.lacks(std::is_same_v<Pool, LpPool> ? 18 : 10)) return round_by_padding(op, b);
   if constexpr (std::is_same_v<Pool, AveragePool>) {

@@ -28,7 +28,10 @@ inline Term lined_up(const LinearQuantization& op, Builder& b, const NodeView& n
   const Term parameter = cast(Term::of(b, node.operand(k)), f32);
   if (!parameter) return parameter;
   if (is_per_tensor(node.input(k))) return as_scalar(parameter);
-  const std::int64_t axis = wrap_axis(op.axis, x.rank());
+  // The rule leaves the axis unchecked while the scale may yet have one element.
+  const Result<std::int64_t> resolved = resolve_axis(op.axis, x.rank());
+  if (!resolved) return Term::of(b, b.fail(resolved.status()));
+  const std::int64_t axis = *resolved;
   if (op.block_size > 0) return gather(parameter, axis, iota(size_along(x, axis)) / op.block_size);
   return Term::of(b, with_trailing_axes(b, parameter.value(), x.rank() - 1 - axis));
 }
@@ -37,7 +40,12 @@ inline Term lined_up(const LinearQuantization& op, Builder& b, const NodeView& n
 inline Result<Term> quantized_levels(const QuantizeLinear& op, Builder& b, const NodeView& node) {
   const DType dtype = node.output(0).dtype;
   if (!is_per_tensor(node.input(1))) OPKIT_TRY(expect_known_ranks(node));
-  const Term steps = cast(Term::of(b, node.operand(0)), f32) / lined_up(op, b, node, QuantizeLinear::scale);
+  const DType precision = op.precision != undefined ? op.precision : node.input(QuantizeLinear::scale).dtype;
+  const auto rounded = [&](Term x) {
+    return (f16 | bf16).contains(precision) ? cast(cast(x, precision), f32) : x;
+  };
+  const Term steps = rounded(rounded(cast(Term::of(b, node.operand(0)), f32)) /
+                             rounded(lined_up(op, b, node, QuantizeLinear::scale)));
   const Term offset = lined_up(op, b, node, QuantizeLinear::zero_point);
   if (is_float(dtype)) return rounded_to(sum_of(steps, offset), dtype, op.saturate);
   const std::int64_t levels = std::int64_t{1} << bits_of(dtype);

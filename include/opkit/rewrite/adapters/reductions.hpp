@@ -17,7 +17,7 @@ namespace opkit::adapters {
 /// second if it is folded. Folding every second axis then does it, whichever they are.
 template <class T>
 Status reduce_in_pairs(const T& op, Builder& b) {
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const Term axes(b, 1);
   Term is_folded = is_listed(axes, x.rank());
@@ -93,7 +93,7 @@ template <class T>
 Status along_last_axis(const T& op, Builder& b, OpsetChange opsets) {
   const Term x(b, 0);
   if (!opsets.loses(13) || op.axis == -1) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   if (product(b.input(0).dims.from(wrap_axis(op.axis, x.rank()) + 1)) == 1) return {};
   const Ints order = swap_with_last(op.axis, x.rank());
   return replace(b, transpose(transpose(x, order).then(T{.axis = x.rank() - 1}), order));

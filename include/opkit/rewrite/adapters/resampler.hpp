@@ -25,7 +25,7 @@ class Resampler {
   Resampler(const Resize& op, Builder& b) : op_(op), b_(b), x_(b, Resize::X) {}
 
   Result<Term> build() const {
-    OPKIT_TRY(expect_known_rank_of(b_, Resize::X));
+    OPKIT_TRY(expect_known_ranks(b_));
     if (resize_input(b_, Resize::scales) && resize_input(b_, Resize::sizes))
       return unsupported("it is not known whether it has scales or sizes");
     OPKIT_TRY_ASSIGN(const Ints listed, resolve_axes_or_all(op_.axes, x_.rank()));

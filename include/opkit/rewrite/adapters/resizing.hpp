@@ -11,7 +11,7 @@ namespace opkit::adapters {
 
 inline Status resize_all_axes(const Resize& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(18) || op.axes.empty()) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const auto widened = [&](Term list, double filler) {
     return spread(list, op.axes, filled(ints(b, {x.rank()}), list.dtype(), filler), x.rank());

@@ -89,7 +89,7 @@ inline Status scatter_flat(const ScatterElements& op, Builder& b, OpsetChange op
 
 inline Status scatter_merged_axes(const ScatterND& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(11) && !lacks_reduction(op.reduction, opsets)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, ScatterND::indices));
+  OPKIT_TRY(expect_known_ranks(b, ScatterND::indices));
   const Term x(b, ScatterND::data);
   const Term tuples(b, ScatterND::indices);
   const std::int64_t depth = tuples.dim(-1).known().value_or(0);

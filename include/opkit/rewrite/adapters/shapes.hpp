@@ -58,7 +58,7 @@ inline Status reshape_without_allowzero(const Reshape& op, Builder& b, OpsetChan
 /// Flatten took only floats before opset 9.
 inline Status flatten_by_reshaping(const Flatten& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(9) || floats.contains(b.input(0).dtype)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   std::array sizes{scalar(b, i64, 1), scalar(b, i64, 1)};
   for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
@@ -84,7 +84,7 @@ inline Term shape_without(Term x, Term is_dropped, const std::optional<Dims>& ax
 
 inline Status squeeze_by_reshaping(const Squeeze&, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(13) || !b.has_input(Squeeze::axes) || b.ints(Squeeze::axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   if (!b.dims(Squeeze::axes)) return needs_opset("a list of axes of unknown length", 13);
   const Term x(b, 0);
   return replace(
@@ -97,7 +97,7 @@ inline Status unsqueeze_by_reshaping(const Unsqueeze&, Builder& b, OpsetChange o
   if (!axes) return needs_opset("a list of axes of unknown length", 13);
   if (axes->empty()) return b.replace(b.operand(0));
   if (to_ints(*axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const Term is_old = cast(is_listed(Term(b, Unsqueeze::axes), x.rank() + axes->size()).then(Not{}), i64);
   const Term places = is_old.then(CumSum{}, {scalar(b, i64, 0)}) * is_old;
@@ -144,7 +144,7 @@ inline Status plain_slice(const Slice& op, Builder& b, OpsetChange opsets) {
   if (opsets.to != 10 || !opsets.loses(11) || !b.has_input(Slice::axes) ||
       !may_be_negative(*b.operand(Slice::axes)))
     return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   return rebuild(b, op, with_input(b, Slice::axes, wrapped(Term(b, Slice::axes), b.input(0).rank())));
 }
 

@@ -65,7 +65,7 @@ inline Status transform_by_products(const DFT& op, Builder& b, std::int64_t axis
 /// For an axis that is known only at run time: those on either side of it are merged.
 inline Status transform_middle_axis(const DFT& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(20) || !b.has_input(DFT::axis) || b.integer(DFT::axis)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, DFT::input);
   const Term axis = wrapped(as_scalar(Term(b, DFT::axis)), x.rank());
   const Term shape = x.then(Shape{.end = -1});
@@ -83,13 +83,13 @@ inline Status transform_along_stated_axis(const DFT& op, Builder& b, OpsetChange
   if (!opsets.lacks(signals_since))
     return b.has_input(DFT::axis) ? Status()
                                   : rebuild(b, op, with_input(b, DFT::axis, scalar(b, i64, DFT::default_axis)));
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   return transform_by_products(op, b, wrap_axis(*axis, b.input(0).rank()));
 }
 
 inline Status transform_frames(const STFT& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(signals_since)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term signal = b.input(0).rank() == 2 ? unsqueeze(Term(b, 0), {2}) : Term(b, 0);
   const Term window(b, STFT::window);
   const Term step = cast(as_scalar(Term(b, STFT::frame_step)), i64);
