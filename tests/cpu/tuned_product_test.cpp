@@ -141,4 +141,11 @@ TEST_CASE("large images pass through a chain") {
       channels_last("conv_chain.simd"));
 }
 
+TEST_CASE("an image that a Transpose makes of a tensor of unknown rank keeps its layout") {
+  check_runs(R"((x: f32[...]) {
+               image = Transpose<perm=[0, 3, 1, 2]>(x)
+               return Mul(image, Conv(GlobalAveragePool(image), f32[2, 2, 1, 1]{1})) })",
+             {{"f32[1, 1, 1, 2]{1, 2}", "f32[1, 2, 1, 1]{3, 6}"}});
+}
+
 }  // namespace opkit::test::tuned_product

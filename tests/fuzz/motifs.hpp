@@ -111,7 +111,8 @@ inline constexpr Rule grammar[] = {
   {"gru", "GRU<&cell, linear_before_reset=&flag>($x, f32[$ways, ={3*$m}, $d]&data, "
           "Div(f32[$ways, ={3*$m}, $m]&data, f32[]{$m}), #{_|f32[$ways, ={6*$m}]&data}, &lengths)"},
 
-  // Scales are powers of two, so integer and float arithmetic are both exact, and round alike.
+  // Scales are powers of two, so integer and float arithmetic are both exact, and round alike. A bias is a whole
+  // number of the largest step of a sum, since integer kernels round it to that.
   {"quantized_input", "&image_input"},
   {"grid", "f32[]{#{0.03125|0.0625|0.25}}#{, u8[]{#{0|128|7|255}}|, u8[]{128}|, i8[]{#{0|-128|5}}|}"},
   {"in_grid", "&grid"},
@@ -119,7 +120,7 @@ inline constexpr Rule grammar[] = {
   {"q", "DequantizeLinear(QuantizeLinear($x, $in_grid), $in_grid)"},
   {"q_twin", "DequantizeLinear(QuantizeLinear($twin, $twin_grid), $twin_grid)"},
   {"weight_grid", "f32[]{0.0078125}, #{i8[]{0}|i8[]{0}|i8[]{3}|u8[]{128}|u8[]{100}}"},
-  {"q_bias", "|, DequantizeLinear(i32[$m]{-9..}, f32[]{#{0.000244140625|0.00048828125|0.001953125}})"},
+  {"q_bias", "|, DequantizeLinear(i32[$m]{-9..}, f32[]{#{0.001953125|0.00390625}})"},
   {"q_product", "Conv<&window>(&q, DequantizeLinear(QuantizeLinear(f32[$m, $c, &taps]&data, $weight_grid), $weight_grid)&q_bias)"
                 "|Conv<&window>(&q, DequantizeLinear<axis=0>(i8[$m, $c, &taps]{random}, f32[$m]{0.0078125})&q_bias)"
                 "|Conv<group=$g, &window>(&q, DequantizeLinear(QuantizeLinear(f32[$c, ={$c/$g}, &taps]{random}, $weight_grid), $weight_grid))"

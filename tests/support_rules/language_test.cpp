@@ -130,7 +130,7 @@ TEST_CASE("a byte-order mark, CRLF, blank lines and comments change nothing") {
 
 TEST_CASE("a whole real number is written with its point") {
   const std::string text = "accept *: @alpha in [-0.0, 2.0, 2]\n";
-  CHECK(to_string(must(compiled::parse_profile(text))) == text);
+  CHECK(to_string(must(parse_profile(text))) == text);
 }
 
 TEST_CASE("an error in a profile gives its line and column") {

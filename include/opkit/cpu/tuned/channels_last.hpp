@@ -184,6 +184,7 @@ class ChannelsLast {
     Ints both;
     for (const std::int64_t axis : outer.permutation(rank)) both.push_back(first[ops::wrap_axis(axis, rank)]);
     const Value* source = node.operand(0)->producer->operand(0);
+    if (!source->type.has_rank) return {};  // what reads it could not be transposed back
     if (std::is_sorted(both.begin(), both.end())) return b.replace(source);
     return is_image(node.operand(0)) ? b.replace(b.add(ops::Transpose{both}, {source})) : Status();
   }
