@@ -9,12 +9,12 @@
 #include "fuzz/mutator.hpp"
 #include "fuzz/sample.hpp"
 #include "fuzz/transforms.hpp"
-#include "opkit/runtime/thread_pool.hpp"
+#include "support/backward_executor.hpp"
 #include "support/targets.hpp"
 
 namespace opkit::test {
 
-inline Status check_agreement(std::string_view text, Dice& dice, ThreadPool& pool) {
+inline Status check_agreement(std::string_view text, Dice& dice) {
   const Graph graph = parse_graph(text);
   OPKIT_TRY_ASSIGN(const auto model, analyze_copy(graph));
   OPKIT_TRY_ASSIGN(const Program reference, compiled::compile(model, {}, compiled::reference_kernels()));
@@ -32,12 +32,13 @@ inline Status check_agreement(std::string_view text, Dice& dice, ThreadPool& poo
 
   for (const simd::Target target : available_targets()) {
     OPKIT_TRY_ASSIGN(const Program program, compiled::compile(model, {target}));
-    Runner reused = program.runner({&pool});
+    BackwardExecutor workers;
+    Runner reused = program.runner({&workers});
     for (const auto& [sample, want] : runs) {
       const std::string place = opkit::format("{}, {}", target, sample.description());
       const Outcome alone = program.runner().run(sample.inputs);
       OPKIT_TRY(expect_alike(alone, want, along_a_chain).within(place));
-      OPKIT_TRY(expect_alike(reused.run(sample.inputs), alone).within(place + ", a used runner with threads"));
+      OPKIT_TRY(expect_alike(reused.run(sample.inputs), alone).within(place + ", a used runner with workers"));
     }
   }
 

@@ -19,13 +19,12 @@ void check_mutants(const Graph& graph, Span<Data> inputs, std::int64_t first_see
 }
 
 TEST_CASE("a random model gives the same results however it is run") {
-  ThreadPool pool(3);
   const Seeds seeds = Seeds::chosen(60);
   for (std::int64_t seed = seeds.first; seed < seeds.end; ++seed) {
     const std::string model = Generator(seed).model();
     INFO("seed ", seed, ": ", model);
     Dice dice(seed);
-    CHECK(std::string(check_agreement(model, dice, pool).message()) == "");
+    CHECK(std::string(check_agreement(model, dice).message()) == "");
   }
 }
 

@@ -27,10 +27,7 @@ class InputSizes {
 
   /// Of any size of the model. Nothing if it depends on data, or on an input that was not added.
   std::optional<std::int64_t> value_of(Dim dim) const {
-    return evaluate(dim, [&](Dim symbol) -> std::optional<std::int64_t> {
-      const std::optional<Binding> binding = binding_of(symbol);
-      return binding ? std::optional(binding->value) : std::nullopt;
-    });
+    return evaluate(dim, [&](Dim symbol) { return value_of_symbol(symbol); });
   }
 
   // Both are false of a condition on a size that has no value.
@@ -77,10 +74,13 @@ class InputSizes {
     std::int64_t value;
   };
 
+  std::optional<std::int64_t> value_of_symbol(Dim symbol) const {
+    const std::optional<Binding> binding = binding_of(symbol);
+    return binding ? std::optional(binding->value) : std::nullopt;
+  }
+
   std::optional<bool> truth_of(const Condition& condition) const {
-    const std::optional<std::int64_t> left = value_of(condition.left);
-    const std::optional<std::int64_t> right = value_of(condition.right);
-    return left && right ? std::optional(detail::holds(*left, condition.relation, *right)) : std::nullopt;
+    return evaluate(condition, [&](Dim symbol) { return value_of_symbol(symbol); });
   }
 
   std::optional<Binding> named_by_axis(Dim symbol) const {

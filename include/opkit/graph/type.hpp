@@ -77,7 +77,7 @@ struct Type {
   /// A negative axis counts from the end.
   Dim dim(std::int64_t axis) const { return dims[axis < 0 ? axis + rank() : axis]; }
 
-  /// The number of elements. Requires `has_rank`.
+  /// The number of elements. Invalid without a rank.
   Dim size() const { return has_rank ? product(dims) : Dim::invalid(); }
 
   /// The shape, if this is a tensor whose every dimension is a plain integer.
