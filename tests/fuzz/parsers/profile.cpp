@@ -1,9 +1,11 @@
 // A profile that can be read can be printed and read again, documented, and used on a model.
 #include "compiled/compiled.hpp"
 #include "opkit/support/blockers.hpp"
-#include "opkit/support/document.hpp"
+#include "opkit/support/difference.hpp"
 #include "opkit/support/parse_profile.hpp"
 #include "opkit/support/partition.hpp"
+#include "opkit/support/print_profile.hpp"
+#include "opkit/support/support_table.hpp"
 #include "support/notation.hpp"
 #include "target.hpp"
 
