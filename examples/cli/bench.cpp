@@ -86,7 +86,7 @@ struct TimedStep {
   double gflops() const { return 2e-6 * static_cast<double>(info.multiply_adds) / ms; }
   std::string output() const { return info.output.dtype == DType::undefined ? "?" : to_string(info.output); }
   std::string reason() const {
-    return info.passed_over.empty() ? "ranks first" : opkit::format("passed over {}", info.passed_over);
+    return info.passed_over.empty() ? "ranks first" : format("passed over {}", info.passed_over);
   }
 };
 
@@ -196,17 +196,17 @@ std::string timings_text(const Request& request, const Program& program, Span<Da
   for (std::int64_t k = 0; k < inputs.size(); ++k) {
     const std::string type =
         inputs[k].is_tensor() ? to_string(inputs[k].tensor()) : to_string(program.inputs()[k]->type);
-    table.add({k == 0 ? "inputs" : "", opkit::format("{}: {}", program.inputs()[k]->name, type)});
+    table.add({k == 0 ? "inputs" : "", format("{}: {}", program.inputs()[k]->name, type)});
   }
   table.add({"target",
              format("{}, {} thread{}", program.target(), request.threads, request.threads == 1 ? "" : "s")});
   table.add({"arena", format("{} bytes", timings.arena_bytes)});
-  table.add({"first result", opkit::format("{} ms, of which {} ms to load", rounded(timings.first_result_ms),
-                                           rounded(timings.load_ms))});
-  table.add({"median", opkit::format("{} ms (least {} ms, {} runs)", rounded(timings.median_ms()),
-                                     rounded(timings.runs.front()), timings.runs.size())});
+  table.add({"first result", format("{} ms, of which {} ms to load", rounded(timings.first_result_ms),
+                                    rounded(timings.load_ms))});
+  table.add({"median", format("{} ms (least {} ms, {} runs)", rounded(timings.median_ms()),
+                              rounded(timings.runs.front()), timings.runs.size())});
   if (!request.profile) return table.text();
-  return opkit::format("{}\n{}\n{}", steps_text(timings.steps), kernels_text(timings.steps), table.text());
+  return format("{}\n{}\n{}", steps_text(timings.steps), kernels_text(timings.steps), table.text());
 }
 
 Result<std::string> bench_model(const Request& request) {

@@ -18,7 +18,7 @@ using Counts = std::map<std::string, std::int64_t>;
 constexpr std::size_t most_rows = 15;
 
 std::string counted(std::int64_t count, std::string_view noun) {
-  return opkit::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string counts_section(std::string_view title, const Counts& counts, std::string_view noun) {
@@ -60,17 +60,17 @@ Counts unknown_ops(const AnyModel& model) {
   for (const Node* node : model.nodes()) {
     const SourceNode& written = *node->source;
     if (!node->op && !std::binary_search(faulty.begin(), faulty.end(), &written))
-      ++counts[opkit::format("{}{}{}", written.domain, written.domain.empty() ? "" : ".", written.op)];
+      ++counts[format("{}{}{}", written.domain, written.domain.empty() ? "" : ".", written.op)];
   }
   return counts;
 }
 
 std::string tallies_of(const Support& support) {
   const std::int64_t conditional = support.report.count(Verdict::conditional);
-  return opkit::format("{} of {} supported{}, in {}", support.report.count(Verdict::supported),
-                       counted(support.report.nodes().size(), "node"),
-                       conditional > 0 ? format(" and {} conditional", conditional) : "",
-                       counted(support.parts.part_count(), "partition"));
+  return format("{} of {} supported{}, in {}", support.report.count(Verdict::supported),
+                counted(support.report.nodes().size(), "node"),
+                conditional > 0 ? format(" and {} conditional", conditional) : "",
+                counted(support.parts.part_count(), "partition"));
 }
 
 /// The latest version on the same device, or else any other place.
@@ -79,8 +79,8 @@ std::string elsewhere(const AnyReport& report, const NodeVerdict& node) {
       std::find_if(node.passes_on.rbegin(), node.passes_on.rend(),
                    [&](const Platform& other) { return other.device == report.platform().device; });
   if (node.passes_on.empty()) return {};
-  return opkit::format(" (passes with {})",
-                       same_device != node.passes_on.rend() ? *same_device : node.passes_on.back());
+  return format(" (passes with {})",
+                same_device != node.passes_on.rend() ? *same_device : node.passes_on.back());
 }
 
 std::string blockers_text(const AnyReport& report) {
@@ -91,11 +91,10 @@ std::string blockers_text(const AnyReport& report) {
   for (std::size_t k = 0; k < std::min(blockers.size(), most_rows); ++k) {
     const SupportBlocker& blocker = blockers[k];
     const NodeVerdict& first = *blocker.nodes.front();
-    table.add(
-        {blocker.reason->op, format("{}", blocker.nodes.size()), format("{}", blocker.nodes_gained),
-         format("{}{}", blocker.parts_saved < 0 ? "+" : "", -blocker.parts_saved),
-         opkit::format("{}{}{}", *blocker.reason, first.verdict == Verdict::conditional ? " must hold" : "",
-                       elsewhere(report, first))});
+    table.add({blocker.reason->op, format("{}", blocker.nodes.size()), format("{}", blocker.nodes_gained),
+               format("{}{}", blocker.parts_saved < 0 ? "+" : "", -blocker.parts_saved),
+               format("{}{}{}", *blocker.reason, first.verdict == Verdict::conditional ? " must hold" : "",
+                      elsewhere(report, first))});
   }
   const std::string rest =
       blockers.size() > most_rows ? format("  and {} more; see --json\n", blockers.size() - most_rows) : "";
@@ -105,11 +104,11 @@ std::string blockers_text(const AnyReport& report) {
 std::string support_text(const Support& support) {
   Counts declined;
   for (const DeclinedPart& part : support.parts.declined)
-    ++declined[part.reason.test != nullptr ? opkit::format("{} {}", part.reason.id, *part.reason.test)
+    ++declined[part.reason.test != nullptr ? format("{} {}", part.reason.id, *part.reason.test)
                                            : to_string(part.reason)];
   const std::string platform = to_string(support.report.platform());
-  return opkit::format("{}{}{}: {}\n", printable(support.report.profile().name), platform.empty() ? "" : " ",
-                       printable(platform), tallies_of(support)) +
+  return format("{}{}{}: {}\n", printable(support.report.profile().name), platform.empty() ? "" : " ",
+                printable(platform), tallies_of(support)) +
          blockers_text(support.report) +
          counts_section("Supported, but declined as a whole:", declined, "part");
 }
@@ -123,7 +122,7 @@ Json list_json(const Range& items, const Spell& spell) {
 
 template <class Range>
 Json texts_json(const Range& items) {
-  return list_json(items, [](const auto& item) { return Json(opkit::format("{}", item)); });
+  return list_json(items, [](const auto& item) { return Json(format("{}", item)); });
 }
 
 Json verdict_json(const NodeVerdict& node) {
@@ -207,8 +206,8 @@ std::string dot_node(const NodeVerdict& node, std::string_view fill) {
   std::vector<std::string> lines{std::string(node.node->op), std::string(node.node->name)};
   for (const Reason& reason : node.reasons) add_wrapped(lines, to_string(reason));
   constexpr std::array borders{"gray40", "darkorange", "red3"};
-  return opkit::format("    n{} [label={}, fillcolor=\"{}\", color={}];\n", node.node->position,
-                       dot_string(lines), fill, borders[static_cast<std::size_t>(node.verdict)]);
+  return format("    n{} [label={}, fillcolor=\"{}\", color={}];\n", node.node->position, dot_string(lines),
+                fill, borders[static_cast<std::size_t>(node.verdict)]);
 }
 
 std::string dot_edges(const AnyReport& report) {
@@ -216,14 +215,14 @@ std::string dot_edges(const AnyReport& report) {
   std::string text;
   const auto end_of = [&](SourceValue value) {
     std::string name = format("v{}", value);
-    text += opkit::format("  {} [label={}, shape=plaintext, style=\"\"];\n", name,
-                          dot_string({std::string(outline.source().name(value))}));
+    text += format("  {} [label={}, shape=plaintext, style=\"\"];\n", name,
+                   dot_string({std::string(outline.source().name(value))}));
     return name;
   };
   const auto add_edge = [&](SourceValue value, const std::string& to) {
     const std::int32_t producer = outline.producer(value);
     const std::string from = producer >= 0 ? format("n{}", producer) : end_of(value);
-    text += opkit::format("  {} -> {};\n", from, to);
+    text += format("  {} -> {};\n", from, to);
   };
   for (const auto& node : outline.nodes()) {
     for (const SourceValue value : node.reads) {
@@ -242,17 +241,17 @@ std::string checkup_text(const Checkup& checkup) {
   const compiled::Model& model = checkup.opened.model;
   std::string text;
   if (const std::optional<Repair>& repair = checkup.repair) {
-    text = opkit::format("before: {}\nrewrote {}{}\n", tallies_of(repair->before),
-                         counted(repair->done.rewritten_nodes, "node"),
-                         repair->done.opset != repair->done.old_opset
-                             ? format(", from opset {} to {}", repair->done.old_opset, repair->done.opset)
-                             : "");
+    text = format("before: {}\nrewrote {}{}\n", tallies_of(repair->before),
+                  counted(repair->done.rewritten_nodes, "node"),
+                  repair->done.opset != repair->done.old_opset
+                      ? format(", from opset {} to {}", repair->done.old_opset, repair->done.opset)
+                      : "");
   }
   if (checkup.support) {
     text += support_text(*checkup.support);
   } else {
-    text += opkit::format("{}, {}\n", counted(std::ssize(checkup.opened.graph->nodes), "node"),
-                          counted(model.faults().size(), "fault"));
+    text += format("{}, {}\n", counted(std::ssize(checkup.opened.graph->nodes), "node"),
+                   counted(model.faults().size(), "fault"));
   }
   Table faults("  ");
   for (const std::string& fault : faults_of(model)) faults.add({fault});

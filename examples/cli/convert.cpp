@@ -14,11 +14,11 @@ namespace opkit::cli {
 namespace {
 
 Status blocked(const Conversion& conversion, int opset) {
-  std::string text = opkit::format("cannot convert to opset {}", opset);
-  if (conversion.lowest_opset) text += opkit::format("; the lowest that works is {}", *conversion.lowest_opset);
+  std::string text = format("cannot convert to opset {}", opset);
+  if (conversion.lowest_opset) text += format("; the lowest that works is {}", *conversion.lowest_opset);
   for (const Blocker& blocker : conversion.blockers) {
-    text += opkit::format("\n  {}: {}", printable(blocker.node), printable(blocker.reason));
-    if (blocker.lowest_opset) text += opkit::format(" (converts to opset {})", *blocker.lowest_opset);
+    text += format("\n  {}: {}", printable(blocker.node), printable(blocker.reason));
+    if (blocker.lowest_opset) text += format(" (converts to opset {})", *blocker.lowest_opset);
   }
   return {ErrorCode::unsupported, text};
 }
@@ -32,11 +32,10 @@ std::string summary(const Conversion& conversion, int old_opset, const Request& 
                          {"dropped_functions", Json::array(dropped)}})
         .line();
   }
-  std::string text = opkit::format("opset {} to {}; nodes rewritten: {}\n", old_opset, request.opset,
-                                   conversion.rewritten_nodes);
+  std::string text =
+      format("opset {} to {}; nodes rewritten: {}\n", old_opset, request.opset, conversion.rewritten_nodes);
   for (const std::string& name : conversion.dropped_functions)
-    text += opkit::format("dropped function {}: nothing calls it, and it converts only for a call\n",
-                          printable(name));
+    text += format("dropped function {}: nothing calls it, and it converts only for a call\n", printable(name));
   return text;
 }
 

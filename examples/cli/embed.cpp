@@ -36,13 +36,13 @@ std::string firmware_as_json(const Firmware& firmware) {
 
 std::string firmware_as_text(const Firmware& firmware) {
   Table table;
-  table.add({"function", opkit::format("{}::run, in {} steps", firmware.name_space, firmware.steps)});
-  table.add({"flash", opkit::format("{} bytes of weights, and the kernels' code", firmware.weight_bytes)});
-  table.add({"RAM", opkit::format("{} bytes, and the stack", firmware.ram_bytes())});
-  table.add({"  arena", opkit::format("{} bytes, of which at most {} are alive", firmware.arena_bytes,
-                                      firmware.live_bytes)});
-  table.add({"  state", opkit::format("{} bytes", firmware.state_bytes)});
-  table.add({"  inputs and outputs", opkit::format("{} bytes", firmware.port_bytes)});
+  table.add({"function", format("{}::run, in {} steps", firmware.name_space, firmware.steps)});
+  table.add({"flash", format("{} bytes of weights, and the kernels' code", firmware.weight_bytes)});
+  table.add({"RAM", format("{} bytes, and the stack", firmware.ram_bytes())});
+  table.add({"  arena",
+             format("{} bytes, of which at most {} are alive", firmware.arena_bytes, firmware.live_bytes)});
+  table.add({"  state", format("{} bytes", firmware.state_bytes)});
+  table.add({"  inputs and outputs", format("{} bytes", firmware.port_bytes)});
   return table.text();
 }
 

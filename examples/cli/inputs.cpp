@@ -69,7 +69,7 @@ Result<std::vector<Data>> gather_inputs(const Request& request, Span<const Value
   for (const Value* input : wanted) {
     Result<Data> data = obtain_input(input_path(request, input->name, std::ssize(inputs)), input->type, missing,
                                      request.limits(), memory);
-    if (!data) return data.status().within(opkit::format("input \"{}\"", input->name));
+    if (!data) return data.status().within(format("input \"{}\"", input->name));
     inputs.push_back(*std::move(data));
   }
   return inputs;

@@ -45,14 +45,14 @@ std::vector<const Option*> options_of(const Command& command) {
 Table table_of(Span<const Option*> listed) {
   Table list("  ");
   for (const Option* option : listed)
-    list.add({opkit::format("{} {}", option->name, option->placeholder), option->help});
+    list.add({format("{} {}", option->name, option->placeholder), option->help});
   return list;
 }
 
 std::string general_help() {
   Table list("  ");
   for (const Command* command : commands) list.add({command->name, command->summary});
-  return opkit::format(
+  return format(
       "Usage: opkit COMMAND MODEL [OPTIONS]\n       opkit COMMAND --help\n       opkit "
       "--version\n\nCommands:\n{}{}",
       list.text(), help_footer);
@@ -61,7 +61,7 @@ std::string general_help() {
 std::string command_help(const Command& command) {
   Table list = table_of(main_options_of(command));
   list.add({"-h, --help", "Print this help"});
-  return opkit::format(
+  return format(
       "Usage: opkit {} {} [OPTIONS]\n\n{}.\n{}\n\nOptions:\n{}{}{}", command.name, command.operand,
       command.summary, command.details, list.text(),
       command.takes_model() ? section("Limits, past which a model is refused:", table_of(limit_options)) : "",
@@ -97,7 +97,7 @@ Exit execute(const Command& command, Span<std::string_view> words) {
   const Result<Request> request = parse_request(words, options_of(command), command.required);
   const Status call = request && command.vet != nullptr ? command.vet(*request) : request.status();
   if (!call)
-    return complain(Exit::wrong_call, opkit::format("{}; see `opkit {} --help`", call.message(), command.name));
+    return complain(Exit::wrong_call, format("{}; see `opkit {} --help`", call.message(), command.name));
   if (command.judge != nullptr) return announce(command.judge(*request));
   const Result<std::string> output = command.execute(*request);
   if (output) return print(*output);
@@ -116,7 +116,7 @@ Exit dispatch(Span<std::string_view> words) {
   for (const Command* command : commands) {
     if (command->name == name) return execute(*command, words.from(1));
   }
-  return complain(Exit::wrong_call, opkit::format("unknown command \"{}\"; see `opkit --help`", name));
+  return complain(Exit::wrong_call, format("unknown command \"{}\"; see `opkit --help`", name));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ std::string printable_lines(std::string_view text) {
 
 std::string section(std::string_view title, const Table& table) {
   const std::string rows = table.text();
-  return rows.empty() ? rows : opkit::format("\n{}\n{}", title, rows);
+  return rows.empty() ? rows : format("\n{}\n{}", title, rows);
 }
 
 std::string rounded(double number) {
@@ -114,8 +114,8 @@ Json Json::object(Span<JsonMember> members) {
   Json json;
   json.text_ = '{';
   for (const JsonMember& member : members) {
-    json.text_ += opkit::format("{}{}: {}", &member == members.begin() ? "" : ", ", Json(member.key).text_,
-                                member.value.text_);
+    json.text_ +=
+        format("{}{}: {}", &member == members.begin() ? "" : ", ", Json(member.key).text_, member.value.text_);
   }
   json.text_ += '}';
   return json;

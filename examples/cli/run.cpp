@@ -63,7 +63,7 @@ std::optional<Statistics> statistics_of(const Tensor& tensor) {
 
 std::string element_text(const Tensor& tensor, std::int64_t k) {
   switch (tensor.dtype) {
-    case DType::string: return opkit::format("\"{}\"", tensor.at<std::string_view>(k));
+    case DType::string: return format("\"{}\"", tensor.at<std::string_view>(k));
     case DType::boolean: return format("{}", tensor.at<bool>(k));
     case DType::u64: return format("{}", tensor.at<std::uint64_t>(k));
     case DType::c64: return format("({}, {})", tensor.at<float>(2 * k), tensor.at<float>(2 * k + 1));
@@ -84,13 +84,12 @@ std::string tensor_text(const Tensor& tensor) {
   std::vector<std::string> first;
   for (std::int64_t k = 0; k < std::min(tensor.size(), elements_shown); ++k)
     first.push_back(element_text(tensor, k));
-  if (tensor.size() <= elements_shown) return opkit::format("{} = {}", tensor, first);
+  if (tensor.size() <= elements_shown) return format("{} = {}", tensor, first);
 
   first.emplace_back("...");
-  std::string text = opkit::format("{} = {}", tensor, first);
+  std::string text = format("{} = {}", tensor, first);
   if (const auto all = statistics_of(tensor)) {
-    text +=
-        opkit::format(", min {}, max {}, mean {}", rounded(all->min), rounded(all->max), rounded(all->mean));
+    text += format(", min {}, max {}, mean {}", rounded(all->min), rounded(all->max), rounded(all->mean));
     if (all->nans > 0) text += format(", {} NaN", all->nans);
   }
   return text;
@@ -100,9 +99,9 @@ std::string summary_text(const Data& data) {
   if (data.is_none()) return "empty";
   if (data.is_tensor()) return tensor_text(data.tensor());
   if (data.kind() == Data::Kind::map)
-    return opkit::format("map from {} to {}", tensor_text(data.keys()), tensor_text(data.values()));
+    return format("map from {} to {}", tensor_text(data.keys()), tensor_text(data.values()));
   if (data.items().empty()) return "empty sequence";
-  return opkit::format("sequence of {}, the first {}", data.items().size(), summary_text(data.items().front()));
+  return format("sequence of {}, the first {}", data.items().size(), summary_text(data.items().front()));
 }
 
 Json tensor_json(const Tensor& tensor) {

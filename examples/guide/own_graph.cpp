@@ -72,9 +72,7 @@ Status lower(const MyGraph& graph) {
   return visit(
       model,
       [](const ops::Conv& conv, auto node) { print(format("conv by {}: {}", conv.strides, node.output(0))); },
-      [](const ops::Unary auto& op, auto node) {
-        print(opkit::format("{} of {}", op.name, *node.input_handle(0)));
-      },
+      [](const ops::Unary auto& op, auto node) { print(format("{} of {}", op.name, *node.input_handle(0))); },
       otherwise([](auto node) { print("left to the CPU: " + node.handle()->type); }));
 }
 

@@ -21,9 +21,7 @@ op, and whether the op has a decomposition into others. An op with neither is re
 from you.
 )";
 
-void add_item(std::string& list, std::string_view item) {
-  list += opkit::format(list.empty() ? "{}" : ", {}", item);
-}
+void add_item(std::string& list, std::string_view item) { list += format(list.empty() ? "{}" : ", {}", item); }
 
 bool is_current(OpsetRange range) { return range.contains(OpsetRange::latest); }
 
@@ -31,7 +29,7 @@ std::string operands(Span<OperandRow> rows) {
   std::string list;
   for (const OperandRow& row : rows) {
     const char* mark = row.is_variadic ? "..." : row.optional_from != OpsetRange::forever ? "?" : "";
-    if (is_current(row.opsets)) add_item(list, opkit::format("{}{}", row.name, mark));
+    if (is_current(row.opsets)) add_item(list, format("{}{}", row.name, mark));
   }
   return list;
 }
@@ -58,7 +56,7 @@ std::string runs_by(const OpDef& op, const Backend& backend) {
 
 std::string heading(const Domain& domain) {
   if (domain.name == any_domain.name) return "Glow's ops, in any domain";
-  return opkit::format("`{}`, to opset {}", domain.name.empty() ? "ai.onnx" : domain.name, domain.latest_opset);
+  return format("`{}`, to opset {}", domain.name.empty() ? "ai.onnx" : domain.name, domain.latest_opset);
 }
 
 }  // namespace
@@ -77,14 +75,14 @@ int main() {
   const OpDef* previous = nullptr;
   for (const OpDef* op : ops) {
     if (previous == nullptr || previous->domain.name != op->domain.name) {
-      page += opkit::format("\n## {}\n\n", heading(op->domain));
+      page += format("\n## {}\n\n", heading(op->domain));
       page +=
           "| Op | Opsets | Inputs | Outputs | Attributes | Runs by |\n| --- | --- | --- | --- | --- | --- |\n";
     }
     const Schema& schema = op->schema();
-    page += opkit::format("| {} | {} | {} | {} | {} | {} |\n", op->name, opsets(schema.opsets),
-                          operands(schema.inputs), operands(schema.outputs), attributes(schema),
-                          runs_by(*op, backend));
+    page +=
+        format("| {} | {} | {} | {} | {} | {} |\n", op->name, opsets(schema.opsets), operands(schema.inputs),
+               operands(schema.outputs), attributes(schema), runs_by(*op, backend));
     previous = op;
   }
   return std::fputs(page.c_str(), stdout) < 0 ? 1 : 0;

@@ -26,7 +26,7 @@ Status add_verdicts(const AnyModel& model, Answers& answers) {
   OPKIT_TRY_ASSIGN(const Profile profile, builtin_profile("openvino"));
   OPKIT_TRY_ASSIGN(const AnyReport report, check(model, profile));
   for (const NodeVerdict& node : report.nodes())
-    answers.push_back(opkit::format("{} is {}: {}", *node.node, node.verdict, node.reasons));
+    answers.push_back(format("{} is {}: {}", *node.node, node.verdict, node.reasons));
   return {};
 }
 
@@ -52,8 +52,7 @@ Status add_answers(const G& graph, const fs::path& folder, Answers& answers) {
   OPKIT_TRY_ASSIGN(const auto model, analyze(compiled::all_ops(), borrowed));
   for (const Node* node : model.nodes()) {
     for (const Value* output : node->outputs) {
-      if (output != nullptr)
-        answers.push_back(opkit::format("{}: {} is {}", *node, output->name, output->type));
+      if (output != nullptr) answers.push_back(format("{}: {} is {}", *node, output->name, output->type));
     }
   }
   OPKIT_TRY(add_verdicts(model, answers));
@@ -85,8 +84,8 @@ Status compare(const fs::path& folder) {
   if (found.size() != expected.size()) return invalid("{} answers, expected {}", found.size(), expected.size());
   const auto [a, b] = std::mismatch(found.begin(), found.end(), expected.begin());
   if (a != found.end()) return invalid("{}, expected {}", *a, *b);
-  std::puts(opkit::format("{}: {} answers agree, and it ends at opset {}", folder.filename().string(),
-                          found.size(), graph_traits<ProtoGraph>::opset(graph, ""))
+  std::puts(format("{}: {} answers agree, and it ends at opset {}", folder.filename().string(), found.size(),
+                   graph_traits<ProtoGraph>::opset(graph, ""))
                 .c_str());
   return {};
 }
@@ -100,7 +99,7 @@ int main(int count, char** arguments) {
   for (const fs::directory_entry& entry : fs::directory_iterator(arguments[1])) {
     const Status outcome = entry.is_directory() ? compare(entry.path()) : Status();
     if (outcome) continue;
-    std::fputs(opkit::format("{}: {}\n", entry.path().string(), outcome.message()).c_str(), stderr);
+    std::fputs(format("{}: {}\n", entry.path().string(), outcome.message()).c_str(), stderr);
     ++failures;
   }
   return failures == 0 ? 0 : 1;

@@ -9,9 +9,11 @@
 namespace opkit::test {
 namespace {
 
-Graph::Function& define(Graph& model, const std::string& name, Graph body) {
-  return model.functions.push_back(
-      Graph::Function{"local", name, "", {}, {}, std::make_shared<const Graph>(std::move(body))});
+void define(Graph& model, const std::string& name, Graph body, Graph::Function function = {}) {
+  function.domain = "local";
+  function.name = name;
+  function.body = std::make_shared<const Graph>(std::move(body));
+  model.functions.push_back(std::move(function));
 }
 
 /// The types of the outputs, or the error.
@@ -35,7 +37,7 @@ Graph flatten_at_callers_axis() {
 
 TEST_CASE("A reference takes the call's attribute, or the function's default, or the op's") {
   Graph model = parse_graph("(x: f32[2, 3, 4]) { return local.F<cut=2>(x), local.F(x), local.G(x) }");
-  define(model, "F", flatten_at_callers_axis()).defaults.push_back({"cut", std::int64_t{0}});
+  define(model, "F", flatten_at_callers_axis(), {.defaults = {{"cut", std::int64_t{0}}}});
   define(model, "G", flatten_at_callers_axis());
   CHECK(outcome_of(model) == "f32[6, 4]; f32[1, 24]; f32[2, 12]");
 }
@@ -56,7 +58,7 @@ TEST_CASE("A function has its own opsets, and overloads") {
   Graph model = parse_graph("(x: f32[2]) { return local.F(x), local.F(x), Identity@18(x) }");
   model.nodes[1].overload = "last";
   define(model, "F", parse_graph("(x) { return Unsqueeze@11<axes=[0]>(x) }"));
-  define(model, "F", parse_graph("(x) { return Unsqueeze(x, i64[1]{1}) }")).overload = "last";
+  define(model, "F", parse_graph("(x) { return Unsqueeze(x, i64[1]{1}) }"), {.overload = "last"});
   CHECK(outcome_of(model) == "f32[1, 2]; f32[2, 1]; f32[2]");
 }
 

@@ -25,8 +25,8 @@ TEST_CASE("each node goes to the first handler that takes its op") {
         log += format("conv {} {} {};", conv.strides, conv.group, node.output(0));
       },
       [&](const ops::Relu&, auto) { log += "relu;"; },
-      [&](const ops::Unary auto& op, auto) { log += opkit::format("unary {};", op.name); },
-      otherwise([&](auto node) { log += opkit::format("other {}", node.handle()->op); }));
+      [&](const ops::Unary auto& op, auto) { log += format("unary {};", op.name); },
+      otherwise([&](auto node) { log += format("other {}", node.handle()->op); }));
   CHECK(outcome.ok());
   CHECK(log == "conv [2] 1 f32[1, 4, 4];relu;unary Tanh;other Mystery");
 }

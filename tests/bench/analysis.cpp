@@ -54,7 +54,7 @@ Status time_analysis(const char* argument) {
 int main(int argc, char** argv) {
   for (int k = 1; k < argc; ++k) {
     if (const Status outcome = time_analysis(argv[k]); !outcome) {
-      std::fputs(opkit::format("{}: {}\n", argv[k], outcome.message()).c_str(), stderr);
+      std::fputs(format("{}: {}\n", argv[k], outcome.message()).c_str(), stderr);
       return 1;
     }
   }

@@ -49,7 +49,7 @@ Status time_profile(const compiled::Model& model, std::string_view name) {
     partitioning = std::min(partitioning, Clock::now() - checked);
     checking = std::min(checking, checked - start);
   }
-  const std::string what = opkit::format("{} nodes, {}, {} parts", model.nodes().size(), name, parts);
+  const std::string what = format("{} nodes, {}, {} parts", model.nodes().size(), name, parts);
   std::printf("%s: check %.1f, partition %.1f\n", what.c_str(), milliseconds(checking),
               milliseconds(partitioning));
   return {};
@@ -67,7 +67,7 @@ Status time_size(long node_count) {
 int main(int argc, char** argv) {
   for (int k = 1; k < argc; ++k) {
     if (const Status outcome = time_size(std::atol(argv[k])); !outcome) {
-      std::fputs(opkit::format("{}: {}\n", argv[k], outcome.message()).c_str(), stderr);
+      std::fputs(format("{}: {}\n", argv[k], outcome.message()).c_str(), stderr);
       return 1;
     }
   }

@@ -38,11 +38,11 @@ TEST_CASE_FIXTURE(Tool, "every command heeds the limits") {
        model_of("If<then_branch={ return f32[]{1} }, else_branch={ return f32[]{2} }>(bool[]{1})"));
   for (const std::string_view command : model_commands) {
     CAPTURE(command);
-    const Outcome outcome = call(opkit::format("{} rank.onnx --max-rank 2", command));
+    const Outcome outcome = call(format("{} rank.onnx --max-rank 2", command));
     CHECK(outcome.status == 1);
     if (command.find("--profile rknpu") == std::string_view::npos)
       check_contains(outcome.out + outcome.err, "max_rank is 2");
-    check_failure(opkit::format("{} nested.onnx --max-nesting 0", command), 1, "max_nesting is 0");
+    check_failure(format("{} nested.onnx --max-nesting 0", command), 1, "max_nesting is 0");
   }
 }
 

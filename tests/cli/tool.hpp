@@ -24,8 +24,8 @@ class Tool : public ScratchFolder {
  public:
   /// `arguments` and `environment` are shell words. Paths are relative to this folder.
   Outcome call(std::string_view arguments, std::string_view environment = {}) const {
-    const std::string command = opkit::format("cd '{}' && {} '{}' {} >stdout 2>stderr", path().string(),
-                                              environment, OPKIT_TOOL, arguments);
+    const std::string command =
+        format("cd '{}' && {} '{}' {} >stdout 2>stderr", path().string(), environment, OPKIT_TOOL, arguments);
     const int ending = std::system(command.c_str());
     REQUIRE(WIFEXITED(ending));
     return {WEXITSTATUS(ending), read("stdout"), read("stderr")};

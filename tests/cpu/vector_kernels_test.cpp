@@ -10,7 +10,7 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
   for (const char* op :
        {"Relu", "LeakyRelu<alpha=0.3>", "Elu<alpha=0.7>", "Sigmoid", "Tanh", "HardSigmoid<alpha=0.9>",
         "HardSwish", "Swish", "Gelu", "Gelu<approximate=\"tanh\">"}) {
-    check_tuned(opkit::format("{}(f32[n, 7])", op), "activation.simd");
+    check_tuned(format("{}(f32[n, 7])", op), "activation.simd");
   }
   check_run("Clip(f32[2]{-inf, inf})", "f32[2]{-3.4028235e38, 3.4028235e38}");
   check_tuned("Clip(f32[21], !f32[]{-0.5}, !f32[]{0.25})", "activation.simd");
@@ -20,11 +20,11 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
   check_tuned("Swish<alpha=2.0>(f32[21])", "activation.simd");
   for (const char* op : {"Exp", "Log", "Erf", "Sqrt", "Reciprocal", "Neg", "Sin", "Cos", "Atan", "Softplus",
                          "Round", "Floor", "Ceil"}) {
-    check_tuned(opkit::format("{}(Softmax(f32[n, 7]))", op), "softmax.simd; math.simd");
-    check_tuned(opkit::format("{}(Abs(f32[n, 7]))", op), "elementwise_chain.simd");
+    check_tuned(format("{}(Softmax(f32[n, 7]))", op), "softmax.simd; math.simd");
+    check_tuned(format("{}(Abs(f32[n, 7]))", op), "elementwise_chain.simd");
   }
   for (const char* op : {"Add", "Sub", "Mul", "Div", "Min", "Max", "Sum", "PRelu"}) {
-    check_tuned(opkit::format("{}(f32[n, 3, 39], f32[3, 1])", op), "binary.simd");
+    check_tuned(format("{}(f32[n, 3, 39], f32[3, 1])", op), "binary.simd");
   }
   check_tuned("Pow(f32[n, 7], !f32[]{2})", "power.simd");
   check_tuned("Pow(f32[n, 7], !i64[1]{3})", "power.simd");
@@ -34,22 +34,22 @@ TEST_CASE("elementwise float ops run on SIMD kernels") {
 
 TEST_CASE("ops along axes run on SIMD kernels") {
   for (const char* op : {"Softmax", "Softmax<axis=0>", "LogSoftmax<axis=-2>"}) {
-    check_tuned(opkit::format("{}(f32[n, 5, 19])", op), "softmax.simd");
-    check_tuned(opkit::format("{}(f32[43, 3, 2])", op), "softmax.simd");
+    check_tuned(format("{}(f32[n, 5, 19])", op), "softmax.simd");
+    check_tuned(format("{}(f32[43, 3, 2])", op), "softmax.simd");
   }
   for (const char* op : {"ReduceSum", "ReduceMean<keepdims=0>", "ReduceMin", "ReduceMax"}) {
     for (const char* axes : {"_", "!i64[1]{0}", "!i64[2]{-1, 1}"}) {
-      check_tuned(opkit::format("{}(f32[n, 5, 19], {})", op, axes), "reduce.simd");
+      check_tuned(format("{}(f32[n, 5, 19], {})", op, axes), "reduce.simd");
     }
-    check_tuned(opkit::format("{}(f32[129, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
-    check_tuned(opkit::format("{}(f32[2, 0, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
-    check_tuned(opkit::format("{}(f32[2, 4, 3], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
-    check_tuned(opkit::format("{}(f32[n, 2, 3, 4, 5, 9], {})", op, "!i64[4]{5, 0, 2, 3}"), "reduce.simd");
-    check_tuned(opkit::format("{}(f32[2, 4, 0], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
-    check_tuned(opkit::format("{}(f32[0, 4, 2], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
+    check_tuned(format("{}(f32[129, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
+    check_tuned(format("{}(f32[2, 0, 3], {})", op, "!i64[1]{1}"), "reduce.simd");
+    check_tuned(format("{}(f32[2, 4, 3], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
+    check_tuned(format("{}(f32[n, 2, 3, 4, 5, 9], {})", op, "!i64[4]{5, 0, 2, 3}"), "reduce.simd");
+    check_tuned(format("{}(f32[2, 4, 0], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
+    check_tuned(format("{}(f32[0, 4, 2], {})", op, "!i64[2]{0, 2}"), "reduce.simd");
   }
   for (const char* op : {"ArgMax<axis=1>", "ArgMin<axis=-1, keepdims=0>"})
-    check_tuned(opkit::format("{}(f32[n, 5, 19])", op), "extreme.simd");
+    check_tuned(format("{}(f32[n, 5, 19])", op), "extreme.simd");
   check_tuned("ArgMax<select_last_index=1>(f32[5, 19])", "extreme");
   check_tuned("GlobalAveragePool(f32[n, 5, 3, 7])", "global_pool.simd");
   check_tuned("GlobalMaxPool(f32[n, 5, 19])", "global_pool.simd");
@@ -73,8 +73,8 @@ TEST_CASE("normalizations run on SIMD kernels unless their parameters broadcast"
 TEST_CASE("recurrent layers with constant weights run on the SIMD kernel") {
   const auto layer = [](const char* op, int directions, int gates, const char* rest) {
     const int rows = gates * 5;
-    return opkit::format("{}(f32[4, 4, 3], !f32[{}, {}, 3]{}, !f32[{}, {}, 5]{}{}", op, directions, rows,
-                         "{random}", directions, rows, "{random}", rest);
+    return format("{}(f32[4, 4, 3], !f32[{}, {}, 3]{}, !f32[{}, {}, 5]{}{}", op, directions, rows, "{random}",
+                  directions, rows, "{random}", rest);
   };
   check_tuned(layer("LSTM", 1, 4, ")*3"), "recurrent.simd");
   check_tuned(layer("LSTM<direction=\"bidirectional\">", 2, 4,

@@ -36,12 +36,12 @@ class ProgramWriter {
   /// The samples are runs of one stream.
   Status add(const AnyModel& model, const CompileOptions& options, Span<Sample> samples, double tolerance) {
     OPKIT_TRY_ASSIGN(const Program program, compiled::compile(model, options, compiled::firmware_kernels()));
-    const std::string name = opkit::format("case{}", count_++);
+    const std::string name = format("case{}", count_++);
     OPKIT_TRY_ASSIGN(const Firmware embedded, embed(program, {name}));
     OPKIT_TRY(write_file(folder_ / (name + ".hpp"), {embedded.header}));
 
-    includes_ += opkit::format("#include \"{}.hpp\"\n", name);
-    body_ += opkit::format("{\nusing namespace {};\nstatic Arena arena;\n", embedded.name_space);
+    includes_ += format("#include \"{}.hpp\"\n", name);
+    body_ += format("{\nusing namespace {};\nstatic Arena arena;\n", embedded.name_space);
     if (!options.state.empty()) body_ += "static State state;\n";
     for (const Sample& sample : samples)
       add_run(name, options.state.empty() ? "arena" : "arena, state", sample, tolerance);
@@ -58,9 +58,9 @@ class ProgramWriter {
  private:
   /// Not const, so that it counts as data and not as code.
   std::string add_array(const Tensor& tensor, bool is_filled) {
-    std::string name = opkit::format("array{}", arrays_++);
-    body_ += opkit::format("static std::array<{}, {}> {}{};\n", cpp_type_of(tensor.dtype), tensor.size(), name,
-                           is_filled ? detail::spell_elements(tensor) : "{}");
+    std::string name = format("array{}", arrays_++);
+    body_ += format("static std::array<{}, {}> {}{};\n", cpp_type_of(tensor.dtype), tensor.size(), name,
+                    is_filled ? detail::spell_elements(tensor) : "{}");
     return name;
   }
 
@@ -79,10 +79,10 @@ class ProgramWriter {
       const Tensor& expected = sample.outputs[k].tensor();
       const std::string got = add_array(expected, false);
       arguments += ", " + got;
-      checks += opkit::format("is_right &= agrees(\"{} has a wrong output {}\", {}, {}, {});\n", name, k, got,
-                              add_array(expected, true), spell(allowed_error(expected, tolerance)));
+      checks += format("is_right &= agrees(\"{} has a wrong output {}\", {}, {}, {});\n", name, k, got,
+                       add_array(expected, true), spell(allowed_error(expected, tolerance)));
     }
-    body_ += opkit::format("run({});\n{}", arguments, checks);
+    body_ += format("run({});\n{}", arguments, checks);
   }
 
   std::filesystem::path folder_;
@@ -128,8 +128,7 @@ Status add_all_written(ProgramWriter& writer) {
 Status add_case(ProgramWriter& writer, const std::filesystem::path& folder) {
   const auto read = [&](std::string_view role) {
     std::vector<Data> all;
-    while (const auto data =
-               read_data(folder / "test_data_set_0" / opkit::format("{}_{}.pb", role, all.size())))
+    while (const auto data = read_data(folder / "test_data_set_0" / format("{}_{}.pb", role, all.size())))
       all.push_back(*data);
     return all;
   };
@@ -158,6 +157,6 @@ Status write_cases(Span<char*> arguments) {
 
 int main(int argc, char** argv) {
   const opkit::Status outcome = opkit::test::firmware::write_cases(opkit::Span<char*>::of(argv + 1, argc - 1));
-  if (!outcome) std::fputs(opkit::format("{}\n", outcome.message()).c_str(), stderr);
+  if (!outcome) std::fputs(format("{}\n", outcome.message()).c_str(), stderr);
   return outcome ? 0 : 1;
 }

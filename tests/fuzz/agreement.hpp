@@ -35,7 +35,7 @@ inline Status check_agreement(std::string_view text, Dice& dice) {
     BackwardExecutor workers;
     Runner reused = program.runner({&workers});
     for (const auto& [sample, want] : runs) {
-      const std::string place = opkit::format("{}, {}", target, sample.description());
+      const std::string place = format("{}, {}", target, sample.description());
       const Outcome alone = program.runner().run(sample.inputs);
       OPKIT_TRY(expect_alike(alone, want, along_a_chain).within(place));
       OPKIT_TRY(expect_alike(reused.run(sample.inputs), alone).within(place + ", a used runner with workers"));

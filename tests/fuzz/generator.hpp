@@ -84,7 +84,7 @@ class Generator {
     if (name == "heads") return divisor_of(x().sizes.back());
     if (name == "spread") return listed(spread());
     if (name == "perm") return listed(permutation(rank));
-    throw std::runtime_error(opkit::format("the grammar has no rule \"{}\"", name));
+    throw std::runtime_error(format("the grammar has no rule \"{}\"", name));
   }
 
   std::string twin() {

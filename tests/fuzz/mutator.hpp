@@ -111,7 +111,7 @@ class Mutator {
   void change_names(const std::string& what, std::vector<std::string>& names) {
     has_odd_floats_ = true;  // a root may now get a negative operand
     change_list(names, [&] { return operands_.empty() || dice_.one_in(2) ? "" : dice_.pick(operands_).name; });
-    log_ += opkit::format("{} {}; ", what, Span<std::string>(names));
+    log_ += format("{} {}; ", what, Span<std::string>(names));
   }
 
   void change_outputs(Graph::Node& node) {
@@ -120,7 +120,7 @@ class Mutator {
     for (const std::string& name : node.outputs) {
       if (!name.empty()) graph_.add_output(name);
     }
-    log_ += opkit::format("{} outputs {}; ", node.op, Span<std::string>(node.outputs));
+    log_ += format("{} outputs {}; ", node.op, Span<std::string>(node.outputs));
   }
 
   void change_opset() {
@@ -141,7 +141,7 @@ class Mutator {
     auto found = std::ranges::find(node.attributes, row.name, &Graph::Attribute::name);
     if (found == node.attributes.end())
       found = node.attributes.insert(found, {std::string(row.name), blank(row.kind)});
-    log_ += opkit::format("{}.{}", node.op, row.name);
+    log_ += format("{}.{}", node.op, row.name);
     if (dice_.one_in(12)) {
       node.attributes.erase(found);
       log_ += " removed; ";
@@ -160,7 +160,7 @@ class Mutator {
   }
 
   void change_content(Graph::Attribute::Content& content, const AttributeRow& row) {
-    const auto note = [&](const auto& value) { log_ += opkit::format(" = {}; ", value); };
+    const auto note = [&](const auto& value) { log_ += format(" = {}; ", value); };
     if (auto* number = std::get_if<std::int64_t>(&content)) {
       if (row.kind == FieldKind::dtype) note_rounding();
       note(*number = row.kind == FieldKind::flag    ? 1 - *number % 2
@@ -265,10 +265,10 @@ class Mutator {
   DeclaredType vague_type(const std::string& name, const Tensor& tensor) {
     DeclaredType type(tensor.dtype);
     const std::int64_t vagueness = dice_.below(3);
-    log_ += opkit::format("{} is fed, {}; ", name,
-                          vagueness == 0   ? "of unknown rank"
-                          : vagueness == 1 ? "symbolic"
-                                           : "static");
+    log_ += format("{} is fed, {}; ", name,
+                   vagueness == 0   ? "of unknown rank"
+                   : vagueness == 1 ? "symbolic"
+                                    : "static");
     if (vagueness == 0) return type;
     type.shape.emplace();
     for (const std::int64_t size : tensor.shape)

@@ -29,14 +29,14 @@ inline Profile random_profile(const Graph& graph, Dice& dice) {
 
   std::string text;
   const auto add_some = [&](const auto& lines) {
-    for (const std::string_view line : lines) text += dice.one_in(3) ? opkit::format("{}\n", line) : "";
+    for (const std::string_view line : lines) text += dice.one_in(3) ? format("{}\n", line) : "";
   };
   add_some(settings);
   text += "accept *\n";
   add_some(limits);
   for (const Graph::Node& node : graph.nodes) {
     if (dice.below(std::ssize(graph.nodes)) <= std::ssize(graph.nodes) / 8)
-      text += opkit::format("reject {}{}{}\n", node.domain, node.domain.empty() ? "" : ".", node.op);
+      text += format("reject {}{}{}\n", node.domain, node.domain.empty() ? "" : ".", node.op);
   }
   Profile profile = *parse_profile(text);
   profile.name = text;

@@ -63,7 +63,7 @@ class Sample {
 
   std::string description() const {
     std::string text = "sizes";
-    for (const auto& [name, size] : sizes_) text += opkit::format(" {}={}", name, size);
+    for (const auto& [name, size] : sizes_) text += format(" {}={}", name, size);
     return text;
   }
 

@@ -84,7 +84,7 @@ inline Status check_legalized(const Original& original, Dice& dice) {
   OPKIT_TRY_ASSIGN(const std::int64_t before, count_unsupported(original.graph));
   OPKIT_TRY_ASSIGN(const std::int64_t after, count_unsupported(graph));
   if (after >= before) return invalid("legalizing left {} unsupported nodes of {}", after, before);
-  return original.check_results_of(graph).within(opkit::format("legalized for {}", profile.name));
+  return original.check_results_of(graph).within(format("legalized for {}", profile.name));
 }
 
 /// Runs each step as a model of its own.
@@ -138,7 +138,7 @@ inline Status check_partitioned(const Original& original, Dice& dice) {
       !Sample(*model, {original.inputs.begin(), original.inputs.end()}).meets_conditions(*model))
     return {};
   return expect_alike(run_steps(*graph, *model, parts, original.inputs), original.want, along_a_chain)
-      .within(opkit::format("in {} steps for {}", parts.steps.size(), first.profile().name));
+      .within(format("in {} steps for {}", parts.steps.size(), first.profile().name));
 }
 
 using Transform = Status (*)(const Original&, Dice&);

@@ -13,7 +13,7 @@ std::string npy(const std::string& header, const std::string& elements, char ver
 }
 
 std::string header(std::string_view type, std::string_view shape, std::string_view fortran = "False") {
-  return opkit::format("{'descr': '{}', 'fortran_order': {}, 'shape': {}, }\n", type, fortran, shape);
+  return format("{'descr': '{}', 'fortran_order': {}, 'shape': {}, }\n", type, fortran, shape);
 }
 
 std::string read_npy(const std::string& file) { return describe(must(parse_npy({file}))); }

@@ -70,7 +70,7 @@ std::string describe_as(const TensorView& tensor) {
   std::vector<T> elements;
   for (std::int64_t k = 0; k < tensor.bytes() / std::int64_t{sizeof(T)}; ++k)
     elements.push_back(tensor.at<T>(k));
-  return opkit::format("{} {}", tensor, elements);
+  return format("{} {}", tensor, elements);
 }
 
 /// `f32[2] [1, 2]`. Other types than these are listed byte by byte.

@@ -67,7 +67,7 @@ TEST_CASE("a model is read into its parts") {
   CHECK(graph.producer == "maker");
   CHECK(graph.opsets.at(0).version == 17);
   const Graph::Node& node = graph.nodes.at(0);
-  CHECK(opkit::format("{} {} {} {} {}", node.name, node.domain, node.op, node.inputs, node.outputs) ==
+  CHECK(format("{} {} {} {} {}", node.name, node.domain, node.op, node.inputs, node.outputs) ==
         "first local F [x, ] [y]");
   CHECK(describe(std::get<Tensor>(node.attributes.at(8).content)) == "f32[4] [0, 0, 3, 0]");
   CHECK(std::get<Subgraph>(node.attributes.at(10).content)->outputs.at(0) == "x");

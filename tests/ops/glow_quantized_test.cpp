@@ -8,7 +8,7 @@
 
 namespace opkit::test::glow_quantized {
 
-std::string by_glow(std::string_view model) { return opkit::format(R"(by "GlowONNXModelWriter" {})", model); }
+std::string by_glow(std::string_view model) { return format(R"(by "GlowONNXModelWriter" {})", model); }
 
 TEST_CASE("Glow: scales travel with values") {
   check_run(R"(Dequantize(i8[2]{3, 7} "i8:0.5:3"))", "f32[2]{0, 2}");
@@ -113,15 +113,14 @@ TEST_CASE("Glow: custom-op mode") {
 
 TEST_CASE("Glow: options of a node") {
   const auto options_text = [](std::string_view attributes) {
-    const std::string text = by_glow(
-        opkit::format(R"(Glow_Add<o0_elemKind="float", o0_shape=[1], {}>(f32[1], f32[1]))", attributes));
+    const std::string text =
+        by_glow(format(R"(Glow_Add<o0_elemKind="float", o0_shape=[1], {}>(f32[1], f32[1]))", attributes));
     const auto model = compiled::analyze(std::make_shared<Graph>(parse_graph(text)));
     REQUIRE(model.ok());
     const auto options = glow::node_options(*model->nodes()[0]->source);
     if (!options) return std::string(options.status().message());
     std::string listed;
-    for (const glow::NodeOption& option : *options)
-      listed += opkit::format("{}={} ", option.key, option.values);
+    for (const glow::NodeOption& option : *options) listed += format("{}={} ", option.key, option.values);
     return listed;
   };
   CHECK(options_text(R"(NodeOpt_A_First=["1", "2"], NodeOpt_B_Second=["3"])") ==

@@ -57,7 +57,7 @@ TEST_CASE("RegexFullMatch") {
             "bool[]{0}");
 
   const auto refuses = [](const std::string& pattern, std::string_view reason) {
-    check_error(opkit::format(R"(RegexFullMatch<pattern="{}">(string[]{"a"}))", pattern), reason);
+    check_error(format(R"(RegexFullMatch<pattern="{}">(string[]{"a"}))", pattern), reason);
   };
   refuses("(a", "a group is not closed");
   refuses("a)", "closes nothing");

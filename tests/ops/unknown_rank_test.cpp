@@ -32,7 +32,7 @@ TEST_CASE("an op whose rule chooses an element type handles unknown ranks") {
         return input.type.index == output.type.index && !input.is_mixed &&
                input.optional_from == OpsetRange::forever;
       };
-      INFO(opkit::format("{} of {}", output.name, op->name));
+      INFO(format("{} of {}", output.name, op->name));
       CHECK((schema.types[to_size(output.type.index)].at(OpsetRange::latest).only() ||
              std::ranges::any_of(schema.inputs, gives_type)));
     }

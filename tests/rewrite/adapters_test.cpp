@@ -85,17 +85,17 @@ TEST_CASE("A narrow type that only rounds needs no tensors") {
       "247, 248, -464, 465, 61440, 3.4e38, -inf, nan}";
   for (const char* type : {"bf16", "f8e4m3fn", "f8e4m3fnuz", "f8e5m2", "f8e5m2fnuz", "f4e2m1"}) {
     for (const int saturate : {0, 1}) {
-      const WrittenModel model = parse_model(
-          opkit::format("Cast@24<to=f32>(Cast<to={}, saturate={}>({}))", type, saturate, numbers), 1);
+      const WrittenModel model =
+          parse_model(format("Cast@24<to=f32>(Cast<to={}, saturate={}>({}))", type, saturate, numbers), 1);
       const auto rounded = results_of(converted(model.graph, 11), model.feeds, 0);
       REQUIRE(rounded.ok());
       CHECK(difference(*rounded, *results_of(model.graph, model.feeds, 0), {0, 0}) == std::string());
     }
   }
   for (const char* zero_point : {"i4[2]{-3, 1}", "u2[2]{1, 0}", "f8e4m3fn[2]{0, 0}"}) {
-    check_converts(opkit::format("(x: f32[n, 2]) { s = Identity@25(f32[2]{0.11, 0.002})"
-                                 "  return DequantizeLinear(QuantizeLinear(x, s, {}), s, {}) }",
-                                 zero_point, zero_point),
+    check_converts(format("(x: f32[n, 2]) { s = Identity@25(f32[2]{0.11, 0.002})"
+                          "  return DequantizeLinear(QuantizeLinear(x, s, {}), s, {}) }",
+                          zero_point, zero_point),
                    13);
   }
 }
@@ -178,9 +178,9 @@ TEST_CASE("Einsum with a diagonal, or a sum over its ellipsis") {
 
 TEST_CASE("Running sums and products, of any length") {
   for (const char* options : {"exclusive=0", "exclusive=1", "reverse=1", "exclusive=1, reverse=1"}) {
-    check_converts(opkit::format("CumProd@26<{}>(f32[2, n], i64[]{1})", options), 13, {}, {0, 1, 2, 9});
-    check_converts(opkit::format("CumSum@14<{}>(i64[n, 2], i64[]{0})", options), 7, {}, {0, 1, 8});
-    check_converts_fed(opkit::format("CumSum@14<{}>(f32[5, 3], i32[]{-2})", options), 10);
+    check_converts(format("CumProd@26<{}>(f32[2, n], i64[]{1})", options), 13, {}, {0, 1, 2, 9});
+    check_converts(format("CumSum@14<{}>(i64[n, 2], i64[]{0})", options), 7, {}, {0, 1, 8});
+    check_converts_fed(format("CumSum@14<{}>(f32[5, 3], i32[]{-2})", options), 10);
   }
   check_converts("CumSum@14(f32[2], i64[]{0})", 10, "Slice Slice Add Slice Concat");
 }
@@ -189,12 +189,11 @@ TEST_CASE("Scatters with each reduction, and before there were any") {
   for (const char* reduction : {"add", "mul", "max", "min"}) {
     for (const int opset : {7, 9, 13}) {
       check_converts(
-          opkit::format("ScatterElements@18<axis=1, reduction=\"{}\">(f32[2, 4], i64[2, n], f32[2, n])",
-                        reduction),
+          format("ScatterElements@18<axis=1, reduction=\"{}\">(f32[2, 4], i64[2, n], f32[2, n])", reduction),
           opset, {}, {0, 1, 11});
-      check_converts_fed(opkit::format("ScatterND@18<reduction=\"{}\">(i32[3, 2, n], i64[5, 2]{2, 1, 0, 0, -1, "
-                                       "-1, 2, 1, 1, 0}, i32[5, n])",
-                                       reduction),
+      check_converts_fed(format("ScatterND@18<reduction=\"{}\">(i32[3, 2, n], i64[5, 2]{2, 1, 0, 0, -1, "
+                                "-1, 2, 1, 1, 0}, i32[5, n])",
+                                reduction),
                          opset, {0, 2});
     }
   }
@@ -206,7 +205,7 @@ TEST_CASE("Scatters with each reduction, and before there were any") {
 
 TEST_CASE("Pads, slices and counts that attributes cannot hold") {
   for (const char* mode : {"constant", "edge", "reflect", "wrap"})
-    check_converts_fed(opkit::format("Pad@19<mode=\"{}\">(f32[n, 4], i64[4]{2, -1, 1, 2}, f32[]{7})", mode), 7);
+    check_converts_fed(format("Pad@19<mode=\"{}\">(f32[n, 4], i64[4]{2, -1, 1, 2}, f32[]{7})", mode), 7);
   check_converts_fed("Pad@13(i64[1]{9007199254740993}, i64[2]{1, 0})", 10);
   check_converts_fed("Slice@13(f32[n, 4], i64[2]{-1, 1}, i64[2]{-99, 99}, i64[2]{-1, 0}, i64[2]{-2, 3})", 9,
                      {0, 6});
@@ -283,9 +282,9 @@ TEST_CASE("RoiAlign of boxes that are small, empty or partly outside") {
                               "mode=\"max\"", "coordinate_transformation_mode=\"output_half_pixel\""}) {
     for (const int opset : {7, 13}) {
       check_converts(
-          opkit::format("RoiAlign@16<output_height=2, output_width=3, spatial_scale=0.5, {}>(f32[2, 2, n, 6], "
-                        "f32[4, 4]{0, 1, 11, 9, 3, 3, 3.5, 4, 5, 5, 5, 2, -7, 4, 6, 19}, i64[4]{1, 0, 0, 1})",
-                        options),
+          format("RoiAlign@16<output_height=2, output_width=3, spatial_scale=0.5, {}>(f32[2, 2, n, 6], "
+                 "f32[4, 4]{0, 1, 11, 9, 3, 3, 3.5, 4, 5, 5, 5, 2, -7, 4, 6, 19}, i64[4]{1, 0, 0, 1})",
+                 options),
           opset);
     }
   }
@@ -305,18 +304,16 @@ TEST_CASE("Resize by gathering, in each mode and each kind of coordinates") {
                                   "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}) {
     for (const char* mode : {"nearest_mode=\"ceil\"", "nearest_mode=\"round_prefer_floor\"", "mode=\"linear\"",
                              "mode=\"cubic\", exclude_outside=1", "mode=\"cubic\", antialias=1"}) {
-      check_converts_fed(
-          opkit::format("Resize@19<{}, coordinate_transformation_mode=\"{}\", extrapolation_value=9>("
-                        "f32[2, n, 3], f32[6]{0, 0.2, -0.3, 1, 0.9, 1.1}, f32[3]{1, 0.45, 1.7})",
-                        mode, coordinates),
-          9, {3, 8});
+      check_converts_fed(format("Resize@19<{}, coordinate_transformation_mode=\"{}\", extrapolation_value=9>("
+                                "f32[2, n, 3], f32[6]{0, 0.2, -0.3, 1, 0.9, 1.1}, f32[3]{1, 0.45, 1.7})",
+                                mode, coordinates),
+                         9, {3, 8});
     }
   }
   for (const char* policy : {"not_larger", "not_smaller"})
     check_converts_fed(
-        opkit::format(
-            "Resize@18<axes=[-1, 1], keep_aspect_ratio_policy=\"{}\">(f32[2, n, 3], _, _, i64[2]{7, 4})",
-            policy),
+        format("Resize@18<axes=[-1, 1], keep_aspect_ratio_policy=\"{}\">(f32[2, n, 3], _, _, i64[2]{7, 4})",
+               policy),
         13);
   check_converts(
       "Resize@18<mode=\"linear\", antialias=1>(u8[8]{0, 255, 7, 90, 91, 200, 3, 1}, _, _, i64[1]{3})", 13);
@@ -328,9 +325,9 @@ TEST_CASE("GridSample in each mode") {
   for (const char* mode : {"linear", "nearest", "cubic"}) {
     for (const char* padding : {"zeros", "border", "reflection"}) {
       for (const int aligns : {0, 1}) {
-        check_converts(opkit::format("GridSample@20<mode=\"{}\", padding_mode=\"{}\", align_corners={}>"
-                                     "(f32[1, 2, 3, n], Mul(f32[1, 2, 4, 2], f32[]{3}))",
-                                     mode, padding, aligns),
+        check_converts(format("GridSample@20<mode=\"{}\", padding_mode=\"{}\", align_corners={}>"
+                              "(f32[1, 2, 3, n], Mul(f32[1, 2, 4, 2], f32[]{3}))",
+                              mode, padding, aligns),
                        13);
       }
     }

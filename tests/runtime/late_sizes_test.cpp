@@ -19,13 +19,13 @@ TEST_CASE("a buffer is recycled once it is free, for a size that suits it") {
 
 TEST_CASE("a step overwrites no tensor that has another reader or another name") {
   const auto model = [](std::string_view shape) {
-    return opkit::format("(x: f32[20000]) {} size = {} {} {}", "{", shape, R"(
+    return format("(x: f32[20000]) {} size = {} {} {}", "{", shape, R"(
       a = Neg(Reshape(x, size))
       alias = Reshape(a, i64[1]{-1})
       b = Exp(a)
       c = Tanh(b)
       return Add(Mul(c, c), b), Abs(alias))",
-                         "}");
+                  "}");
   };
   const std::string_view from_data = "Add(!i64[2]{100, 200}, Cast<to=i64>(Sub(ReduceMax(x), ReduceMax(x))))";
   check_same(model(from_data), model("Identity(!i64[2]{100, 200})"));

@@ -66,7 +66,7 @@ TEST_CASE("a runner may have limits of its own") {
 
 TEST_CASE("whatever grows meets the cap on memory, and the runner goes on") {
   const auto looping = [](std::string_view next, std::string_view first) {
-    return opkit::format("Loop<body=(i, c, x) { return c, {} }>(n, _, {})", next, first);
+    return format("Loop<body=(i, c, x) { return c, {} }>(n, _, {})", next, first);
   };
   for (const std::string& grown : std::vector<std::string>{
            "ConstantOfShape(Unsqueeze(n, i64[1]{0}))",

@@ -31,7 +31,7 @@ struct NestedProgram {
 Result<std::vector<Data>> run_mixed(std::string_view graph, std::string_view accepted, std::string_view inputs,
                                     std::int64_t part_count) {
   OPKIT_TRY_ASSIGN(const auto model, compiled::analyze(std::make_shared<Graph>(parse_graph(graph))));
-  OPKIT_TRY_ASSIGN(const Profile profile, compiled::parse_profile(opkit::format("accept {}", accepted)));
+  OPKIT_TRY_ASSIGN(const Profile profile, compiled::parse_profile(format("accept {}", accepted)));
   OPKIT_TRY_ASSIGN(const auto report, compiled::check(model, profile));
   const auto parts = compiled::partition(model, {&report});
   CHECK(parts.part_count() == part_count);

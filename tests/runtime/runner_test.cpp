@@ -59,7 +59,7 @@ TEST_CASE("shape arithmetic and reshapes leave nothing to run") {
 
 TEST_CASE("intermediate tensors share memory") {
   std::string chain = "f32[32, 32]";
-  for (int k = 0; k < 20; ++k) chain = opkit::format("Transpose(Tanh({}))", chain);
+  for (int k = 0; k < 20; ++k) chain = format("Transpose(Tanh({}))", chain);
   Runner runner = program_of(chain, compiled::reference_kernels()).runner();
   REQUIRE(runner.prepare({Ints{32, 32}}).ok());
   CHECK(runner.arena_bytes() == 2 * 32 * 32 * 4);

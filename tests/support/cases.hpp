@@ -41,7 +41,7 @@ inline Result<std::vector<Data>> read_case_data(const std::filesystem::path& dat
   std::vector<Data> all;
   for (const Value* value : values) {
     OPKIT_TRY_ASSIGN(Data data,
-                     read_data(data_set / opkit::format("{}_{}.pb", role, all.size()), value->type.container));
+                     read_data(data_set / format("{}_{}.pb", role, all.size()), value->type.container));
     all.push_back(std::move(data));
   }
   return all;

@@ -26,7 +26,7 @@ void report(Place place, std::string_view model, const Status& outcome) {
   if (outcome.ok()) {
     CHECK(outcome.ok());
   } else {
-    ADD_FAIL_CHECK_AT(place.file, place.line, opkit::format("{}\n  in {}", outcome.message(), model));
+    ADD_FAIL_CHECK_AT(place.file, place.line, format("{}\n  in {}", outcome.message(), model));
   }
 }
 
@@ -39,9 +39,7 @@ Status expect_results(Span<Data> got, Span<Data> want, Tolerance tolerance) {
   return fault.empty() ? Status() : invalid("{}", fault);
 }
 
-void join(std::string& list, std::string_view item) {
-  list += opkit::format(list.empty() ? "{}" : "; {}", item);
-}
+void join(std::string& list, std::string_view item) { list += format(list.empty() ? "{}" : "; {}", item); }
 
 Dim unless_fresh(Dim dim) { return dim.is_valid() && depends_on_fresh(dim) ? Dim::invalid() : dim; }
 
@@ -60,7 +58,7 @@ std::string describe(const Value& value, bool with_contents) {
       elements += element.real() ? format("{}", static_cast<float>(*element.real()))
                                  : format("{} * ({})", element.factor, element.count);
   }
-  return opkit::format("{}{{}}", type, elements);
+  return format("{}{{}}", type, elements);
 }
 
 /// A model with data for each input.

@@ -10,8 +10,7 @@
 namespace opkit::test {
 
 inline void check_contains(std::string_view text, std::string_view part) {
-  CHECK_MESSAGE(text.find(part) != std::string_view::npos,
-                opkit::format("expected \"{}\" in \"{}\"", part, text));
+  CHECK_MESSAGE(text.find(part) != std::string_view::npos, format("expected \"{}\" in \"{}\"", part, text));
 }
 
 }  // namespace opkit::test

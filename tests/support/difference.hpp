@@ -47,7 +47,7 @@ inline std::string tensor_difference(const TensorView& got, const TensorView& wa
   for (std::int64_t k = 0, size = want.size(); k < size; ++k) {
     if (want.dtype == DType::string) {
       const auto [a, b] = std::pair(got.at<std::string_view>(k), want.at<std::string_view>(k));
-      if (a != b) return opkit::format("element {} is \"{}\", expected \"{}\"", k, a, b);
+      if (a != b) return format("element {} is \"{}\", expected \"{}\"", k, a, b);
     } else if (!is_integral(want.dtype)) {
       return std::memcmp(got.data, want.data, to_size(want.bytes())) == 0 ? "" : "the complex numbers differ";
     } else if (read_integer(got, k) != read_integer(want, k)) {
@@ -65,7 +65,7 @@ inline std::string difference(Span<Data> got, Span<Data> want, Tolerance toleran
                               : want[k].is_tensor()
                                   ? tensor_difference(got[k].tensor(), want[k].tensor(), tolerance)
                                   : difference(got[k].items(), want[k].items(), tolerance);
-    if (!fault.empty()) return opkit::format("value {}: {}", k, fault);
+    if (!fault.empty()) return format("value {}: {}", k, fault);
   }
   return {};
 }

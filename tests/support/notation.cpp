@@ -16,7 +16,7 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(text) {}
 
   [[noreturn]] void fail(std::string_view wanted) const {
-    throw std::runtime_error(opkit::format("notation: expected {} at \"{}\"", wanted, rest_.substr(0, 40)));
+    throw std::runtime_error(format("notation: expected {} at \"{}\"", wanted, rest_.substr(0, 40)));
   }
 
   bool sees(std::string_view token) {

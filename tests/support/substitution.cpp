@@ -103,7 +103,7 @@ Status expect_substitution_holds(const Graph& graph) {
     const Result<compiled::Model> concrete = compiled::analyze(general, *options);
     if (!concrete) continue;
     std::string shapes = "for inputs of";
-    for (const auto& fixed : options->shapes) shapes += opkit::format(" {}", fixed.shape);
+    for (const auto& fixed : options->shapes) shapes += format(" {}", fixed.shape);
     OPKIT_TRY(compare(*symbolic, *concrete).within(shapes));
   }
   return {};

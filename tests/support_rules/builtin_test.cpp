@@ -33,7 +33,7 @@ void check_sides(const Profile& whole, Span<Sides> rows) {
     Platforms platforms;
     REQUIRE(platforms.choose(profile, {}).ok());
     for (const Platform& platform : platforms.all()) {
-      INFO(opkit::format("{} {} for {}", row.id, row.rejected, platform));
+      INFO(format("{} {} for {}", row.id, row.rejected, platform));
       const bool is_in_scope =
           platform.sdk.empty() ||
           (row.versions.find(platform.sdk == "2020.4" ? '0' : platform.sdk.back()) != std::string_view::npos &&

@@ -11,7 +11,7 @@
 namespace opkit::test::language {
 
 std::string against(std::string_view test, std::string_view model) {
-  return objections(profile_of(opkit::format("accept *\nrequire *: {}", test)), model);
+  return objections(profile_of(format("accept *\nrequire *: {}", test)), model);
 }
 
 std::string error_in(std::string_view text) {

@@ -19,8 +19,8 @@ std::string fixed(const Profile& profile, std::string_view text, LegalizeOptions
   std::string ops = done.opset != done.old_opset ? format("@{}", done.opset) : "";
   const Report<Graph> report = Analyzed(graph).check(profile);
   for (const NodeVerdict& node : report.nodes())
-    ops += opkit::format("{}{}{}", ops.empty() ? "" : " ", node.node->op,
-                         node.verdict == Verdict::unsupported ? "!" : "");
+    ops += format("{}{}{}", ops.empty() ? "" : " ", node.node->op,
+                  node.verdict == Verdict::unsupported ? "!" : "");
   return ops;
 }
 

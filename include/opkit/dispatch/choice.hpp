@@ -80,7 +80,7 @@ Choice<Def> choose_first(Span<const Def*> candidates, const Node& node, const Op
       break;
     }
     choice.passed_over +=
-        opkit::format(choice.passed_over.empty() ? "{}: {}" : "; {}: {}", candidate->name, verdict.message());
+        format(choice.passed_over.empty() ? "{}: {}" : "; {}: {}", candidate->name, verdict.message());
   }
   return choice;
 }

@@ -61,7 +61,7 @@ class EmitContext : public KernelContext {
   std::string define_list(Span<Params> list) const {
     std::vector<std::string> items;
     for (const Params& item : list) items.push_back(spell(item));
-    return host_.define(opkit::format("std::array<{}, {}>", Fields<Params>::type, list.size()),
+    return host_.define(format("std::array<{}, {}>", Fields<Params>::type, list.size()),
                         "{{" + join(items) + "}}");
   }
 

@@ -60,8 +60,7 @@ constexpr std::string_view name_at(std::string_view names, std::size_t index) {
 inline std::string spell_struct(std::string_view names, Span<std::string> values, Span<std::string> defaults) {
   std::vector<std::string> given;
   for (std::int64_t k = 0; k < values.size(); ++k) {
-    if (values[k] != defaults[k])
-      given.push_back(opkit::format(".{} = {}", name_at(names, to_size(k)), values[k]));
+    if (values[k] != defaults[k]) given.push_back(format(".{} = {}", name_at(names, to_size(k)), values[k]));
   }
   return "{" + join(given) + "}";
 }
@@ -69,8 +68,8 @@ inline std::string spell_struct(std::string_view names, Span<std::string> values
 /// With the fewest digits that read back as the same number.
 template <class Real>
 std::string spell_real(Real number) {
-  const std::string limits = opkit::format("std::numeric_limits<{}>", cpp_type_of(dtype_of<Real>));
-  const std::string digits = opkit::format("{}", number);
+  const std::string limits = format("std::numeric_limits<{}>", cpp_type_of(dtype_of<Real>));
+  const std::string digits = format("{}", number);
   // The text tells, since -ffast-math makes std::isnan and std::isinf always say no.
   if (digits.ends_with("nan")) return limits + "::quiet_NaN()";
   if (digits.ends_with("inf")) return (digits.starts_with('-') ? "-" : "") + limits + "::infinity()";
@@ -85,12 +84,12 @@ std::string spell(const T& value) {
   if constexpr (std::is_floating_point_v<T>) {
     return detail::spell_real(value);
   } else if constexpr (std::is_same_v<T, std::int64_t>) {
-    return value == INT64_MIN ? "INT64_MIN" : opkit::format("{}", value);
+    return value == INT64_MIN ? "INT64_MIN" : format("{}", value);
   } else if constexpr (std::is_integral_v<T>) {
-    return opkit::format(std::is_same_v<T, std::uint64_t> ? "{}U" : "{}", value);
+    return format(std::is_same_v<T, std::uint64_t> ? "{}U" : "{}", value);
   } else if constexpr (std::is_enum_v<T>) {
-    return opkit::format("{}::{}", Enumerators<T>::type,
-                         detail::name_at(Enumerators<T>::names, static_cast<std::size_t>(value)));
+    return format("{}::{}", Enumerators<T>::type,
+                  detail::name_at(Enumerators<T>::names, static_cast<std::size_t>(value)));
   } else if constexpr (requires { std::tuple_size<T>::value; }) {
     std::vector<std::string> items;
     items.reserve(value.size());

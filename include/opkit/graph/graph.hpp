@@ -74,12 +74,12 @@ class Graph {
 
   /// A model-local function. Its body has its own opsets.
   struct Function {
-    std::string domain;
-    std::string name;
-    std::string overload;
-    std::vector<std::string> parameters;  ///< The attributes that have no default.
-    std::vector<Attribute> defaults;
-    std::shared_ptr<const Graph> body;
+    std::string domain{};
+    std::string name{};
+    std::string overload{};
+    std::vector<std::string> parameters{};  ///< The attributes that have no default.
+    std::vector<Attribute> defaults{};
+    std::shared_ptr<const Graph> body{};
     std::string other_fields{};
   };
 
@@ -91,12 +91,12 @@ class Graph {
     auto begin() const { return list_.begin(); }
     auto end() const { return list_.end(); }
     const Function& operator[](std::size_t position) const { return list_[position]; }
-    Function& operator[](std::size_t position) { return list_[position]; }
+    std::shared_ptr<const Graph>& body(std::size_t position) { return list_[position].body; }
 
-    Function& push_back(Function function) {
+    void push_back(Function function) {
       if (!position_of(function.domain, function.name, function.overload))
         index_.insert(hash(function.domain, function.name, function.overload), list_.size());
-      return list_.emplace_back(std::move(function));
+      list_.push_back(std::move(function));
     }
 
     /// Of the function that the node calls, if any.

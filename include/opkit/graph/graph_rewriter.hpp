@@ -64,7 +64,7 @@ struct rewrite_traits<Graph> {
     Graph::Function function = model.functions[position];
     function.body = edited(*function.body, edit);
     if (!is_shared) {
-      model.functions[position] = std::move(function);
+      model.functions.body(position) = function.body;
       return;
     }
     Graph::Node& caller = writable(graph, call);
@@ -82,9 +82,10 @@ struct rewrite_traits<Graph> {
     const std::vector<bool> is_called = detail::FunctionCalls(model).called();
     std::vector<std::size_t> unfit;
     for (std::size_t k = 0; k < is_called.size(); ++k) {
-      Graph::Function& function = model.functions[k];
+      Graph::Function function = model.functions[k];
       if (!function.body || opset_of(function, model) == opset) continue;
       if (is_called[k] || !convert_alone(function, model, convert)) unfit.push_back(k);
+      model.functions.body(k) = function.body;
     }
 
     const std::vector<bool> is_unfit = detail::FunctionCalls(model).with_callers(std::move(unfit));
@@ -107,9 +108,10 @@ struct rewrite_traits<Graph> {
     const std::vector<bool> is_called = detail::FunctionCalls(model).called();
     Graph::Functions kept;
     for (std::size_t k = 0; k < is_called.size(); ++k) {
-      const Graph::Function& function = model.functions[k];
+      Graph::Function function = model.functions[k];
       if (!function.body || (!is_called[k] && opset_of(function, model) != opset)) continue;
-      kept.push_back(function).body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+      function.body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+      kept.push_back(std::move(function));
     }
     model.functions = std::move(kept);
     import_opset(model, opset);

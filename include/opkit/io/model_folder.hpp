@@ -28,8 +28,7 @@ class ModelFolder {
 
     OPKIT_TRY_ASSIGN(const std::filesystem::path path, resolve(location));
     OPKIT_TRY_ASSIGN(SharedBytes contents, map_file(path));
-    OPKIT_TRY(
-        refuse_lfs_pointer(contents.bytes).within(opkit::format("the external data file \"{}\"", location)));
+    OPKIT_TRY(refuse_lfs_pointer(contents.bytes).within(format("the external data file \"{}\"", location)));
     index_.insert(hash_of(location), files_.size());
     files_.push_back({std::string(location), contents});
     return contents;

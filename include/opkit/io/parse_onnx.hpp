@@ -176,7 +176,7 @@ class ModelReader {
         case FunctionProto::value_info: status = declare(field.bytes(), *body, nullptr); break;
         default: function.other_fields += field.encoded();
       }
-      if (!status) return status.within(opkit::format("function \"{}\"", function.name));
+      if (!status) return status.within(format("function \"{}\"", function.name));
     }
     return field.status();
   }
@@ -210,7 +210,7 @@ class ModelReader {
         doc_string = field.bytes();
       } else if (field.tag() == ValueInfoProto::type) {
         Result<StoredType> stored = TypeReader::read(field.bytes());
-        if (!stored) return stored.status().within(opkit::format("value \"{}\"", name));
+        if (!stored) return stored.status().within(format("value \"{}\"", name));
         type = std::move(stored->type);
         if (!stored->is_whole) other_fields += field.encoded();
       } else {
@@ -231,8 +231,8 @@ class ModelReader {
     Graph::Node& node = graph.nodes.emplace_back();
     Status status = read_node(message, node);
     if (status.ok() || status.is(ErrorCode::limit)) return status;
-    if (node.name.empty()) return status.within(opkit::format("node {} ({})", graph.nodes.size() - 1, node.op));
-    return status.within(opkit::format("node \"{}\" ({})", node.name, node.op));
+    if (node.name.empty()) return status.within(format("node {} ({})", graph.nodes.size() - 1, node.op));
+    return status.within(format("node \"{}\" ({})", node.name, node.op));
   }
 
   Status read_node(std::string_view message, Graph::Node& node) {
@@ -271,7 +271,7 @@ class ModelReader {
 
     const Result<bool> is_read = read_content(fields, attribute);
     if (is_read.status().is(ErrorCode::limit)) return is_read.status();
-    if (!is_read) return is_read.status().within(opkit::format("attribute \"{}\"", attribute.name));
+    if (!is_read) return is_read.status().within(format("attribute \"{}\"", attribute.name));
     if (!*is_read) {
       attributes.pop_back();
       unread += source.encoded();

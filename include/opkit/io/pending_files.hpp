@@ -68,8 +68,7 @@ class PendingFiles {
   std::error_code write_draft(File& file, Span<std::string_view> pieces) {
     detail::io::OpenFile stream;
     while (!stream) {
-      std::filesystem::path draft =
-          file.destination.parent_path() / opkit::format(".opkit-{}.part", next_draft_++);
+      std::filesystem::path draft = file.destination.parent_path() / format(".opkit-{}.part", next_draft_++);
       stream.reset(std::fopen(draft.string().c_str(), "wbx"));  // "x" fails if the name is taken
       if (!stream && errno != EEXIST) return detail::io::last_system_error();
       if (stream) file.draft = std::move(draft);

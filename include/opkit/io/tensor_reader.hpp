@@ -110,7 +110,7 @@ class TensorReader {
   };
 
   static Status in_tensor(std::string_view name, const Status& failure) {
-    return name.empty() ? failure : failure.within(opkit::format("tensor \"{}\"", name));
+    return name.empty() ? failure : failure.within(format("tensor \"{}\"", name));
   }
 
   static Status read_header(std::string_view message, Header& header, StoredTensor& stored) {

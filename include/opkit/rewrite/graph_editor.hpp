@@ -28,7 +28,7 @@ class NameSupply {
     const std::size_t first = take(stem);
     std::string name;
     while (name.empty() || find(name) || is_used_elsewhere(name))
-      name = opkit::format("{}_{}", stem, ++names_[first].last_number);
+      name = format("{}_{}", stem, ++names_[first].last_number);
     return names_[take(name)].text;
   }
 
@@ -69,7 +69,7 @@ class GraphEditor {
     handles_.resize(handles_.size() + edits.added_values.size());
     for_each_edit(edits.main, [&](const NodeEdit& edit) {
       if (edit.origin->function == nullptr) return;
-      std::int64_t& count = call_counts_[opkit::format("{}.{}", edit.origin->domain, edit.origin->op)];
+      std::int64_t& count = call_counts_[format("{}.{}", edit.origin->domain, edit.origin->op)];
       ++count;
       counts_by_call_[edit.origin->id] = &count;
     });

@@ -169,7 +169,7 @@ class NodeWriter final : public Assembler {
       if (row.opsets.contains(opset)) {
         written.inputs.push_back(node.inputs[k]);
       } else if (node.has_input(k) && row.attribute_name.empty()) {
-        return needs_opset(opkit::format("input {}", row.name), row.opsets.since);
+        return needs_opset(format("input {}", row.name), row.opsets.since);
       } else if (node.has_input(k) && !is_empty_option(row, node.input(k))) {
         OPKIT_TRY_ASSIGN(const Attribute attribute, attributes_.of_operand(row, *node.inputs[k]));
         written.attributes.push_back(attribute);
@@ -218,7 +218,7 @@ class NodeWriter final : public Assembler {
     const AttributeRow* lost = first_difference(node.op, reading.op);
     if (lost == nullptr) return {};
     if (opset >= lost->opsets.since) return unsupported("opset {} cannot state its {}", opset, lost->name);
-    return needs_opset(opkit::format("its attribute {}", lost->name), lost->opsets.since);
+    return needs_opset(format("its attribute {}", lost->name), lost->opsets.since);
   }
 
   static bool has_negative_axis(const Attribute& attribute) {

@@ -183,7 +183,7 @@ class ReplacementNamer {
   SourceValue add_value(std::string_view suffix) {
     const SourceValue output = origin_.outputs.empty() ? no_source_value : origin_.outputs.back();
     added_values_.push_back(
-        opkit::format("{}_{}", output != no_source_value ? source_.name(output) : origin_.op, suffix));
+        format("{}_{}", output != no_source_value ? source_.name(output) : origin_.op, suffix));
     return static_cast<SourceValue>(source_.value_count() + std::ssize(added_values_) - 1);
   }
 

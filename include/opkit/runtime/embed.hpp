@@ -51,24 +51,22 @@ inline Firmware measure(const StaticPlan& plan) {
 }
 
 inline std::string describe_ram(const Firmware& firmware) {
-  return opkit::format("{} bytes of RAM (arena {}, state {}, inputs and outputs {})", firmware.ram_bytes(),
-                       firmware.arena_bytes, firmware.state_bytes, firmware.port_bytes);
+  return format("{} bytes of RAM (arena {}, state {}, inputs and outputs {})", firmware.ram_bytes(),
+                firmware.arena_bytes, firmware.state_bytes, firmware.port_bytes);
 }
 
 inline std::string describe_peak(const StaticPlan& plan) {
   const StaticPlan::Peak peak = plan.peak();
   if (peak.bytes == 0 || peak.step == std::ssize(plan.schedule.tasks)) return {};
   const Task& task = plan.schedule.tasks[to_size(peak.step)].task;
-  std::string text =
-      opkit::format("; the arena is fullest at step {} ({}), with:", peak.step, task.node().op_name());
+  std::string text = format("; the arena is fullest at step {} ({}), with:", peak.step, task.node().op_name());
   for (const Slot* slot : plan.alive_at(peak.step)) {
     const Value& value = plan.value_of(*slot);
-    const std::string name = value.name.empty() ? opkit::format("the result of {}", *value.producer)
-                                                : opkit::format("\"{}\"", value.name);
-    text += list_item(opkit::format("{}: {}, {} bytes", name, slot->tensor(), slot->tensor().bytes()));
+    const std::string name =
+        value.name.empty() ? format("the result of {}", *value.producer) : format("\"{}\"", value.name);
+    text += list_item(format("{}: {}, {} bytes", name, slot->tensor(), slot->tensor().bytes()));
   }
-  return task.scratch_bytes > 0 ? text + list_item(opkit::format("scratch: {} bytes", task.scratch_bytes))
-                                : text;
+  return task.scratch_bytes > 0 ? text + list_item(format("scratch: {} bytes", task.scratch_bytes)) : text;
 }
 
 }  // namespace detail
@@ -89,7 +87,7 @@ inline Result<Firmware> embed(const Program& program, const EmbedOptions& option
   firmware.name_space = detail::namespace_for(options.name);
   firmware.header = writer.header(
       firmware.name_space,
-      opkit::format("{} bytes of weights, and {}.", firmware.weight_bytes, detail::describe_ram(firmware)));
+      format("{} bytes of weights, and {}.", firmware.weight_bytes, detail::describe_ram(firmware)));
   return firmware;
 }
 

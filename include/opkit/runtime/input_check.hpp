@@ -37,7 +37,7 @@ inline std::string describe_data(const Data& data) {
     case Data::Kind::tensor: return to_string(data.tensor());
     case Data::Kind::map: return format("map<{}, {}>", data.keys().dtype, data.values().dtype);
     case Data::Kind::sequence:
-      return opkit::format("sequence<{}>", data.items().empty() ? "" : describe_data(data.items()[0]));
+      return format("sequence<{}>", data.items().empty() ? "" : describe_data(data.items()[0]));
     default: return "empty";
   }
 }

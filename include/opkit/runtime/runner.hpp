@@ -290,7 +290,7 @@ class Runner {
   Status check_no_step_allocates() const {
     std::string culprits;
     for (const StepInfo& step : steps()) {
-      if (step.allocates) culprits += opkit::format("\n  {}", *step.node);
+      if (step.allocates) culprits += format("\n  {}", *step.node);
     }
     if (culprits.empty()) return {};
     return unsupported("these steps would allocate in a real-time run, since they depend on data:{}", culprits);

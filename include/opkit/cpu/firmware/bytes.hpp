@@ -92,7 +92,7 @@ struct ByteArithmeticKernel {
   }
 
   static void emit(const kernels::ByteZip& zip, EmitContext& ctx) {
-    ctx.call(bytes_header, opkit::format("zip_bytes<reference::fn::{}>", Name.text()),
+    ctx.call(bytes_header, format("zip_bytes<reference::fn::{}>", Name.text()),
              {ctx.define(zip), ctx.in(0, byte_type), ctx.in(1, byte_type), ctx.out(0, byte_type)});
   }
 };

@@ -27,7 +27,7 @@ struct Symbol {
 
 /// `function<T>`, for the element type of input 0. A null pointer among the arguments would not tell it.
 inline std::string for_input_type(std::string_view function, const EmitContext& ctx) {
-  return opkit::format("{}<{}>", function, cpp_type_of(ctx.input(0).dtype));
+  return format("{}<{}>", function, cpp_type_of(ctx.input(0).dtype));
 }
 
 }  // namespace opkit::inline OPKIT_FLAGS::cpu::embedded

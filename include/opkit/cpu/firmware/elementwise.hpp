@@ -16,7 +16,7 @@ namespace opkit::inline OPKIT_FLAGS::cpu::embedded {
 
 inline void emit_map(std::string_view function, const kernels::reference::MapParams& params, EmitContext& ctx) {
   ctx.call("opkit/kernels/reference/elementwise.hpp",
-           opkit::format("reference::map_elements<reference::fn::{}>", function),
+           format("reference::map_elements<reference::fn::{}>", function),
            {ctx.define(params), ctx.in(0), ctx.out(0)});
 }
 
@@ -32,7 +32,7 @@ template <class Base, Symbol Function>
 struct Zipping : Base {
   static void emit(const typename Base::Params& params, EmitContext& ctx) {
     ctx.call("opkit/kernels/reference/elementwise.hpp",
-             opkit::format("reference::zip_elements<reference::fn::{}>", Function.text()),
+             format("reference::zip_elements<reference::fn::{}>", Function.text()),
              {ctx.define(params), ctx.in(0), ctx.in(1), ctx.out(0)});
   }
 };
@@ -59,7 +59,7 @@ struct Cast : CastKernel {
   static Status emit(const Params& params, EmitContext& ctx) {
     if (is_float(params.from) && !is_float(params.to) && params.to != boolean)
       return unsupported("firmware does not cast {} to {}", params.from, params.to);
-    emit_map(opkit::format("convert_to<{}>", cpp_type_of(params.to)), {params.count, {}}, ctx);
+    emit_map(format("convert_to<{}>", cpp_type_of(params.to)), {params.count, {}}, ctx);
     return {};
   }
 };
@@ -68,7 +68,7 @@ inline Status emit_quantizer(std::string_view function, const kernels::ScaleGrid
                              EmitContext& ctx) {
   if (real != f32 || ctx.input(1).dtype != f32 || bits_of(level) > 16)
     return unsupported("firmware converts only between f32 and integers of 8 or 16 bits");
-  ctx.call("opkit/kernels/reference/quantize.hpp", opkit::format("{}<{}>", function, cpp_type_of(level)),
+  ctx.call("opkit/kernels/reference/quantize.hpp", format("{}<{}>", function, cpp_type_of(level)),
            {ctx.define(grid), ctx.in(0), ctx.in(1), ctx.in(2), ctx.out(0)});
   return {};
 }

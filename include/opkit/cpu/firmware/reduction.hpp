@@ -17,7 +17,7 @@ template <class Op, class Fold, Symbol Name>
 struct Folding : FoldKernel<Op, Fold, OnlyFloat> {
   static void emit(const kernels::reference::FoldParams& params, EmitContext& ctx) {
     ctx.call("opkit/kernels/reference/reduce.hpp",
-             opkit::format("reference::fold_elements<reference::{}, float>", Name.text()),
+             format("reference::fold_elements<reference::{}, float>", Name.text()),
              {ctx.define(params), ctx.in(0), ctx.out(0)});
   }
 };
@@ -31,8 +31,7 @@ struct ArgExtreme : ArgExtremeKernel {
 
 struct Softmax : SoftmaxLinesKernel {
   static void emit(const Params& params, EmitContext& ctx) {
-    ctx.call("opkit/kernels/reference/normalize.hpp",
-             opkit::format("reference::softmax_lines<{}>", params.logarithm),
+    ctx.call("opkit/kernels/reference/normalize.hpp", format("reference::softmax_lines<{}>", params.logarithm),
              {ctx.define(params.split), ctx.in(0), ctx.out(0)});
   }
 };

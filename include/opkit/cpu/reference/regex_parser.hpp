@@ -22,7 +22,7 @@ class RegexParser {
     RegexParser parser(pattern);
     Result<States> states = parser.alternatives(0);
     if (states && !parser.rest_.empty()) states = invalid("a parenthesis closes nothing");
-    if (!states) return states.status().within(opkit::format("pattern \"{}\"", pattern));
+    if (!states) return states.status().within(format("pattern \"{}\"", pattern));
     return Regex{*std::move(states), std::move(parser.sets_)};
   }
 

@@ -14,7 +14,7 @@ Status check_containers(const T&, Builder& b, OpsetChange opsets) {
     for (const Value* value : side) {
       if (value == nullptr || value->type.is_tensor()) continue;
       const int since = value->type.container == Container::sequence ? 13 : 16;
-      if (opsets.loses(since)) return needs_opset(opkit::format("passing on {}", value->type.container), since);
+      if (opsets.loses(since)) return needs_opset(format("passing on {}", value->type.container), since);
     }
   }
   return {};

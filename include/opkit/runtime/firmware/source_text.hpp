@@ -55,8 +55,8 @@ class Identifiers {
  public:
   std::string make(std::string_view prefix, std::string_view name) {
     const std::string words = words_of(name);
-    std::string identifier = opkit::format(words.empty() ? "{}" : "{}_{}", prefix, words);
-    while (!taken_.insert(identifier).second) identifier += opkit::format("_{}", taken_.size());
+    std::string identifier = format(words.empty() ? "{}" : "{}_{}", prefix, words);
+    while (!taken_.insert(identifier).second) identifier += format("_{}", taken_.size());
     return identifier;
   }
 
