@@ -968,6 +968,11 @@ struct Formatter {
 /// type cannot bring `std::format` into the call and make it ambiguous.
 inline constexpr detail::Formatter format{};
 
+/// The digits of a real number, in a form that is not read back as an integer.
+inline std::string with_point(const std::string& digits) {
+  return digits.find_first_not_of("-0123456789") == std::string::npos ? digits + ".0" : digits;
+}
+
 }  // namespace opkit
 
 namespace opkit {
@@ -1819,8 +1824,8 @@ struct Type {
   /// A negative axis counts from the end.
   Dim dim(std::int64_t axis) const { return dims[axis < 0 ? axis + rank() : axis]; }
 
-  /// The number of elements. Requires `has_rank`.
-  Dim size() const { return product(dims); }
+  /// The number of elements. Invalid without a rank.
+  Dim size() const { return has_rank ? product(dims) : Dim::invalid(); }
 
   /// The shape, if this is a tensor whose every dimension is a plain integer.
   std::optional<Ints> static_shape() const { return is_tensor() && has_rank ? to_ints(dims) : std::nullopt; }
@@ -2103,6 +2108,14 @@ struct NodeView {
   /// The operand must be present.
   const Type& input(std::int64_t k) const { return inputs[k]->type; }
   const Type& output(std::int64_t k) const { return outputs[k]->type; }
+
+  /// Of the inputs that are tensors.
+  bool has_every_rank() const {
+    for (const Value* value : inputs) {
+      if (value != nullptr && value->type.is_tensor() && !value->type.has_rank) return false;
+    }
+    return true;
+  }
 
   // Each of these gives nothing for an input that is absent or not known.
 
@@ -5308,13 +5321,6 @@ class Schema {
 
 namespace opkit::detail {
 
-inline bool has_every_rank(const NodeView& node) {
-  for (const Value* input : node.inputs) {
-    if (input != nullptr && input->type.is_tensor() && !input->type.has_rank) return false;
-  }
-  return true;
-}
-
 inline Status check_ranks(std::string_view role, Span<const Value*> operands, const Limits& limits) {
   for (std::int64_t k = 0; k < operands.size(); ++k) {
     if (operands[k] == nullptr || operands[k]->type.dims.size() <= limits.max_rank) continue;
@@ -5325,7 +5331,7 @@ inline Status check_ranks(std::string_view role, Span<const Value*> operands, co
 }
 
 inline Status infer_shapes(AnyOp op, InferContext& context) {
-  if (!has_every_rank(context) && !op.def->schema().handles_unknown_rank) return {};
+  if (!context.has_every_rank() && !op.def->schema().handles_unknown_rank) return {};
   return op.def->infer(op.fields, context);
 }
 
@@ -8382,7 +8388,7 @@ Choice<Def> choose_first(Span<const Def*> candidates, const Node& node, const Op
       break;
     }
     choice.passed_over +=
-        opkit::format(choice.passed_over.empty() ? "{}: {}" : "; {}: {}", candidate->name, verdict.message());
+        format(choice.passed_over.empty() ? "{}: {}" : "; {}: {}", candidate->name, verdict.message());
   }
   return choice;
 }
@@ -11350,7 +11356,7 @@ class RegexParser {
     RegexParser parser(pattern);
     Result<States> states = parser.alternatives(0);
     if (states && !parser.rest_.empty()) states = invalid("a parenthesis closes nothing");
-    if (!states) return states.status().within(opkit::format("pattern \"{}\"", pattern));
+    if (!states) return states.status().within(format("pattern \"{}\"", pattern));
     return Regex{*std::move(states), std::move(parser.sets_)};
   }
 
@@ -16036,6 +16042,7 @@ struct PRelu final : BinaryOp {
   /// Before opset 7, a vector held one slope per channel.
   Status upgrade(const SourceNode& written, Builder& b) const {
     if (written.opset >= 7) return {};
+    if (!b.input(1).has_rank) return unsupported("before opset 7, the rank of the slope must be known");
     if (b.input(1).rank() != 1 || b.input(1).size() == 1) return {};
     if (!b.input(0).has_rank) return unsupported("a slope per channel needs an input of known rank");
     b.set_input(1, with_trailing_axes(b, b.operand(1), b.input(0).rank() - 2));
@@ -17159,6 +17166,7 @@ struct Multinomial final {
 
   void describe(Schema& s) {
     s.since(7);
+    s.handles_unknown_rank = true;
     s.input("input", float_types(s, 22));
     describe_draw(s, s.type(indices), dtype, seed);
     s.attribute("sample_size", sample_size);
@@ -17167,6 +17175,7 @@ struct Multinomial final {
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(set_named_dtype(ctx, "dtype", dtype));
     OPKIT_TRY(expect_rank(ctx, 0, 2));
+    if (!ctx.has_every_rank()) return {};
     OPKIT_TRY(ctx.require(at_least(ctx.input(0).dim(1), 1), "{} has no classes", ctx.input(0)));
     return ctx.set_shape(0, {ctx.input(0).dim(0), sample_size});
   }
@@ -17584,6 +17593,20 @@ enum class Layout : std::uint8_t {
 constexpr std::int64_t channel_axis(Layout layout, std::int64_t rank) {
   return layout == Layout::channels_first ? 1 : rank - 1;
 }
+
+/// The `perm` of a Transpose between the layouts, for a rank of two or more.
+inline Ints to_layout(Layout layout, std::int64_t rank) {
+  const Layout other = layout == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
+  Ints perm;
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    if (axis != channel_axis(other, rank)) perm.push_back(axis);
+  }
+  perm.insert(channel_axis(layout, rank), channel_axis(other, rank));
+  return perm;
+}
+
+inline Ints to_channels_first(std::int64_t rank) { return to_layout(Layout::channels_first, rank); }
+inline Ints to_channels_last(std::int64_t rank) { return to_layout(Layout::channels_last, rank); }
 
 /// The shape of a batch of images, whatever its layout.
 struct ImageShape {
@@ -19968,6 +19991,8 @@ inline Status upgrade_order(const SourceNode& written, std::int64_t& p) {
 }  // namespace detail
 
 struct SlidingPool : Window {
+  using Window::check_lists;
+
   bool ceil_mode = false;
 
   /// For a shape that the rule has accepted.
@@ -21114,6 +21139,7 @@ struct MatMulNBits final {
   std::int64_t weight_prepacked = 0;
 
   void describe(Schema& s) {
+    s.handles_unknown_rank = true;  // the weights are checked before they are packed
     const TypeVar real = s.type(f16 | bf16 | f32);
     s.input("A", real);
     s.input("B", u8);
@@ -21142,6 +21168,7 @@ struct MatMulNBits final {
     OPKIT_TRY(check_weights(ctx));
     OPKIT_TRY(expect_shape(ctx, bias, {N}));
     OPKIT_TRY(expect_rank_at_least(ctx, A, 1));
+    if (!ctx.input(A).has_rank) return {};
     Dims shape = ctx.input(A).dims;
     OPKIT_TRY(ctx.match(shape.back(), K, "the last size of input 0").status());
     shape.back() = N;
@@ -21479,7 +21506,7 @@ struct DynamicRange {
 namespace opkit::ops {
 
 /// Whether one scale or zero point is known to serve a whole tensor.
-inline bool is_per_tensor(const Type& parameter) { return parameter.has_rank && parameter.size() == 1; }
+inline bool is_per_tensor(const Type& parameter) { return parameter.size() == 1; }
 
 /// Input 1 is the scale and input 2 the zero point. There is one for the tensor, one for each position along
 /// `axis`, or with a `block_size` one for each block along `axis` at each position on the other axes.
@@ -21509,7 +21536,10 @@ struct LinearQuantization {
     const Type& scales = ctx.input(scale);
     if (is_per_tensor(scales)) {
       OPKIT_TRY(expect_one_element(ctx, zero_point));
-    } else if (data.has_rank && scales.has_rank) {
+    } else if (!provably_different(scales.size(), 1)) {  // it may yet be per tensor, in any shape
+      if (ctx.has_input(zero_point))
+        OPKIT_TRY(ctx.match(ctx.input(zero_point).size(), scales.size(), "the number of zero points").status());
+    } else if (data.has_rank) {
       OPKIT_TRY(check_scales(ctx));
       OPKIT_TRY(expect_shape(ctx, zero_point, scales.dims));
     }
@@ -21519,7 +21549,6 @@ struct LinearQuantization {
  private:
   Status check_scales(InferContext& ctx) const {
     Dims expected = ctx.input(x).dims;
-    if (!provably_different(ctx.input(scale).size(), 1)) return {};  // it may yet be per tensor
     OPKIT_TRY_ASSIGN(const std::int64_t along, resolve_axis(axis, expected.size()));
     if (block_size == 0) return expect_shape(ctx, scale, {expected[along]});
     expected[along] = ceil_divide(expected[along], block_size);
@@ -21780,6 +21809,12 @@ inline Status expect_per_line(InferContext& ctx, Span<std::int64_t> parameters, 
 
 using QuantizationParts = registry<Cast, Reshape, Add, Sub, Mul, Div, QuantizeLinear>;
 
+/// For a scale or a zero point that must have one element. An absent one stays absent.
+inline const Value* per_tensor(Builder& b, const Value* parameter) {
+  if (parameter == nullptr || (parameter->type.has_rank && parameter->type.rank() == 0)) return parameter;
+  return b.add(Reshape{}, {parameter, b.add_ints({})});
+}
+
 /// Shapes a scale or a zero point so that it broadcasts, a vector along the axis that has `later_axes` after
 /// it. An absent one stays absent.
 inline const Value* broadcastable(Builder& b, const Value* parameter, std::int64_t later_axes = 0) {
@@ -21787,12 +21822,32 @@ inline const Value* broadcastable(Builder& b, const Value* parameter, std::int64
   const Type& type = parameter->type;
   if (!type.has_rank && later_axes > 0)
     return b.fail(unsupported("the rank of a scale or a zero point is not known"));
-  if (is_per_tensor(type)) return type.rank() == 0 ? parameter : b.add(Reshape{}, {parameter, b.add_ints({})});
+  if (is_per_tensor(type)) return per_tensor(b, parameter);
   if (type.rank() != 1 || later_axes == 0) return parameter;
   Ints shape(later_axes + 1, 1);
   shape.front() = 0;
   return b.add(Reshape{}, {parameter, b.add_ints(shape)});
 }
+
+/// Shapes the parameters of a product's operands so that they broadcast with its result, which lacks the axis
+/// of an operand that is a vector.
+struct ProductParameters {
+  Builder& b;
+  const Type& left;
+  const Type& right;
+
+  const Value* of_rows(const Value* parameter) const {
+    if (parameter == nullptr || is_per_tensor(parameter->type) || left.rank() == 1 || right.rank() == 1)
+      return per_tensor(b, parameter);
+    if (!left.has_rank || !right.has_rank)
+      return b.fail(unsupported("a scale or a zero point for each row needs operands of known rank"));
+    return broadcastable(b, parameter, 1);
+  }
+
+  const Value* of_columns(const Value* parameter) const {
+    return right.rank() == 1 ? per_tensor(b, parameter) : broadcastable(b, parameter);
+  }
+};
 
 /// `x - zero_point`, in `i32` for integers and `f32` for floats. The zero point may be absent.
 inline const Value* centred(Builder& b, const Value* x, const Value* zero_point) {
@@ -21813,7 +21868,7 @@ inline const Value* rescaled(Builder& b, const Value* sums, const Value* scale) 
 /// Brings sums of products to the output's scale with one multiplication, as integer kernels do.
 inline const Value* requantized(Builder& b, const Value* sums, const Value* scale, const Value* y_scale,
                                 const Value* y_zero_point) {
-  const Value* multiplier = b.add(Div{}, {scale, cast_to(b, broadcastable(b, y_scale), f32)});
+  const Value* multiplier = b.add(Div{}, {scale, cast_to(b, per_tensor(b, y_scale), f32)});
   return b.add(QuantizeLinear{}, {rescaled(b, sums, multiplier), b.add_scalar(f32, 1), y_zero_point});
 }
 
@@ -21837,8 +21892,9 @@ inline Status infer_quantized_matmul(InferContext& ctx, std::int64_t left, Span<
 
 inline const Value* centred_product(Builder& b, const Value* left, const Value* left_zero_point,
                                     const Value* right, const Value* right_zero_point) {
-  return b.add(MatMul{}, {centred(b, left, broadcastable(b, left_zero_point, 1)),
-                          centred(b, right, broadcastable(b, right_zero_point))});
+  const ProductParameters shaped{b, left->type, right->type};
+  return b.add(MatMul{}, {centred(b, left, shaped.of_rows(left_zero_point)),
+                          centred(b, right, shaped.of_columns(right_zero_point))});
 }
 
 struct MatMulInteger final {
@@ -21903,8 +21959,8 @@ struct QLinearMatMul final {
                             ? centred_product(builder, cast_to(builder, in[a], f32), in[a_zero_point],
                                               cast_to(builder, in[b], f32), in[b_zero_point])
                             : builder.add(MatMulInteger{}, {in[a], in[b], in[a_zero_point], in[b_zero_point]});
-    const Value* scale =
-        joint_scale(builder, broadcastable(builder, in[a_scale], 1), broadcastable(builder, in[b_scale]));
+    const ProductParameters shaped{builder, in[a]->type, in[b]->type};
+    const Value* scale = joint_scale(builder, shaped.of_rows(in[a_scale]), shaped.of_columns(in[b_scale]));
     return builder.replace(requantized(builder, sums, scale, in[y_scale], in[y_zero_point]));
   }
 };
@@ -21937,7 +21993,7 @@ struct ConvInteger final : Convolution {
 
   Status decompose(Builder& b) const {
     OPKIT_TRY_ASSIGN(const std::int64_t rank, known_rank(b, w));
-    const Value* image = centred(b, b.operand(x), broadcastable(b, b.operand(x_zero_point)));
+    const Value* image = centred(b, b.operand(x), per_tensor(b, b.operand(x_zero_point)));
     const Value* weights = centred(b, b.operand(w), broadcastable(b, b.operand(w_zero_point), rank - 1));
     return b.replace(b.add(Conv{*this}, {image, weights}));
   }
@@ -21963,8 +22019,7 @@ struct QuantizedConvolution : Convolution {
     const Span<const Value*> in = b.inputs;
     const Value* sums = b.add(ConvInteger{*this}, {in[x], in[w], in[x_zero_point], in[w_zero_point]});
     if (b.has_input(B)) sums = b.add(Add{}, {sums, broadcastable(b, in[B], later_axes)});
-    const Value* scale =
-        joint_scale(b, broadcastable(b, in[x_scale]), broadcastable(b, in[w_scale], later_axes));
+    const Value* scale = joint_scale(b, per_tensor(b, in[x_scale]), broadcastable(b, in[w_scale], later_axes));
     return b.replace(requantized(b, sums, scale, in[y_scale], in[y_zero_point]));
   }
 
@@ -22033,8 +22088,9 @@ struct MatMulIntegerToFloat final {
   Status decompose(Builder& b) const {
     const Value* sums =
         b.add(MatMulInteger{}, {b.operand(A), b.operand(B), b.operand(a_zero_point), b.operand(b_zero_point)});
+    const ProductParameters shaped{b, b.input(A), b.input(B)};
     const Value* scale =
-        joint_scale(b, broadcastable(b, b.operand(a_scale), 1), broadcastable(b, b.operand(b_scale)));
+        joint_scale(b, shaped.of_rows(b.operand(a_scale)), shaped.of_columns(b.operand(b_scale)));
     const Value* result = rescaled(b, sums, scale);
     if (b.has_input(bias)) result = b.add(Add{}, {result, cast_to(b, b.operand(bias), f32)});
     return b.replace(cast_to(b, result, b.input(a_scale).dtype));
@@ -22125,7 +22181,7 @@ struct QGemm final {
     const Value* sums = b.add(MatMulInteger{}, {left, right, in[a_zero_point], in[b_zero_point]});
     if (b.has_input(C)) sums = b.add(Add{}, {sums, in[C]});
 
-    const Value* left_scale = broadcastable(b, in[a_scale]);
+    const Value* left_scale = per_tensor(b, in[a_scale]);
     if (alpha != 1) left_scale = b.add(Mul{}, {b.add_scalar(f32, alpha), left_scale});
     const Value* scale = joint_scale(b, left_scale, broadcastable(b, in[b_scale]));
     if (!b.has_input(y_scale)) return b.replace(rescaled(b, sums, scale));
@@ -22663,6 +22719,7 @@ struct GroupNormalization final {
     if (written.opset >= 21) return {};
     const Type& x = b.input(0);
     if (x.rank() >= 2 && x.dim(1) == b.input(1).size()) return {};  // as exporters wrote it even then
+    OPKIT_TRY(expect_known_ranks(b, 1));
     OPKIT_TRY(expect_at_least("num_groups", num_groups, 1));
     const Value* groups = standardized_groups(b);
     return b.replace(reshaped_like(b, weighted_channels(b, groups), b.operand(0)));
@@ -25223,6 +25280,9 @@ struct ScatterElements final {
   Status infer(InferContext& ctx) const {
     OPKIT_TRY(expect_element_indices(ctx, axis));
     OPKIT_TRY(expect_shape(ctx, updates, ctx.input(indices).dims));
+    // No kernel would look at the indices, since there is nothing to compute.
+    if (ctx.input(data).size() == 0 && provably_different(ctx.input(indices).size(), 0))
+      return invalid("it has indices into {}, which is empty", ctx.input(data));
     return ctx.set_shape_like(0, ctx.input(data));
   }
 };
@@ -25567,6 +25627,7 @@ struct AttentionShape {
     OPKIT_TRY(ctx.match(value.count, key.count, "the number of value heads").status());
     OPKIT_TRY(ctx.match(value.length, key.length, "the number of values").status());
     constexpr std::string_view uneven = "{} query heads cannot share {} key heads evenly";
+    OPKIT_TRY(ctx.require(at_least(query.count, 1), "the queries have no heads"));
     OPKIT_TRY(ctx.require(at_least(key.count, 1), uneven, query.count, key.count));
     return ctx.require(equals(modulo(query.count, key.count), 0), uneven, query.count, key.count);
   }
@@ -25777,6 +25838,7 @@ struct LinearAttention final {
 
   void describe(Schema& s) {
     s.since(27);
+    s.handles_unknown_rank = true;
     const TypeVar t = s.type(f32 | f16 | bf16);
     const TypeVar state = s.type(f32 | f16 | bf16);
     s.input("query", t);
@@ -25795,6 +25857,8 @@ struct LinearAttention final {
   }
 
   Status infer(InferContext& ctx) const {
+    if (!ctx.has_input(past_state)) ctx.set_dtype(1, ctx.input(query).dtype);
+    if (!ctx.has_every_rank()) return {};
     for (const Input k : {query, key, value, decay, beta}) OPKIT_TRY(expect_rank(ctx, k, 3));
     AttentionShape shape;
     OPKIT_TRY_ASSIGN(shape.query, heads_of(ctx, query, "q_num_heads", q_num_heads));
@@ -25809,7 +25873,6 @@ struct LinearAttention final {
 
     const Dims state = shape.value.with_length(shape.key.size).split();
     OPKIT_TRY(expect_shape(ctx, past_state, state));
-    if (!ctx.has_input(past_state)) ctx.set_dtype(1, ctx.input(query).dtype);
     OPKIT_TRY(ctx.set_shape(1, state));
     return ctx.set_shape(0, shape.result().merged());
   }
@@ -26068,6 +26131,7 @@ inline std::optional<simd::Activation> activation_of(const Node& node) { return 
 // Recognises arithmetic with constant scalars, for the passes that put exported formulas back together.
 
 #include <cmath>
+#include <limits>
 #include <optional>
 
 namespace opkit::inline OPKIT_FLAGS::cpu {
@@ -26094,7 +26158,7 @@ inline std::optional<double> scalar_operand(const Node& node, std::int64_t k) {
   if (node.constant(k) == nullptr || !other.has_rank || node.input(k).rank() > other.rank())
     return std::nullopt;
   const std::optional<double> number = node.real(k);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+  return number && std::abs(*number) <= std::numeric_limits<double>::max() ? number : std::nullopt;
 }
 
 struct WithScalar {
@@ -38623,15 +38687,8 @@ inline Ints moved_axes(Ints axes, std::int64_t rank) {
   return axes;
 }
 
-/// The `perm` of a Transpose.
-inline Ints to_channels_first(std::int64_t rank) { return moved_axes(first_axes(rank), rank); }
-
-inline Ints to_channels_last(std::int64_t rank) {
-  Ints perm = first_axes(rank);
-  perm.erase(1);
-  perm.push_back(1);
-  return perm;
-}
+using ops::to_channels_first;
+using ops::to_channels_last;
 
 /// The axes of input 0 that input `k` lists, none of them negative; if it is absent, the first `count`.
 inline std::optional<Ints> listed_axes(const NodeView& node, std::int64_t k, std::int64_t count) {
@@ -39110,6 +39167,7 @@ class ChannelsLast {
     Ints both;
     for (const std::int64_t axis : outer.permutation(rank)) both.push_back(first[ops::wrap_axis(axis, rank)]);
     const Value* source = node.operand(0)->producer->operand(0);
+    if (!source->type.has_rank) return {};  // what reads it could not be transposed back
     if (std::is_sorted(both.begin(), both.end())) return b.replace(source);
     return is_image(node.operand(0)) ? b.replace(b.add(ops::Transpose{both}, {source})) : Status();
   }
@@ -49753,6 +49811,8 @@ struct GridSample final {
     OPKIT_TRY(expect_rank(ctx, grid, x.rank()));
     OPKIT_TRY(ctx.match(points.dim(-1), x.rank() - 2, "the number of coordinates").status());
     OPKIT_TRY_ASSIGN(const Dim batch, ctx.match(points.dim(0), x.dim(0), "the grid's batch size"));
+    for (const Dim size : x.dims.from(2))
+      OPKIT_TRY(ctx.require(at_least(size, 1), "the image {} has no pixels", x));
     Dims result{batch, x.dim(1)};
     result.append(points.dims.between(1, x.rank() - 1));
     return ctx.set_shape(0, result);
@@ -50357,12 +50417,12 @@ class Graph {
 
   /// A model-local function. Its body has its own opsets.
   struct Function {
-    std::string domain;
-    std::string name;
-    std::string overload;
-    std::vector<std::string> parameters;  ///< The attributes that have no default.
-    std::vector<Attribute> defaults;
-    std::shared_ptr<const Graph> body;
+    std::string domain{};
+    std::string name{};
+    std::string overload{};
+    std::vector<std::string> parameters{};  ///< The attributes that have no default.
+    std::vector<Attribute> defaults{};
+    std::shared_ptr<const Graph> body{};
     std::string other_fields{};
   };
 
@@ -50374,12 +50434,12 @@ class Graph {
     auto begin() const { return list_.begin(); }
     auto end() const { return list_.end(); }
     const Function& operator[](std::size_t position) const { return list_[position]; }
-    Function& operator[](std::size_t position) { return list_[position]; }
+    std::shared_ptr<const Graph>& body(std::size_t position) { return list_[position].body; }
 
-    Function& push_back(Function function) {
+    void push_back(Function function) {
       if (!position_of(function.domain, function.name, function.overload))
         index_.insert(hash(function.domain, function.name, function.overload), list_.size());
-      return list_.emplace_back(std::move(function));
+      list_.push_back(std::move(function));
     }
 
     /// Of the function that the node calls, if any.
@@ -50749,7 +50809,7 @@ struct rewrite_traits<Graph> {
     Graph::Function function = model.functions[position];
     function.body = edited(*function.body, edit);
     if (!is_shared) {
-      model.functions[position] = std::move(function);
+      model.functions.body(position) = function.body;
       return;
     }
     Graph::Node& caller = writable(graph, call);
@@ -50767,9 +50827,10 @@ struct rewrite_traits<Graph> {
     const std::vector<bool> is_called = detail::FunctionCalls(model).called();
     std::vector<std::size_t> unfit;
     for (std::size_t k = 0; k < is_called.size(); ++k) {
-      Graph::Function& function = model.functions[k];
+      Graph::Function function = model.functions[k];
       if (!function.body || opset_of(function, model) == opset) continue;
       if (is_called[k] || !convert_alone(function, model, convert)) unfit.push_back(k);
+      model.functions.body(k) = function.body;
     }
 
     const std::vector<bool> is_unfit = detail::FunctionCalls(model).with_callers(std::move(unfit));
@@ -50792,9 +50853,10 @@ struct rewrite_traits<Graph> {
     const std::vector<bool> is_called = detail::FunctionCalls(model).called();
     Graph::Functions kept;
     for (std::size_t k = 0; k < is_called.size(); ++k) {
-      const Graph::Function& function = model.functions[k];
+      Graph::Function function = model.functions[k];
       if (!function.body || (!is_called[k] && opset_of(function, model) != opset)) continue;
-      kept.push_back(function).body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+      function.body = edited(*function.body, [&](Graph& body) { import_opset(body, opset); });
+      kept.push_back(std::move(function));
     }
     model.functions = std::move(kept);
     import_opset(model, opset);
@@ -51414,7 +51476,7 @@ class TensorReader {
   };
 
   static Status in_tensor(std::string_view name, const Status& failure) {
-    return name.empty() ? failure : failure.within(opkit::format("tensor \"{}\"", name));
+    return name.empty() ? failure : failure.within(format("tensor \"{}\"", name));
   }
 
   static Status read_header(std::string_view message, Header& header, StoredTensor& stored) {
@@ -52412,8 +52474,7 @@ class PendingFiles {
   std::error_code write_draft(File& file, Span<std::string_view> pieces) {
     detail::io::OpenFile stream;
     while (!stream) {
-      std::filesystem::path draft =
-          file.destination.parent_path() / opkit::format(".opkit-{}.part", next_draft_++);
+      std::filesystem::path draft = file.destination.parent_path() / format(".opkit-{}.part", next_draft_++);
       stream.reset(std::fopen(draft.string().c_str(), "wbx"));  // "x" fails if the name is taken
       if (!stream && errno != EEXIST) return detail::io::last_system_error();
       if (stream) file.draft = std::move(draft);
@@ -52538,8 +52599,7 @@ class ModelFolder {
 
     OPKIT_TRY_ASSIGN(const std::filesystem::path path, resolve(location));
     OPKIT_TRY_ASSIGN(SharedBytes contents, map_file(path));
-    OPKIT_TRY(
-        refuse_lfs_pointer(contents.bytes).within(opkit::format("the external data file \"{}\"", location)));
+    OPKIT_TRY(refuse_lfs_pointer(contents.bytes).within(format("the external data file \"{}\"", location)));
     index_.insert(hash_of(location), files_.size());
     files_.push_back({std::string(location), contents});
     return contents;
@@ -52884,7 +52944,7 @@ class ModelReader {
         case FunctionProto::value_info: status = declare(field.bytes(), *body, nullptr); break;
         default: function.other_fields += field.encoded();
       }
-      if (!status) return status.within(opkit::format("function \"{}\"", function.name));
+      if (!status) return status.within(format("function \"{}\"", function.name));
     }
     return field.status();
   }
@@ -52918,7 +52978,7 @@ class ModelReader {
         doc_string = field.bytes();
       } else if (field.tag() == ValueInfoProto::type) {
         Result<StoredType> stored = TypeReader::read(field.bytes());
-        if (!stored) return stored.status().within(opkit::format("value \"{}\"", name));
+        if (!stored) return stored.status().within(format("value \"{}\"", name));
         type = std::move(stored->type);
         if (!stored->is_whole) other_fields += field.encoded();
       } else {
@@ -52939,8 +52999,8 @@ class ModelReader {
     Graph::Node& node = graph.nodes.emplace_back();
     Status status = read_node(message, node);
     if (status.ok() || status.is(ErrorCode::limit)) return status;
-    if (node.name.empty()) return status.within(opkit::format("node {} ({})", graph.nodes.size() - 1, node.op));
-    return status.within(opkit::format("node \"{}\" ({})", node.name, node.op));
+    if (node.name.empty()) return status.within(format("node {} ({})", graph.nodes.size() - 1, node.op));
+    return status.within(format("node \"{}\" ({})", node.name, node.op));
   }
 
   Status read_node(std::string_view message, Graph::Node& node) {
@@ -52979,7 +53039,7 @@ class ModelReader {
 
     const Result<bool> is_read = read_content(fields, attribute);
     if (is_read.status().is(ErrorCode::limit)) return is_read.status();
-    if (!is_read) return is_read.status().within(opkit::format("attribute \"{}\"", attribute.name));
+    if (!is_read) return is_read.status().within(format("attribute \"{}\"", attribute.name));
     if (!*is_read) {
       attributes.pop_back();
       unread += source.encoded();
@@ -53204,7 +53264,9 @@ class ModelWriter {
     out.add_integer(ModelProto::ir_version, graph.ir_version);
     out.add_unless_empty(ModelProto::producer_name, graph.producer);
     out.add_message(ModelProto::graph, encode_graph(graph, "main"));
-    add_opsets(out, ModelProto::opset_import, graph);
+    // A graph that states no opset is at the latest, but a file must say so.
+    const Graph::Opset latest{"", onnx_domain.latest_opset};
+    add_opsets(out, ModelProto::opset_import, graph.opsets.empty() ? std::vector{latest} : graph.opsets);
     for (const Graph::Function& function : graph.functions)
       out.add_message(ModelProto::functions, encode_function(function));
     out.add_encoded(graph.other_model_fields);
@@ -53212,8 +53274,8 @@ class ModelWriter {
   }
 
  private:
-  static void add_opsets(WireWriter& out, WireTag tag, const Graph& graph) {
-    for (const Graph::Opset& opset : graph.opsets) {
+  static void add_opsets(WireWriter& out, WireTag tag, Span<Graph::Opset> opsets) {
+    for (const Graph::Opset& opset : opsets) {
       WireWriter entry;
       entry.add_bytes(OperatorSetIdProto::domain, opset.domain);
       entry.add_integer(OperatorSetIdProto::version, opset.version);
@@ -53285,7 +53347,7 @@ class ModelWriter {
                       encode_node({"Constant", {}, {value.name}, {{"value", *value.initializer}}}));
     }
     for (const Graph::Node& node : body.nodes) out.add_message(FunctionProto::node, encode_node(node));
-    add_opsets(out, FunctionProto::opset_import, body);
+    add_opsets(out, FunctionProto::opset_import, body.opsets);
   }
 
   WireWriter encode_node(const Graph::Node& node) const {
@@ -53841,6 +53903,8 @@ class Sizer final : private InferHost {
       const std::optional<Ints> shape = context.output(k).static_shape();
       if (shape && !checked_element_count(*shape))
         return error(ErrorCode::limit, "output {} would have the shape {}", k, *shape);
+      if (shape && context.output(k).dtype == DType::undefined)
+        return unsupported("the element type of output {} is not known", k);
       outputs[k]->known = shape ? Known::shape : Known::nothing;
       outputs[k]->data = Tensor(TensorView(context.output(k).dtype, shape.value_or(Ints()), nullptr));
     }
@@ -54510,18 +54574,18 @@ class InputSizes {
 
   /// Of any size of the model. Nothing if it depends on data, or on an input that was not added.
   std::optional<std::int64_t> value_of(Dim dim) const {
-    return evaluate(dim, [&](Dim symbol) -> std::optional<std::int64_t> {
-      const std::optional<Binding> binding = binding_of(symbol);
-      return binding ? std::optional(binding->value) : std::nullopt;
-    });
+    return evaluate(dim, [&](Dim symbol) { return value_of_symbol(symbol); });
   }
 
+  // Both are false of a condition on a size that has no value.
   bool breaks(const ModelCondition& entry) const {
-    return std::all_of(entry.any_of.begin(), entry.any_of.end(), [&](const Condition& condition) {
-      const std::optional<std::int64_t> left = value_of(condition.left);
-      const std::optional<std::int64_t> right = value_of(condition.right);
-      return left && right && !detail::holds(*left, condition.relation, *right);
-    });
+    return std::all_of(entry.any_of.begin(), entry.any_of.end(),
+                       [&](const Condition& condition) { return truth_of(condition) == false; });
+  }
+
+  bool meets(const ModelCondition& entry) const {
+    return std::any_of(entry.any_of.begin(), entry.any_of.end(),
+                       [&](const Condition& condition) { return truth_of(condition) == true; });
   }
 
   /// `seq is 600 (axis 1 of input "ids"), but node "add" (Add) needs seq <= 512`.
@@ -54556,6 +54620,15 @@ class InputSizes {
     const Axis* source;
     std::int64_t value;
   };
+
+  std::optional<std::int64_t> value_of_symbol(Dim symbol) const {
+    const std::optional<Binding> binding = binding_of(symbol);
+    return binding ? std::optional(binding->value) : std::nullopt;
+  }
+
+  std::optional<bool> truth_of(const Condition& condition) const {
+    return evaluate(condition, [&](Dim symbol) { return value_of_symbol(symbol); });
+  }
 
   std::optional<Binding> named_by_axis(Dim symbol) const {
     for (const Axis& axis : axes_) {
@@ -54632,7 +54705,7 @@ inline std::string describe_data(const Data& data) {
     case Data::Kind::tensor: return to_string(data.tensor());
     case Data::Kind::map: return format("map<{}, {}>", data.keys().dtype, data.values().dtype);
     case Data::Kind::sequence:
-      return opkit::format("sequence<{}>", data.items().empty() ? "" : describe_data(data.items()[0]));
+      return format("sequence<{}>", data.items().empty() ? "" : describe_data(data.items()[0]));
     default: return "empty";
   }
 }
@@ -54654,14 +54727,26 @@ inline Status check_input(const Value& input, const Data& data) {
   return wrong_input(input, describe_data(data), data.tensor().dtype);
 }
 
-/// The facts that the caller stated, which come first among a model's conditions. The others need no check: the
-/// runtime infers each node anew on plain integers, and relies on no assumption.
+/// The facts that the caller stated, which come first among a model's conditions.
 inline Status check_facts(Span<ModelCondition> conditions, const InputSizes& sizes) {
   for (const ModelCondition& entry : conditions) {
     if (entry.node != nullptr) break;
     if (sizes.breaks(entry)) return invalid("{}", sizes.complaint(entry));
   }
   return {};
+}
+
+/// Planning infers each step anew on plain integers, but a node that was decomposed or fused is no step, and
+/// its replacement may take sizes that it would not. What analysis required of it holds only if the assumptions
+/// do, and if each name stands for one size.
+inline Status check_requirements(Span<ModelCondition> conditions, const InputSizes& sizes) {
+  const ModelCondition* broken = nullptr;
+  for (const ModelCondition& entry : conditions) {
+    if (entry.is_assumed && !sizes.meets(entry)) return {};
+    if (broken == nullptr && sizes.breaks(entry)) broken = &entry;
+  }
+  return broken == nullptr || !sizes.disagreement().empty() ? Status()
+                                                            : invalid("{}", sizes.complaint(*broken));
 }
 
 /// Puts in front of a node's failure what is wrong with the sizes of the inputs, if anything is.
@@ -55781,6 +55866,7 @@ class Runner {
     std::optional<std::vector<Ints>> real_time_shapes;  ///< Those that `prepare` has accepted.
     StepObserver* observer = nullptr;
     InputSizes sizes;  ///< Of the latest inputs.
+    detail::ShapeWatch checked_shapes;
   };
 
   const detail::Ports& ports() const { return state_->program->ports; }
@@ -55867,6 +55953,7 @@ class Runner {
     begin_run();
     Result<std::vector<Data>> evaluated = plan().evaluate(aligned, state_->observer);
     if (!evaluated) return explained(evaluated.status());
+    OPKIT_TRY(check_requirements());
     std::vector<Data> results = *std::move(evaluated);
     std::size_t k = ports().outputs.size();
     for (auto& carried : state_->carried) OPKIT_TRY(carried.receive(results[k++].tensor()));
@@ -55887,6 +55974,15 @@ class Runner {
 
   Span<ModelCondition> conditions() const { return state_->program->model.conditions(); }
   Status check_facts() const { return detail::check_facts(conditions(), state_->sizes); }
+
+  /// After planning, whose own errors say more.
+  Status check_requirements() {
+    if (conditions().empty() || !state_->checked_shapes.update(plan().inputs())) return {};
+    Status outcome = detail::check_requirements(conditions(), state_->sizes);
+    if (!outcome) state_->checked_shapes.forget();
+    return outcome;
+  }
+
   Status explained(const Status& failure) const {
     return detail::blame_inputs(failure, conditions(), state_->sizes);
   }
@@ -55919,6 +56015,7 @@ class Runner {
     OPKIT_TRY(check_facts());
     OPKIT_TRY(bind_state());
     if (const Status outcome = plan().prepare(); !outcome) return explained(outcome);
+    OPKIT_TRY(check_requirements());
     std::int64_t k = std::ssize(ports().outputs);
     for (auto& carried : state_->carried) {
       if (!plan().has_late_output(k)) OPKIT_TRY(carried.check(plan().outputs()[k]->tensor()));
@@ -55930,7 +56027,7 @@ class Runner {
   Status check_no_step_allocates() const {
     std::string culprits;
     for (const StepInfo& step : steps()) {
-      if (step.allocates) culprits += opkit::format("\n  {}", *step.node);
+      if (step.allocates) culprits += format("\n  {}", *step.node);
     }
     if (culprits.empty()) return {};
     return unsupported("these steps would allocate in a real-time run, since they depend on data:{}", culprits);
@@ -56215,6 +56312,7 @@ struct OptimizerOp {
 
  protected:
   static void describe_operands(Schema& s) {
+    s.handles_unknown_rank = true;
     s.input("R", f32 | f64);
     s.input("T", i64);
     const TypeVar t = s.type(f32 | f64);
@@ -56239,14 +56337,16 @@ struct OptimizerOp {
       const auto input = [&](std::int64_t kind) -> const Type& {
         return ctx.input(OptimizerStep::first_tensor + kind * count + index);
       };
+      for (std::int64_t kind = 0; kind <= states; ++kind) ctx.set_dtype(kind * count + index, input(0).dtype);
+      if (!ctx.has_every_rank()) continue;
       OPKIT_TRY_ASSIGN(const Dims gradient, broadcast_shapes(ctx, input(0).dims, input(1).dims));
       Dims updated = gradient;
       for (std::int64_t state = 0; state < states; ++state) {
         OPKIT_TRY_ASSIGN(const Dims shape, broadcast_shapes(ctx, gradient, input(2 + state).dims));
         OPKIT_TRY_ASSIGN(updated, broadcast_shapes(ctx, updated, shape));
-        ctx.set_type((1 + state) * count + index, Type(input(0).dtype, shape));
+        OPKIT_TRY(ctx.set_shape((1 + state) * count + index, shape));
       }
-      ctx.set_type(index, Type(input(0).dtype, updated));
+      OPKIT_TRY(ctx.set_shape(index, updated));
     }
     return {};
   }
@@ -57910,6 +58010,7 @@ struct GroupQueryAttention final {
   bool sliding_window_cache = false;
 
   void describe(Schema& s) {
+    s.handles_unknown_rank = true;
     describe_operands(s);
     s.attribute("num_heads", num_heads).required();
     s.attribute("kv_num_heads", kv_num_heads).required();
@@ -57935,6 +58036,10 @@ struct GroupQueryAttention final {
         sliding_window_cache || ctx.has_input(query_seqlens)) {
       return unsupported("a quantized cache, sliding_window_cache and query_seqlens are not supported");
     }
+    if (!ctx.has_input(past_key)) {
+      for (const Output k : {present_key, present_value}) ctx.set_dtype(k, ctx.input(query).dtype);
+    }
+    if (!ctx.has_every_rank()) return {};
     OPKIT_TRY_ASSIGN(AttentionShape shape, projected_shape(ctx));
     OPKIT_TRY(shape.check(ctx));
     OPKIT_TRY(check_extras(ctx, shape.query));
@@ -57942,9 +58047,6 @@ struct GroupQueryAttention final {
     const Dim given = only_element(*ctx.operand(total_sequence_length));
     const Dim total = given.is_valid() ? given : ctx.fresh_dim();
     OPKIT_TRY(shape.set_present(ctx, max(total, past)));
-    if (!ctx.has_input(past_key)) {
-      for (const Output k : {present_key, present_value}) ctx.set_dtype(k, ctx.input(query).dtype);
-    }
     OPKIT_TRY(ctx.set_shape(output_qk, shape.query.with_size(total).split()));
     return ctx.set_shape(output, shape.result().merged());
   }
@@ -58109,6 +58211,7 @@ struct SimplifiedLayerNormalization final {
   DType stash_type = f32;
 
   void describe(Schema& s) {
+    s.handles_unknown_rank = true;
     const TypeVar scaled = s.type(floats | bf16);
     s.input("X", floats | bf16);
     s.input("scale", scaled);
@@ -58120,12 +58223,13 @@ struct SimplifiedLayerNormalization final {
   }
 
   Status infer(InferContext& ctx) const {
+    ctx.set_dtype(1, stash_type);
+    if (!ctx.has_every_rank()) return {};
     const Type& x = ctx.input(X);
     OPKIT_TRY_ASSIGN(const std::int64_t first, resolve_axis(axis, x.rank()));
     OPKIT_TRY(expect_broadcast_to(ctx, scale, x.dims));
     Dims reduced = x.dims.first(first);
     reduced.resize(x.rank(), 1);
-    ctx.set_dtype(1, stash_type);
     OPKIT_TRY(ctx.set_shape(1, reduced));
     return ctx.set_shape(0, x.dims);
   }
@@ -58492,10 +58596,6 @@ inline Operands with_input(const NodeView& node, std::int64_t k, Term value) {
   return operands;
 }
 
-inline Status expect_known_rank_of(const NodeView& node, std::int64_t k) {
-  return node.input(k).has_rank ? Status() : unsupported("the rank of input {} is not known", k);
-}
-
 /// Here a size of 0 is one.
 inline Term reshaped(Term x, Term shape) { return x.then(Reshape{.allowzero = true}, {shape}); }
 
@@ -58794,7 +58894,7 @@ inline Status remainder_by_dividing(const Mod& op, Builder& b, OpsetChange opset
 /// Axes that are known only at run time: every axis is sliced, and those that are not listed stay whole.
 inline Status slice_all_axes(const Slice& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(10) || !b.has_input(Slice::axes) || b.ints(Slice::axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const auto for_all = [&](Slice::Input list, std::int64_t usual) {
     if (!b.has_input(list)) return Term();
@@ -59159,7 +59259,7 @@ Status check_containers(const T&, Builder& b, OpsetChange opsets) {
     for (const Value* value : side) {
       if (value == nullptr || value->type.is_tensor()) continue;
       const int since = value->type.container == Container::sequence ? 13 : 16;
-      if (opsets.loses(since)) return needs_opset(opkit::format("passing on {}", value->type.container), since);
+      if (opsets.loses(since)) return needs_opset(format("passing on {}", value->type.container), since);
     }
   }
   return {};
@@ -59240,7 +59340,7 @@ Term accumulated(const T& op, Term x, std::int64_t axis) {
 template <class T>
 Status accumulate_by_doubling(const T& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(op_def<T>.schema().opsets.since)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const DType dtype = b.input(0).dtype;
   const Term x = cast(Term(b, 0), is_float(dtype) ? working_float(dtype) : dtype);
   if (const std::optional<std::int64_t> axis = x.rank() == 1 ? 0 : b.integer(1))
@@ -59438,7 +59538,7 @@ namespace opkit::adapters {
 /// Negative indices came with opset 11.
 inline Status gather_from_start(const Gather& op, Builder& b, OpsetChange opsets) {
   if (!opsets.loses(11) || !may_be_negative(*b.operand(1))) return {};
-  if (op.axis < 0) OPKIT_TRY(expect_known_rank_of(b, 0));
+  if (op.axis < 0) OPKIT_TRY(expect_known_ranks(b));
   return rebuild(b, op, with_input(b, 1, wrapped(Term(b, 1), size_along(Term(b, 0), op.axis))));
 }
 
@@ -59453,7 +59553,7 @@ inline Status one_hot_from_start(const OneHot& op, Builder& b, OpsetChange opset
 /// Before opset 12, each tuple of indices has to begin with its place in the batch.
 inline Status gather_without_batch(const GatherND& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(12) || op.batch_dims == 0) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 1));
+  OPKIT_TRY(expect_known_ranks(b, 1));
   const Term tuples(b, 1);
   const Term column = concat(0, {tuples.then(Shape{.end = -1}), ints(b, {1})});
   SmallVector<Term> parts;
@@ -59486,7 +59586,7 @@ inline Status mask_triangle(const Trilu& op, Builder& b, OpsetChange opsets) {
 
 inline Status one_hot_by_comparing(const OneHot& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(9)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term depth = cast(as_scalar(Term(b, OneHot::depth)), i64);
   const std::int64_t axis = wrap_axis(op.axis, b.input(0).rank() + 1);
   const Term index = unsqueeze(wrapped(cast(Term(b, 0), i64), depth), {axis});
@@ -59501,7 +59601,7 @@ inline Status eye_by_comparing(const EyeLike& op, Builder& b, OpsetChange opsets
 
 inline Status reverse_by_gathering(const ReverseSequence& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(10)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const Term steps = places_along(x, op.time_axis);
   const Term lengths =
@@ -59514,6 +59614,34 @@ inline constexpr std::array indexing{adapter<gather_from_start>,    adapter<one_
                                      adapter<one_hot_by_comparing>, adapter<gather_without_batch>,
                                      adapter<gather_flat>,          adapter<mask_triangle>,
                                      adapter<eye_by_comparing>,     adapter<reverse_by_gathering>};
+
+}  // namespace opkit::adapters
+
+// ---- opkit/rewrite/adapters/layouts.hpp
+// Adapters for ops on images whose channels are last, as decompositions may add them. No opset can state that.
+
+#include <array>
+#include <cstdint>
+
+namespace opkit::adapters {
+
+template <class ImageOp>
+Status put_channels_first(const ImageOp& op, Builder& b, OpsetChange /*opsets*/) {
+  if (op.layout == Layout::channels_first) return {};
+  const Term x(b, 0);
+  if (x.rank() < 2) return unsupported("its channels are last, and the rank of the image is not known");
+  ImageOp plain = op;
+  plain.layout = Layout::channels_first;
+  const Value* y = b.add(plain, with_input(b, 0, transpose(x, to_channels_first(x.rank()))));
+  return replace(b, transpose(Term::of(b, y), to_channels_last(x.rank())));
+}
+
+template <class... ImageOps>
+inline constexpr std::array channels_first_adapters{adapter<put_channels_first<ImageOps>>...};
+
+inline constexpr std::array layouts =
+    channels_first_adapters<Conv, ConvTranspose, ConvInteger, QLinearConv, AveragePool, LpPool, MaxPool,
+                            GlobalAveragePool, GlobalLpPool, GlobalMaxPool>;
 
 }  // namespace opkit::adapters
 
@@ -59708,7 +59836,7 @@ inline Term all_pads(Builder& b) {
 
 inline Status pad_all_axes(const Pad& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(18) || !b.has_input(Pad::axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   return rebuild(b, op, {b.operand(0), all_pads(b).value(), b.operand(Pad::constant_value)});
 }
 
@@ -59733,7 +59861,7 @@ inline bool fits_attributes(const NodeView& pad) {
 inline Status pad_each_axis(const Pad& op, Builder& b, OpsetChange opsets) {
   if (!(opsets.lacks(19) && op.mode == Pad::Mode::wrap) && !(opsets.loses(11) && !fits_attributes(b)))
     return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const std::int64_t rank = b.input(0).rank();
   const Term pads = all_pads(b);
   const std::optional<Dims> amounts = dims_of(*pads.value());
@@ -59860,6 +59988,7 @@ inline bool is_dilated(const Window& op) { return op.dilations != Ints(op.dilati
 template <class Pool>
 Status round_down(const Pool& op, Builder& b, OpsetChange opsets) {
   if (!op.ceil_mode) return {};
+  OPKIT_TRY(op.check_lists(op.kernel_shape.size()));  // which the rule has not, if the rank is unknown
   const bool becomes_conv = is_dilated(op) && opsets.lacks(dilations_since<Pool>);
   if (becomes_conv || opsets.lacks(std::is_same_v<Pool, LpPool> ? 18 : 10)) return round_by_padding(op, b);
   if constexpr (std::is_same_v<Pool, AveragePool>) {
@@ -59979,7 +60108,10 @@ inline Term lined_up(const LinearQuantization& op, Builder& b, const NodeView& n
   const Term parameter = cast(Term::of(b, node.operand(k)), f32);
   if (!parameter) return parameter;
   if (is_per_tensor(node.input(k))) return as_scalar(parameter);
-  const std::int64_t axis = wrap_axis(op.axis, x.rank());
+  // The rule leaves the axis unchecked while the scale may yet have one element.
+  const Result<std::int64_t> resolved = resolve_axis(op.axis, x.rank());
+  if (!resolved) return Term::of(b, b.fail(resolved.status()));
+  const std::int64_t axis = *resolved;
   if (op.block_size > 0) return gather(parameter, axis, iota(size_along(x, axis)) / op.block_size);
   return Term::of(b, with_trailing_axes(b, parameter.value(), x.rank() - 1 - axis));
 }
@@ -59988,7 +60120,12 @@ inline Term lined_up(const LinearQuantization& op, Builder& b, const NodeView& n
 inline Result<Term> quantized_levels(const QuantizeLinear& op, Builder& b, const NodeView& node) {
   const DType dtype = node.output(0).dtype;
   if (!is_per_tensor(node.input(1))) OPKIT_TRY(expect_known_ranks(node));
-  const Term steps = cast(Term::of(b, node.operand(0)), f32) / lined_up(op, b, node, QuantizeLinear::scale);
+  const DType precision = op.precision != undefined ? op.precision : node.input(QuantizeLinear::scale).dtype;
+  const auto rounded = [&](Term x) {
+    return (f16 | bf16).contains(precision) ? cast(cast(x, precision), f32) : x;
+  };
+  const Term steps = rounded(rounded(cast(Term::of(b, node.operand(0)), f32)) /
+                             rounded(lined_up(op, b, node, QuantizeLinear::scale)));
   const Term offset = lined_up(op, b, node, QuantizeLinear::zero_point);
   if (is_float(dtype)) return rounded_to(sum_of(steps, offset), dtype, op.saturate);
   const std::int64_t levels = std::int64_t{1} << bits_of(dtype);
@@ -60179,7 +60316,7 @@ inline Status reshape_without_allowzero(const Reshape& op, Builder& b, OpsetChan
 /// Flatten took only floats before opset 9.
 inline Status flatten_by_reshaping(const Flatten& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(9) || floats.contains(b.input(0).dtype)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   std::array sizes{scalar(b, i64, 1), scalar(b, i64, 1)};
   for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
@@ -60205,7 +60342,7 @@ inline Term shape_without(Term x, Term is_dropped, const std::optional<Dims>& ax
 
 inline Status squeeze_by_reshaping(const Squeeze&, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(13) || !b.has_input(Squeeze::axes) || b.ints(Squeeze::axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   if (!b.dims(Squeeze::axes)) return needs_opset("a list of axes of unknown length", 13);
   const Term x(b, 0);
   return replace(
@@ -60218,7 +60355,7 @@ inline Status unsqueeze_by_reshaping(const Unsqueeze&, Builder& b, OpsetChange o
   if (!axes) return needs_opset("a list of axes of unknown length", 13);
   if (axes->empty()) return b.replace(b.operand(0));
   if (to_ints(*axes)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const Term is_old = cast(is_listed(Term(b, Unsqueeze::axes), x.rank() + axes->size()).then(Not{}), i64);
   const Term places = is_old.then(CumSum{}, {scalar(b, i64, 0)}) * is_old;
@@ -60265,7 +60402,7 @@ inline Status plain_slice(const Slice& op, Builder& b, OpsetChange opsets) {
   if (opsets.to != 10 || !opsets.loses(11) || !b.has_input(Slice::axes) ||
       !may_be_negative(*b.operand(Slice::axes)))
     return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   return rebuild(b, op, with_input(b, Slice::axes, wrapped(Term(b, Slice::axes), b.input(0).rank())));
 }
 
@@ -60291,7 +60428,7 @@ namespace opkit::adapters {
 /// second if it is folded. Folding every second axis then does it, whichever they are.
 template <class T>
 Status reduce_in_pairs(const T& op, Builder& b) {
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const Term axes(b, 1);
   Term is_folded = is_listed(axes, x.rank());
@@ -60367,7 +60504,7 @@ template <class T>
 Status along_last_axis(const T& op, Builder& b, OpsetChange opsets) {
   const Term x(b, 0);
   if (!opsets.loses(13) || op.axis == -1) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   if (product(b.input(0).dims.from(wrap_axis(op.axis, x.rank()) + 1)) == 1) return {};
   const Ints order = swap_with_last(op.axis, x.rank());
   return replace(b, transpose(transpose(x, order).then(T{.axis = x.rank() - 1}), order));
@@ -60653,7 +60790,7 @@ class Resampler {
   Resampler(const Resize& op, Builder& b) : op_(op), b_(b), x_(b, Resize::X) {}
 
   Result<Term> build() const {
-    OPKIT_TRY(expect_known_rank_of(b_, Resize::X));
+    OPKIT_TRY(expect_known_ranks(b_));
     if (resize_input(b_, Resize::scales) && resize_input(b_, Resize::sizes))
       return unsupported("it is not known whether it has scales or sizes");
     OPKIT_TRY_ASSIGN(const Ints listed, resolve_axes_or_all(op_.axes, x_.rank()));
@@ -60819,7 +60956,7 @@ namespace opkit::adapters {
 
 inline Status resize_all_axes(const Resize& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(18) || op.axes.empty()) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, 0);
   const auto widened = [&](Term list, double filler) {
     return spread(list, op.axes, filled(ints(b, {x.rank()}), list.dtype(), filler), x.rank());
@@ -61042,7 +61179,8 @@ inline Status make_affine_grid(const AffineGrid& op, Builder& b, OpsetChange ops
     const Term count = gather(Term(b, AffineGrid::size), 0, 2 + axis);
     const Term size = cast(count, theta.dtype());
     const Term doubled = cast(iota(count), theta.dtype()) * 2;
-    const Term places = op.align_corners ? doubled / (size - 1).then(Max{}, {scalar_like(size, 1)}) - 1
+    const Term last = size - 1;  // a single pixel counts as the last
+    const Term places = op.align_corners ? (doubled - last * 2) / last.then(Max{}, {scalar_like(size, 1)}) + 1
                                          : (doubled + 1) / size - 1;
     grid = grid + unsqueeze(places, axis_range(1, rank - axis + 1)) * column(rank - 1 - axis);
   }
@@ -61265,7 +61403,7 @@ inline Status scatter_flat(const ScatterElements& op, Builder& b, OpsetChange op
 
 inline Status scatter_merged_axes(const ScatterND& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(11) && !lacks_reduction(op.reduction, opsets)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, ScatterND::indices));
+  OPKIT_TRY(expect_known_ranks(b, ScatterND::indices));
   const Term x(b, ScatterND::data);
   const Term tuples(b, ScatterND::indices);
   const std::int64_t depth = tuples.dim(-1).known().value_or(0);
@@ -61606,7 +61744,7 @@ inline Status transform_by_products(const DFT& op, Builder& b, std::int64_t axis
 /// For an axis that is known only at run time: those on either side of it are merged.
 inline Status transform_middle_axis(const DFT& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(20) || !b.has_input(DFT::axis) || b.integer(DFT::axis)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term x(b, DFT::input);
   const Term axis = wrapped(as_scalar(Term(b, DFT::axis)), x.rank());
   const Term shape = x.then(Shape{.end = -1});
@@ -61624,13 +61762,13 @@ inline Status transform_along_stated_axis(const DFT& op, Builder& b, OpsetChange
   if (!opsets.lacks(signals_since))
     return b.has_input(DFT::axis) ? Status()
                                   : rebuild(b, op, with_input(b, DFT::axis, scalar(b, i64, DFT::default_axis)));
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   return transform_by_products(op, b, wrap_axis(*axis, b.input(0).rank()));
 }
 
 inline Status transform_frames(const STFT& op, Builder& b, OpsetChange opsets) {
   if (!opsets.lacks(signals_since)) return {};
-  OPKIT_TRY(expect_known_rank_of(b, 0));
+  OPKIT_TRY(expect_known_ranks(b));
   const Term signal = b.input(0).rank() == 2 ? unsqueeze(Term(b, 0), {2}) : Term(b, 0);
   const Term window(b, STFT::window);
   const Term step = cast(as_scalar(Term(b, STFT::frame_step)), i64);
@@ -61680,6 +61818,7 @@ inline constexpr std::array signals{adapter<mel_by_formula>,
 namespace opkit::adapters {
 
 inline void append_all(std::vector<Adapter>& list) {
+  list.insert(list.end(), layouts.begin(), layouts.end());  // the others take the channels to be first
   const std::initializer_list<Span<Adapter>> families{
       elementwise,  narrow_types,  sequence_items, bitwise, shapes,    along_axes, cumulative, indexing,
       paddings,     scattering,    pooling,        network, resizing,  sampling,   regions,    signals,
@@ -62240,7 +62379,7 @@ class NodeWriter final : public Assembler {
       if (row.opsets.contains(opset)) {
         written.inputs.push_back(node.inputs[k]);
       } else if (node.has_input(k) && row.attribute_name.empty()) {
-        return needs_opset(opkit::format("input {}", row.name), row.opsets.since);
+        return needs_opset(format("input {}", row.name), row.opsets.since);
       } else if (node.has_input(k) && !is_empty_option(row, node.input(k))) {
         OPKIT_TRY_ASSIGN(const Attribute attribute, attributes_.of_operand(row, *node.inputs[k]));
         written.attributes.push_back(attribute);
@@ -62289,7 +62428,7 @@ class NodeWriter final : public Assembler {
     const AttributeRow* lost = first_difference(node.op, reading.op);
     if (lost == nullptr) return {};
     if (opset >= lost->opsets.since) return unsupported("opset {} cannot state its {}", opset, lost->name);
-    return needs_opset(opkit::format("its attribute {}", lost->name), lost->opsets.since);
+    return needs_opset(format("its attribute {}", lost->name), lost->opsets.since);
   }
 
   static bool has_negative_axis(const Attribute& attribute) {
@@ -62788,7 +62927,7 @@ class ReplacementNamer {
   SourceValue add_value(std::string_view suffix) {
     const SourceValue output = origin_.outputs.empty() ? no_source_value : origin_.outputs.back();
     added_values_.push_back(
-        opkit::format("{}_{}", output != no_source_value ? source_.name(output) : origin_.op, suffix));
+        format("{}_{}", output != no_source_value ? source_.name(output) : origin_.op, suffix));
     return static_cast<SourceValue>(source_.value_count() + std::ssize(added_values_) - 1);
   }
 
@@ -62935,7 +63074,20 @@ class ConversionPlanner {
     for (const Value* output : outputs) {
       if (output != nullptr) converter_.try_folding(*output);
     }
+    if (op != nullptr) add_unnamed_outputs(*op, written, inputs, outputs);
     return outputs;
+  }
+
+  /// What the op requires is computed even if the node has no name for it, so its type must suit the opset.
+  void add_unnamed_outputs(const OpDef& op, const SourceNode& written, const Operands& inputs,
+                           Operands& outputs) {
+    const std::int64_t required = Signature(op.schema(), std::nullopt).required_outputs();
+    outputs.resize(std::max(outputs.size(), required), nullptr);
+    if (!outputs.first(required).contains(nullptr)) return;
+    const Result<Operands> inferred = converter_.infer(op, written, {inputs, outputs});
+    for (std::int64_t k = 0; inferred && k < std::min(required, inferred->size()); ++k) {
+      if (outputs[k] == nullptr) outputs[k] = (*inferred)[k];
+    }
   }
 
   Status add_replacement(const SourceNode& origin, Span<const Value*> inputs, Replacement replacement,
@@ -62989,7 +63141,7 @@ class NameSupply {
     const std::size_t first = take(stem);
     std::string name;
     while (name.empty() || find(name) || is_used_elsewhere(name))
-      name = opkit::format("{}_{}", stem, ++names_[first].last_number);
+      name = format("{}_{}", stem, ++names_[first].last_number);
     return names_[take(name)].text;
   }
 
@@ -63030,7 +63182,7 @@ class GraphEditor {
     handles_.resize(handles_.size() + edits.added_values.size());
     for_each_edit(edits.main, [&](const NodeEdit& edit) {
       if (edit.origin->function == nullptr) return;
-      std::int64_t& count = call_counts_[opkit::format("{}.{}", edit.origin->domain, edit.origin->op)];
+      std::int64_t& count = call_counts_[format("{}.{}", edit.origin->domain, edit.origin->op)];
       ++count;
       counts_by_call_[edit.origin->id] = &count;
     });
@@ -64093,7 +64245,7 @@ inline std::string spell_atom(const Formula& formula, std::string_view it) {
   const std::string_view name = facts_of(formula.form).name;
   switch (formula.form) {
     case Form::integer: return format("{}", formula.integer);
-    case Form::real: return format("{}", formula.real);
+    case Form::real: return with_point(format("{}", formula.real));
     case Form::text: return '"' + formula.text + '"';
     case Form::element_type: return format("{}", static_cast<DType>(formula.integer));
     case Form::list: return '[' + spell_arguments(formula, it, ", ", Level::guard) + ']';
