@@ -35,6 +35,9 @@ TEST_CASE("A Scan of opset 8 becomes a Scan of Scans") {
       R"(Scan@8<num_scan_inputs=1, directions=[1], body=(a, b) { c = Add(a, b)  return c, Neg(c) }>(
                           i64[3]{2, 4, 1}, f32[3, 2], f32[3, 4, 2])*2)",
       11);
+  check_refused(
+      "Scan@8<num_scan_inputs=1, body=(a, b) { c = Add(a, b)  return c, c }>(_, f32[...], f32[0, 3])*2", 11,
+      "is not known");
 }
 
 TEST_CASE("A Scan becomes a Loop") {

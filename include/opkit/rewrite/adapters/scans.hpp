@@ -27,6 +27,7 @@ inline Terms scan_row(const BatchedScan& op, const Block& body, Terms row, Term 
 /// A Scan along the batch, of Scans along the steps.
 inline Status scan_each_row(const BatchedScan& op, Builder& b, OpsetChange opsets) {
   if (opsets.to == 8) return {};
+  OPKIT_TRY(expect_known_ranks(b));  // or an empty batch would leave the axes of the results open
   OPKIT_TRY_ASSIGN(const Block* body, body_to_copy(b, op.body));
   const bool has_lengths = b.has_input(BatchedScan::sequence_lens);
   const Terms operands = terms_of(b, b.inputs.from(has_lengths ? 0 : 1));
