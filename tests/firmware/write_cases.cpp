@@ -157,6 +157,6 @@ Status write_cases(Span<char*> arguments) {
 
 int main(int argc, char** argv) {
   const opkit::Status outcome = opkit::test::firmware::write_cases(opkit::Span<char*>::of(argv + 1, argc - 1));
-  if (!outcome) std::fputs(format("{}\n", outcome.message()).c_str(), stderr);
+  if (!outcome) std::fputs(opkit::format("{}\n", outcome.message()).c_str(), stderr);
   return outcome ? 0 : 1;
 }

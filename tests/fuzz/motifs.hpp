@@ -113,7 +113,8 @@ inline constexpr Rule grammar[] = {
 
   // Scales are powers of two, so integer and float arithmetic are both exact, and round alike. A bias is a whole
   // number of the largest step of a sum, since integer kernels round it to that.
-  {"quantized_input", "&image_input"},
+  // No volumes: their quantized convolutions run in floats, which may round a tie the other way.
+  {"quantized_input", "f32[&batch, &width, #{&side, &side|&side, &side|h, w|h, 6|&side|t}]"},
   {"grid", "f32[]{#{0.03125|0.0625|0.25}}#{, u8[]{#{0|128|7|255}}|, u8[]{128}|, i8[]{#{0|-128|5}}|}"},
   {"in_grid", "&grid"},
   {"twin_grid", "&grid"},

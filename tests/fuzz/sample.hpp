@@ -123,9 +123,10 @@ inline Result<Program> compile_modestly(const AnyModel& model,
   return compiled::compile(model, {.limits = modest_limits}, backend);
 }
 
-inline Outcome run_graph(const Graph& graph, Span<Data> inputs, const AnalysisOptions& options = {}) {
+inline Outcome run_graph(const Graph& graph, Span<Data> inputs, const AnalysisOptions& options = {},
+                         const Backend& kernels = compiled::all_kernels()) {
   OPKIT_TRY_ASSIGN(const auto model, analyze_copy(graph, options));
-  OPKIT_TRY_ASSIGN(const Program program, compile_modestly(model));
+  OPKIT_TRY_ASSIGN(const Program program, compile_modestly(model, kernels));
   return program.runner().run(inputs);
 }
 

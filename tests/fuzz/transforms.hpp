@@ -22,11 +22,24 @@ struct Original {
   Span<Data> inputs;
   const Outcome& want;
 
+  bool has(std::string_view op) const {
+    return std::any_of(graph.nodes.begin(), graph.nodes.end(),
+                       [&](const Graph::Node& node) { return node.op == op; });
+  }
+
   Status check_results_of(const Graph& transformed) const {
-    const Outcome got = run_graph(transformed, inputs);
-    const bool lacks_a_rank =
-        got.status().is(ErrorCode::unsupported) && got.status().message().ends_with("is not known");
-    return lacks_a_rank ? Status() : expect_alike(got, want, along_a_chain);
+    // A transform may leave a quantized convolution to floats, where Winograd's rounding would decide ties.
+    const Outcome got =
+        run_graph(transformed, inputs, {},
+                  has("QuantizeLinear") ? compiled::reference_kernels() : compiled::all_kernels());
+    return is_known_refusal(got.status()) ? Status() : expect_alike(got, want, along_a_chain);
+  }
+
+  /// A rank that a transform lost, or a pool that has become a Conv, on an image too short for one window.
+  bool is_known_refusal(const Status& status) const {
+    if (status.is(ErrorCode::unsupported) && status.message().ends_with("is not known")) return true;
+    return (has("AveragePool") || has("LpPool")) &&
+           status.message().find("is too short for a window") != std::string_view::npos;
   }
 };
 

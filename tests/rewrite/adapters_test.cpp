@@ -345,6 +345,7 @@ TEST_CASE("Pools keep their windows at every size") {
       "AveragePool@19<kernel_shape=[3], strides=[3], pads=[1, 1], ceil_mode=1, count_include_pad=1>(f32[1, 2, "
       "n])",
       9, "Pad AveragePool", sizes);
+  check_converts("AveragePool@19<kernel_shape=[2], dilations=[2], pads=[1, 1]>(f32[1, 2, n])", 18, {}, {1, 4});
   check_converts(
       "AveragePool@19<kernel_shape=[2], strides=[2], dilations=[2], pads=[1, 0], ceil_mode=1>(f32[1, 2, n])",
       11, {}, sizes);

@@ -142,7 +142,7 @@ inline Status average_by_convolving(const AveragePool& op, Builder& b, OpsetChan
   SmallVector<TermOrNumber> plane{1, 1};
   for (std::int64_t axis = 2; axis < x.rank(); ++axis) plane.push_back(size_along(x, axis));
   OPKIT_TRY_ASSIGN(const Term cells, window_sums(op, filled(list_of(b, plane), x.dtype(), 1)));
-  return replace(b, total / cells);
+  return replace(b, total / larger(cells, 1));  // a window that lies wholly in the padding gives 0
 }
 
 /// Axis by axis, the taps of each window are gathered on a further axis.
