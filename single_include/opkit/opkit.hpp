@@ -60046,7 +60046,7 @@ inline Status average_by_convolving(const AveragePool& op, Builder& b, OpsetChan
   SmallVector<TermOrNumber> plane{1, 1};
   for (std::int64_t axis = 2; axis < x.rank(); ++axis) plane.push_back(size_along(x, axis));
   OPKIT_TRY_ASSIGN(const Term cells, window_sums(op, filled(list_of(b, plane), x.dtype(), 1)));
-  return replace(b, total / cells);
+  return replace(b, total / larger(cells, 1));  // a window that lies wholly in the padding gives 0
 }
 
 /// Axis by axis, the taps of each window are gathered on a further axis.
@@ -61264,6 +61264,7 @@ inline Terms scan_row(const BatchedScan& op, const Block& body, Terms row, Term 
 /// A Scan along the batch, of Scans along the steps.
 inline Status scan_each_row(const BatchedScan& op, Builder& b, OpsetChange opsets) {
   if (opsets.to == 8) return {};
+  OPKIT_TRY(expect_known_ranks(b));  // or an empty batch would leave the axes of the results open
   OPKIT_TRY_ASSIGN(const Block* body, body_to_copy(b, op.body));
   const bool has_lengths = b.has_input(BatchedScan::sequence_lens);
   const Terms operands = terms_of(b, b.inputs.from(has_lengths ? 0 : 1));
