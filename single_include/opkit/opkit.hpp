@@ -32496,7 +32496,7 @@ namespace opkit::inline OPKIT_FLAGS::kernels {
 
 struct PoolParams {
   enum class Kind : std::uint8_t {
-    max,                   ///< with a NaN in the window, either NaN or the largest number
+    max,                   ///< passes over NaNs, so a window of nothing else gives -infinity
     average,               ///< over the taps inside the image
     average_with_padding,  ///< over the taps inside the image or its padding
   };
