@@ -134,6 +134,7 @@ TEST_CASE("Channels that are last are moved for the standard op") {
 }
 
 TEST_CASE("Adapters do not act on attributes that no rule has checked") {
+  check_refused("GatherND<batch_dims=4000000000>(f32[...], i64[2, 1])", 11, "batch_dims is 4000000000");
   check_refused("Resize<axes=[4000]>(f32[2, 2], _, _, i64[...])", 13, "is not known");
   check_refused("MaxPool<kernel_shape=[2, 2], strides=[0], ceil_mode=1>(f32[...])", 9, "strides");
   check_refused("QuantizeLinear<axis=7>(f32[2], f32[n])", 10, "axis 7");
