@@ -59555,6 +59555,10 @@ inline Status gather_without_batch(const GatherND& op, Builder& b, OpsetChange o
   if (!opsets.lacks(12) || op.batch_dims == 0) return {};
   OPKIT_TRY(expect_known_ranks(b, 1));
   const Term tuples(b, 1);
+  // The op's rule has not checked this if the data has no rank.
+  if (op.batch_dims < 0 || op.batch_dims >= tuples.rank())
+    return invalid("batch_dims is {}, expected less than the indices' rank of {}", op.batch_dims,
+                   tuples.rank());
   const Term column = concat(0, {tuples.then(Shape{.end = -1}), ints(b, {1})});
   SmallVector<Term> parts;
   for (std::int64_t axis = 0; axis < op.batch_dims; ++axis)
