@@ -225,8 +225,8 @@ TEST_CASE("Ops of opsets 10 and 11, before them") {
         "ReverseSequence@10<batch_axis=0, time_axis=1>(f32[2, 4], i64[2]{4, 2})",
         "BitShift@11<direction=\"LEFT\">(u8[3]{255, 1, 1}, u8[3]{3, 7, 8})",
         "BitShift@11<direction=\"RIGHT\">(u64[3]{18446744073709551615, 9, 9}, u64[3]{63, 1, 64})",
-        "MaxPool@12<kernel_shape=[2, 2], dilations=[2, 1], strides=[2, 1], pads=[1, 0, 0, 1], "
-        "ceil_mode=1>(f32[1, 2, n, 3])",
+        R"(MaxPool@12<kernel_shape=[2, 2], dilations=[2, 1], strides=[2, 1], pads=[1, 0, 0, 1], ceil_mode=1>(
+             f32[1, 2, n, 3]))",
         "ConvInteger@10<pads=[1, 1]>(u8[1, 2, n], i8[3, 2, 2], u8[]{200})",
         "MatMulInteger@10(u8[n, 600]  , i8[600, 2]{-128}, u8[]{255})"}) {
     for (const int opset : {7, 9}) check_converts_fed(text, opset);
@@ -253,8 +253,8 @@ TEST_CASE("Ops of opsets 8 and 9, before them") {
         "IsNaN@13(f32[5]{nan, inf, -inf, 0, 1})",
         "Sign@13(f32[5]{nan, -inf, 0, 1e-30, -2})",
         "Sign@13(i32[3]{-4, 0, 9})",
-        "Less@13(i64[3]{9007199254740992, 9007199254740993, -9223372036854775807}, i64[3]{9007199254740993, "
-        "9007199254740992, 9223372036854775807})",
+        R"(Less@13(i64[3]{9007199254740992, 9007199254740993, -9223372036854775807},
+                   i64[3]{9007199254740993, 9007199254740992, 9223372036854775807}))",
         "GreaterOrEqual@16(u64[2]{18446744073709551614, 5}, u64[2]{18446744073709551615, 5})",
         "NonZero@13(i32[n, 2, 3])",
         "NonZero@13(f32[2]{0, 0})",
